@@ -43,18 +43,18 @@ enum {
 	ANNOTATION_NAME = 10,
 };
 
-static void open_packet(struct htally_trace *trace)
+static void open_packet(struct htally_perfetto *trace)
 {
 	trace->marks[0] = htally_pb_begin(&trace->pb, TRACE_PACKET);
 	htally_pb_uint(&trace->pb, PACKET_SEQUENCE_ID, 1);
 }
 
-static void open_message(struct htally_trace *trace, uint32_t field)
+static void open_message(struct htally_perfetto *trace, uint32_t field)
 {
 	trace->marks[1] = htally_pb_begin(&trace->pb, field);
 }
 
-void htally_trace_close(struct htally_trace *trace)
+void htally_perfetto_close(struct htally_perfetto *trace)
 {
 	htally_pb_end(&trace->pb, trace->marks[1]);
 	htally_pb_end(&trace->pb, trace->marks[0]);
@@ -70,16 +70,16 @@ static void put_clock(struct htally_pb *pb, uint32_t id, uint64_t ns)
 	htally_pb_end(pb, mark);
 }
 
-void htally_trace_clock(struct htally_trace *trace, uint64_t epoch_ns)
+void htally_perfetto_clock(struct htally_perfetto *trace, uint64_t epoch_ns)
 {
 	open_packet(trace);
 	open_message(trace, PACKET_CLOCK_SNAPSHOT);
 	put_clock(&trace->pb, BUILTIN_CLOCK_BOOTTIME, 0);
 	put_clock(&trace->pb, BUILTIN_CLOCK_REALTIME, epoch_ns);
-	htally_trace_close(trace);
+	htally_perfetto_close(trace);
 }
 
-static uint64_t open_track(struct htally_trace *trace)
+static uint64_t open_track(struct htally_perfetto *trace)
 {
 	open_packet(trace);
 	open_message(trace, PACKET_TRACK_DESCRIPTOR);
@@ -97,8 +97,8 @@ static void put_name(struct htally_pb *pb, uint32_t field,
 	htally_pb_end(pb, mark);
 }
 
-void htally_trace_process(struct htally_trace *trace, uint32_t pid,
-			  const char *const *name)
+void htally_perfetto_process(struct htally_perfetto *trace, uint32_t pid,
+			     const char *const *name)
 {
 	size_t mark;
 
@@ -107,7 +107,7 @@ void htally_trace_process(struct htally_trace *trace, uint32_t pid,
 	htally_pb_int(&trace->pb, PROCESS_PID, pid);
 	put_name(&trace->pb, PROCESS_NAME, name);
 	htally_pb_end(&trace->pb, mark);
-	htally_trace_close(trace);
+	htally_perfetto_close(trace);
 }
 
 static void put_counter(struct htally_pb *pb, const char *unit)
@@ -126,8 +126,8 @@ static void put_counter(struct htally_pb *pb, const char *unit)
 	htally_pb_end(pb, mark);
 }
 
-uint64_t htally_trace_track(struct htally_trace *trace, const char *const *name,
-			    const char *unit)
+uint64_t htally_perfetto_track(struct htally_perfetto *trace,
+			       const char *const *name, const char *unit)
 {
 	const uint64_t track = open_track(trace);
 
@@ -135,13 +135,13 @@ uint64_t htally_trace_track(struct htally_trace *trace, const char *const *name,
 	htally_pb_uint(&trace->pb, TRACK_PARENT_UUID, trace->process);
 	if (unit)
 		put_counter(&trace->pb, unit);
-	htally_trace_close(trace);
+	htally_perfetto_close(trace);
 	return track;
 }
 
-void htally_trace_open(struct htally_trace *trace, uint64_t track,
-		       uint64_t time_ns, enum htally_trace_type type,
-		       const char *name)
+void htally_perfetto_open(struct htally_perfetto *trace, uint64_t track,
+			  uint64_t time_ns, enum htally_perfetto_type type,
+			  const char *name)
 {
 	const __int128 time = (__int128)trace->offset_ns + time_ns;
 
@@ -155,23 +155,24 @@ void htally_trace_open(struct htally_trace *trace, uint64_t track,
 		htally_pb_string(&trace->pb, EVENT_NAME, name);
 }
 
-void htally_trace_count(struct htally_trace *trace, uint64_t track,
-			uint64_t time_ns, __int128 units, uint64_t scale)
+void htally_perfetto_count(struct htally_perfetto *trace, uint64_t track,
+			   uint64_t time_ns, __int128 units, uint64_t scale)
 {
 	int64_t value;
 
-	htally_trace_open(trace, track, time_ns, HTALLY_TRACE_COUNTER, NULL);
+	htally_perfetto_open(trace, track, time_ns, HTALLY_PERFETTO_COUNTER,
+			     NULL);
 	if (units > INT64_MAX || units < INT64_MIN ||
 	    __builtin_mul_overflow((int64_t)units, scale, &value))
 		htally_pb_double(&trace->pb, EVENT_DOUBLE_COUNTER_VALUE,
 				 (double)units * (double)scale);
 	else
 		htally_pb_int(&trace->pb, EVENT_COUNTER_VALUE, value);
-	htally_trace_close(trace);
+	htally_perfetto_close(trace);
 }
 
-void htally_trace_number(struct htally_trace *trace, const char *name,
-			 uint64_t value)
+void htally_perfetto_number(struct htally_perfetto *trace, const char *name,
+			    uint64_t value)
 {
 	const size_t mark = htally_pb_begin(&trace->pb, EVENT_ANNOTATION);
 
@@ -180,8 +181,8 @@ void htally_trace_number(struct htally_trace *trace, const char *name,
 	htally_pb_end(&trace->pb, mark);
 }
 
-void htally_trace_string(struct htally_trace *trace, const char *name,
-			 const char *value)
+void htally_perfetto_string(struct htally_perfetto *trace, const char *name,
+			    const char *value)
 {
 	const size_t mark = htally_pb_begin(&trace->pb, EVENT_ANNOTATION);
 

@@ -44,27 +44,29 @@ static bool step(struct walk *walk)
 	return true;
 }
 
-static uint64_t row_track(struct htally_trace *trace,
+static uint64_t row_track(struct htally_perfetto *trace,
 			  const struct htally_row *row, const char *suffix)
 {
 	const char *kind = htally_row_kind_name(row->kind);
 
 	if (row->kind == HTALLY_ROW_GAUGE)
-		return htally_trace_track(
-			trace, HTALLY_TRACE_NAME(kind, " ", row->name, suffix),
-			"");
+		return htally_perfetto_track(
+			trace,
+			HTALLY_PERFETTO_NAME(kind, " ", row->name, suffix), "");
 	if (row->kind == HTALLY_ROW_MAPPED)
-		return htally_trace_track(
-			trace, HTALLY_TRACE_NAME(kind, " ", row->space, suffix),
+		return htally_perfetto_track(
+			trace,
+			HTALLY_PERFETTO_NAME(kind, " ", row->space, suffix),
 			"bytes");
-	return htally_trace_track(trace,
-				  HTALLY_TRACE_NAME(kind, " ", row->space, "/",
-						    row->name, suffix),
-				  "bytes");
+	return htally_perfetto_track(trace,
+				     HTALLY_PERFETTO_NAME(kind, " ", row->space,
+							  "/", row->name,
+							  suffix),
+				     "bytes");
 }
 
 /* Returns whether the row was ever higher than its snapshots show. */
-static bool put_live(struct htally_trace *trace,
+static bool put_live(struct htally_perfetto *trace,
 		     const struct htally_recording *recording,
 		     const struct htally_row *row)
 {
@@ -78,14 +80,14 @@ static bool put_live(struct htally_trace *trace,
 		if (row->id >= walk.snap->count)
 			continue;
 		live = htally_snapshot_live(walk.snap, row->id);
-		htally_trace_count(trace, track, walk.time_ns, live,
-				   row->unit_bytes);
+		htally_perfetto_count(trace, track, walk.time_ns, live,
+				      row->unit_bytes);
 		spikes |= htally_snapshot_marks(walk.snap)[row->id].high > live;
 	}
 	return spikes;
 }
 
-static void put_highs(struct htally_trace *trace,
+static void put_highs(struct htally_perfetto *trace,
 		      const struct htally_recording *recording,
 		      const struct htally_row *row)
 {
@@ -94,7 +96,7 @@ static void put_highs(struct htally_trace *trace,
 
 	while (step(&walk))
 		if (row->id < walk.snap->count)
-			htally_trace_count(
+			htally_perfetto_count(
 				trace, track, walk.before_ns,
 				htally_snapshot_marks(walk.snap)[row->id].high,
 				row->unit_bytes);
@@ -128,12 +130,12 @@ static __int128 rate_of(uint64_t units, uint64_t unit_bytes, uint64_t ns)
 	return (__int128)MIN_OF(rate + 0.5, 0x1p126);
 }
 
-static void put_rate(struct htally_trace *trace,
+static void put_rate(struct htally_perfetto *trace,
 		     const struct htally_recording *recording,
 		     const struct htally_row *space)
 {
-	const uint64_t track = htally_trace_track(
-		trace, HTALLY_TRACE_NAME("allocation rate ", space->space),
+	const uint64_t track = htally_perfetto_track(
+		trace, HTALLY_PERFETTO_NAME("allocation rate ", space->space),
 		"bytes/s");
 	struct walk walk = { .recording = recording };
 	uint64_t since_ns = 0, units_then = 0;
@@ -144,7 +146,7 @@ static void put_rate(struct htally_trace *trace,
 		if (walk.time_ns <= since_ns || time_is_unknown(&walk))
 			continue;
 		units = allocated_in(walk.snap, space->id);
-		htally_trace_count(
+		htally_perfetto_count(
 			trace, track, since_ns,
 			rate_of(htally_sub_saturating(units, units_then),
 				space->unit_bytes, walk.time_ns - since_ns),
@@ -154,7 +156,7 @@ static void put_rate(struct htally_trace *trace,
 	}
 }
 
-static void put_rows(struct htally_trace *trace,
+static void put_rows(struct htally_perfetto *trace,
 		     const struct htally_recording *recording)
 {
 	const struct htally_snapshot *current =
@@ -170,7 +172,7 @@ static void put_rows(struct htally_trace *trace,
 }
 
 /* One that is always zero gets no track. */
-static void put_stat(struct htally_trace *trace,
+static void put_stat(struct htally_perfetto *trace,
 		     const struct htally_recording *recording,
 		     enum htally_stat stat, const char *const *name,
 		     const char *unit)
@@ -183,13 +185,13 @@ static void put_stat(struct htally_trace *trace,
 		used = htally_snapshot_stat(walk.snap, stat);
 	if (!used)
 		return;
-	track = htally_trace_track(trace, name, unit);
+	track = htally_perfetto_track(trace, name, unit);
 	for (walk = (struct walk){ .recording = recording }; step(&walk);)
-		htally_trace_count(trace, track, walk.time_ns,
-				   htally_snapshot_stat(walk.snap, stat), 1);
+		htally_perfetto_count(trace, track, walk.time_ns,
+				      htally_snapshot_stat(walk.snap, stat), 1);
 }
 
-static void put_figures(struct htally_trace *trace,
+static void put_figures(struct htally_perfetto *trace,
 			const struct htally_recording *recording)
 {
 	static const char *const units[] = {
@@ -202,19 +204,19 @@ static void put_figures(struct htally_trace *trace,
 	const struct htally_figure *figure = NULL;
 
 	put_stat(trace, recording, HTALLY_STAT_MISSED,
-		 HTALLY_TRACE_NAME("snapshots missed"), "count");
+		 HTALLY_PERFETTO_NAME("snapshots missed"), "count");
 	put_stat(trace, recording, HTALLY_STAT_DROPPED,
-		 HTALLY_TRACE_NAME("snapshots dropped"), "count");
+		 HTALLY_PERFETTO_NAME("snapshots dropped"), "count");
 	/* The collector's other figures are in its own tracks. */
 	while ((figure = htally_figure_after(figure)))
 		if (figure->loss || strcmp(figure->group, "gc") != 0)
 			put_stat(trace, recording, figure->stat,
-				 HTALLY_TRACE_NAME(figure->group, " ",
-						   figure->key),
+				 HTALLY_PERFETTO_NAME(figure->group, " ",
+						      figure->key),
 				 units[figure->unit]);
 }
 
-static void put_total(struct htally_trace *trace,
+static void put_total(struct htally_perfetto *trace,
 		      const struct htally_figure *figure, uint64_t value)
 {
 	struct htally_text text;
@@ -226,44 +228,45 @@ static void put_total(struct htally_trace *trace,
 	htally_text_snake(&text, figure->key);
 	htally_text_snake(&text, htally_unit_suffix(figure->unit));
 	htally_text_finish(&text);
-	htally_trace_number(trace, name, value);
+	htally_perfetto_number(trace, name, value);
 }
 
 /* The last event says who the host is, how it ended, and all its totals. */
-static void put_ending(struct htally_trace *trace,
+static void put_ending(struct htally_perfetto *trace,
 		       const struct htally_recording *recording)
 {
 	const struct htally_host *host = htally_recording_host(recording);
 	const struct htally_snapshot *snap =
 		htally_recording_current(recording);
-	const uint64_t track =
-		htally_trace_track(trace, HTALLY_TRACE_NAME("host"), NULL);
+	const uint64_t track = htally_perfetto_track(
+		trace, HTALLY_PERFETTO_NAME("host"), NULL);
 	const uint64_t *stats = snap->data->stats;
 	const struct htally_figure *figure = NULL;
 	char run[HTALLY_RUN_SIZE];
 
 	htally_host_run(host, run);
-	htally_trace_open(trace, track, stats[HTALLY_STAT_TIME_NS],
-			  HTALLY_TRACE_INSTANT, htally_host_state_name(host));
-	htally_trace_string(trace, "program", host->program);
-	htally_trace_string(trace, "run", run);
-	htally_trace_number(trace, "pid", host->pid);
-	htally_trace_number(trace, "instance", host->instance);
-	htally_trace_number(trace, "signal", host->signal);
-	htally_trace_number(trace, "gc_page_bytes", host->gc_page_bytes);
-	htally_trace_number(trace, "events_missing",
-			    htally_recording_events_missing(recording));
-	htally_trace_number(trace, "sample", stats[HTALLY_STAT_SAMPLE]);
-	htally_trace_number(trace, "missed", stats[HTALLY_STAT_MISSED]);
-	htally_trace_number(trace, "dropped", stats[HTALLY_STAT_DROPPED]);
+	htally_perfetto_open(trace, track, stats[HTALLY_STAT_TIME_NS],
+			     HTALLY_PERFETTO_INSTANT,
+			     htally_host_state_name(host));
+	htally_perfetto_string(trace, "program", host->program);
+	htally_perfetto_string(trace, "run", run);
+	htally_perfetto_number(trace, "pid", host->pid);
+	htally_perfetto_number(trace, "instance", host->instance);
+	htally_perfetto_number(trace, "signal", host->signal);
+	htally_perfetto_number(trace, "gc_page_bytes", host->gc_page_bytes);
+	htally_perfetto_number(trace, "events_missing",
+			       htally_recording_events_missing(recording));
+	htally_perfetto_number(trace, "sample", stats[HTALLY_STAT_SAMPLE]);
+	htally_perfetto_number(trace, "missed", stats[HTALLY_STAT_MISSED]);
+	htally_perfetto_number(trace, "dropped", stats[HTALLY_STAT_DROPPED]);
 	while ((figure = htally_figure_next(snap, figure)))
 		put_total(trace, figure,
 			  htally_snapshot_stat(snap, figure->stat));
-	htally_trace_close(trace);
+	htally_perfetto_close(trace);
 }
 
 /* Perfetto takes a repeated id as reused, and forgets the first one's name. */
-static void put_process(struct htally_trace *trace,
+static void put_process(struct htally_perfetto *trace,
 			const struct htally_recording *const *recordings,
 			size_t index)
 {
@@ -278,14 +281,15 @@ static void put_process(struct htally_trace *trace,
 		pid = STAND_IN_PID + (uint32_t)index;
 		snprintf(note, sizeof(note), " (pid %" PRIu32 ")", host->pid);
 	}
-	htally_trace_process(trace, pid, HTALLY_TRACE_NAME(host->name, note));
+	htally_perfetto_process(trace, pid,
+				HTALLY_PERFETTO_NAME(host->name, note));
 }
 
 int htally_print_perfetto(struct htally_text *out,
 			  const struct htally_recording *const *recordings,
 			  size_t count)
 {
-	struct htally_trace trace = { .out = out };
+	struct htally_perfetto trace = { .out = out };
 	uint64_t epoch_ns = count ? INT64_MAX : 0;
 	int ret;
 
@@ -293,7 +297,7 @@ int htally_print_perfetto(struct htally_text *out,
 		epoch_ns = MIN_OF(
 			epoch_ns,
 			htally_recording_host(recordings[i])->started_ns);
-	htally_trace_clock(&trace, epoch_ns);
+	htally_perfetto_clock(&trace, epoch_ns);
 	for (size_t i = 0; i < count; i++) {
 		const struct htally_host *host =
 			htally_recording_host(recordings[i]);
@@ -301,7 +305,7 @@ int htally_print_perfetto(struct htally_text *out,
 		trace.offset_ns = host->started_ns - epoch_ns;
 		put_process(&trace, recordings, i);
 		put_rows(&trace, recordings[i]);
-		htally_trace_gc(&trace, recordings[i]);
+		htally_perfetto_gc(&trace, recordings[i]);
 		put_figures(&trace, recordings[i]);
 		put_ending(&trace, recordings[i]);
 	}

@@ -11,7 +11,7 @@
 
 #include "export/protobuf.h"
 
-struct htally_trace {
+struct htally_perfetto {
 	struct htally_text *out;
 	struct htally_pb pb;
 	size_t marks[2];    /* of the open packet, and of its message */
@@ -20,40 +20,40 @@ struct htally_trace {
 	uint64_t offset_ns; /* when that host started */
 };
 
-enum htally_trace_type {
-	HTALLY_TRACE_BEGIN = 1,
-	HTALLY_TRACE_END,
-	HTALLY_TRACE_INSTANT,
-	HTALLY_TRACE_COUNTER,
+enum htally_perfetto_type {
+	HTALLY_PERFETTO_BEGIN = 1,
+	HTALLY_PERFETTO_END,
+	HTALLY_PERFETTO_INSTANT,
+	HTALLY_PERFETTO_COUNTER,
 };
 
 /* Says which time since the Unix epoch the trace's 0 is. */
-void htally_trace_clock(struct htally_trace *trace, uint64_t epoch_ns);
+void htally_perfetto_clock(struct htally_perfetto *trace, uint64_t epoch_ns);
 /* A name in parts, which are joined. */
-#define HTALLY_TRACE_NAME(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define HTALLY_PERFETTO_NAME(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* The tracks that follow belong to this process. */
-void htally_trace_process(struct htally_trace *trace, uint32_t pid,
-			  const char *const *name);
+void htally_perfetto_process(struct htally_perfetto *trace, uint32_t pid,
+			     const char *const *name);
 /* Describes a track. It holds slices if @unit is NULL, and else a counter. */
-uint64_t htally_trace_track(struct htally_trace *trace, const char *const *name,
-			    const char *unit);
+uint64_t htally_perfetto_track(struct htally_perfetto *trace,
+			       const char *const *name, const char *unit);
 /* A counter is @units times @scale from @time_ns on. */
-void htally_trace_count(struct htally_trace *trace, uint64_t track,
-			uint64_t time_ns, __int128 units, uint64_t scale);
+void htally_perfetto_count(struct htally_perfetto *trace, uint64_t track,
+			   uint64_t time_ns, __int128 units, uint64_t scale);
 
 /* An event is opened, given its arguments, and closed. @name may be NULL. */
-void htally_trace_open(struct htally_trace *trace, uint64_t track,
-		       uint64_t time_ns, enum htally_trace_type type,
-		       const char *name);
-void htally_trace_number(struct htally_trace *trace, const char *name,
-			 uint64_t value);
-void htally_trace_string(struct htally_trace *trace, const char *name,
-			 const char *value);
-void htally_trace_close(struct htally_trace *trace);
+void htally_perfetto_open(struct htally_perfetto *trace, uint64_t track,
+			  uint64_t time_ns, enum htally_perfetto_type type,
+			  const char *name);
+void htally_perfetto_number(struct htally_perfetto *trace, const char *name,
+			    uint64_t value);
+void htally_perfetto_string(struct htally_perfetto *trace, const char *name,
+			    const char *value);
+void htally_perfetto_close(struct htally_perfetto *trace);
 
 /* The tracks of a host that gives GC events; nothing for another. */
-void htally_trace_gc(struct htally_trace *trace,
-		     const struct htally_recording *recording);
+void htally_perfetto_gc(struct htally_perfetto *trace,
+			const struct htally_recording *recording);
 
 #endif

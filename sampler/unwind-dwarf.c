@@ -26,13 +26,13 @@ static inline __reads_stack uint64_t word_at(uintptr_t address)
 	return *(const uint64_t *)address;
 }
 
-static bool find_rule(struct htally_walk *walk, uintptr_t pc,
+static bool find_rule(struct htally_unwinding *walk, uintptr_t pc,
 		      struct htally_rule *rule)
 {
 	const struct htally_modules *modules = &walk->unwinder->modules;
 	struct htally_tables tables;
 
-	if (!htally_walk_identify(walk, pc))
+	if (!htally_unwinding_identify(walk, pc))
 		return false;
 	tables.index = htally_image_index(&walk->image);
 	if (tables.index.low)
@@ -46,14 +46,14 @@ static bool find_rule(struct htally_walk *walk, uintptr_t pc,
 }
 
 /* musl, and runtimes with their own sigaction(), describe no such code. */
-static bool is_sigreturn(struct htally_walk *walk, uintptr_t pc)
+static bool is_sigreturn(struct htally_unwinding *walk, uintptr_t pc)
 {
 	/* mov $SYS_rt_sigreturn, %rax; syscall */
 	static const uint8_t code[] = {
 		0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05,
 	};
 
-	return htally_walk_identify(walk, pc) &&
+	return htally_unwinding_identify(walk, pc) &&
 	       htally_span_holds(htally_image_segment(&walk->image, pc), pc,
 				 sizeof(code)) &&
 	       !memcmp((const void *)pc, code, sizeof(code));
@@ -76,7 +76,7 @@ static void sigreturn_rule(struct htally_rule *rule)
 	}
 }
 
-static bool read_rule(struct htally_walk *walk, uintptr_t pc,
+static bool read_rule(struct htally_unwinding *walk, uintptr_t pc,
 		      struct htally_rule *rule)
 {
 	if (find_rule(walk, pc, rule))
@@ -117,7 +117,7 @@ static uint32_t compact(const struct htally_rule *rule)
 }
 
 /* Replaces @frame with its caller, or leaves it be. */
-static bool apply(struct htally_walk *walk, const struct htally_rule *rule,
+static bool apply(struct htally_unwinding *walk, const struct htally_rule *rule,
 		  struct htally_anchor *frame)
 {
 	const uintptr_t sp = frame->registers.values[HTALLY_RSP];
@@ -140,14 +140,14 @@ static bool apply(struct htally_walk *walk, const struct htally_rule *rule,
 }
 
 static bool is_at(const struct htally_anchor *frame,
-		  const struct htally_cursor *at)
+		  const struct htally_unwind_cursor *at)
 {
 	return frame->pc == at->pc &&
 	       frame->registers.values[HTALLY_RSP] == at->sp;
 }
 
 /* Brings the anchor to the cursor, and leaves the cursor's rule in @rule. */
-static bool catch_up(struct htally_walk *walk, struct htally_rule *rule)
+static bool catch_up(struct htally_unwinding *walk, struct htally_rule *rule)
 {
 	struct htally_anchor *anchor = &walk->anchor;
 
@@ -162,7 +162,7 @@ static bool catch_up(struct htally_walk *walk, struct htally_rule *rule)
 	return false;
 }
 
-static bool follow_rule(struct htally_walk *walk, struct htally_rule *rule)
+static bool follow_rule(struct htally_unwinding *walk, struct htally_rule *rule)
 {
 	struct htally_anchor partial = { .pc = walk->at.pc };
 	struct htally_anchor *frame = &walk->anchor;
@@ -187,9 +187,9 @@ static bool follow_rule(struct htally_walk *walk, struct htally_rule *rule)
 }
 
 /* Whether the cursor's frame is one that @entry can take us out of. */
-static bool reach_frame(struct htally_walk *walk, uint32_t entry)
+static bool reach_frame(struct htally_unwinding *walk, uint32_t entry)
 {
-	const struct htally_cursor *at = &walk->at;
+	const struct htally_unwind_cursor *at = &walk->at;
 	const uintptr_t base = entry & HTALLY_ENTRY_FROM_FP ? at->fp : at->sp;
 
 	return base >= at->sp && base % WORD == 0 &&
@@ -197,7 +197,7 @@ static bool reach_frame(struct htally_walk *walk, uint32_t entry)
 				  entry & HTALLY_ENTRY_DISTANCE_MAX);
 }
 
-static void follow_entry(struct htally_cursor *at, uint32_t entry)
+static void follow_entry(struct htally_unwind_cursor *at, uint32_t entry)
 {
 	const uintptr_t slot = htally_entry_slot(entry);
 
@@ -209,8 +209,8 @@ static void follow_entry(struct htally_cursor *at, uint32_t entry)
 }
 
 /* The part of a step that needs the tables. @learn caches what it finds. */
-static __noinline enum htally_walk_end step_by_tables(struct htally_walk *walk,
-						      bool learn)
+static __noinline enum htally_unwinding_end
+step_by_tables(struct htally_unwinding *walk, bool learn)
 {
 	const uintptr_t pc = walk->at.pc;
 	struct htally_rule rule;
@@ -232,16 +232,16 @@ static __noinline enum htally_walk_end step_by_tables(struct htally_walk *walk,
 	return HTALLY_WALK_ON;
 }
 
-enum htally_walk_end htally_dwarf_step(struct htally_walk *walk,
-				       uint64_t *frame)
+enum htally_unwinding_end htally_dwarf_step(struct htally_unwinding *walk,
+					    uint64_t *frame)
 {
 	const uintptr_t pc = walk->at.pc;
-	const uint64_t cached = htally_walk_entry(walk, pc);
+	const uint64_t cached = htally_unwinding_entry(walk, pc);
 	const uint32_t entry = cached & HTALLY_ENTRY_RULE_MASK;
-	enum htally_walk_end end = HTALLY_WALK_ON;
+	enum htally_unwinding_end end = HTALLY_WALK_ON;
 
 	*frame = htally_frame_address(pc);
-	if (!cached && !htally_walk_identify(walk, pc))
+	if (!cached && !htally_unwinding_identify(walk, pc))
 		return HTALLY_WALK_LOST;
 	*frame |= htally_frame_pack(
 		cached ? htally_entry_module(cached) : walk->module, 0);
@@ -273,7 +273,7 @@ static inline uintptr_t unless_zero(uintptr_t test, uintptr_t then,
  * Takes frames for as long as nothing is unusual. Its pace is that of two
  * dependent loads, the return address and its entry; the checks run beside them.
  */
-static __reads_stack __noinline void sprint(struct htally_walk *walk)
+static __reads_stack __noinline void sprint(struct htally_unwinding *walk)
 {
 	struct htally_cache *const cache = &walk->unwinder->cache;
 	const uintptr_t high = walk->stack.window.high;
@@ -294,7 +294,7 @@ static __reads_stack __noinline void sprint(struct htally_walk *walk)
 			entry = htally_cache_get(cache, pc);
 			module = htally_entry_module(entry);
 			if (!htally_entry_is_for(entry, pc) ||
-			    !htally_walk_trusts(walk, module))
+			    !htally_unwinding_trusts(walk, module))
 				break;
 			field = module - 1;
 			module = htally_frame_pack(module, 0);
@@ -318,13 +318,13 @@ static __reads_stack __noinline void sprint(struct htally_walk *walk)
 		slot = htally_entry_slot(entry);
 		fp_at = unless_zero(slot, sp - slot * WORD, fp_at);
 	}
-	walk->at = (struct htally_cursor){ pc, sp, word_at(fp_at) };
+	walk->at = (struct htally_unwind_cursor){ pc, sp, word_at(fp_at) };
 	walk->next = next;
 }
 
-enum htally_walk_end htally_dwarf_walk(struct htally_walk *walk)
+enum htally_unwinding_end htally_dwarf_walk(struct htally_unwinding *walk)
 {
-	enum htally_walk_end end;
+	enum htally_unwinding_end end;
 
 	do {
 		sprint(walk);

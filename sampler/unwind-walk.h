@@ -14,7 +14,7 @@ struct htally_unwinder {
 };
 
 /* A frame that has not been written out yet. */
-struct htally_cursor {
+struct htally_unwind_cursor {
 	uintptr_t pc; /* as in stats/frames.h: one past the instruction */
 	uintptr_t sp;
 	uintptr_t fp;
@@ -25,15 +25,15 @@ struct htally_anchor {
 	struct htally_registers registers;
 };
 
-enum htally_walk_end {
+enum htally_unwinding_end {
 	HTALLY_WALK_ON, /* the cursor is at a further frame */
 	HTALLY_WALK_WHOLE,
 	HTALLY_WALK_LOST,
 };
 
-struct htally_walk {
+struct htally_unwinding {
 	struct htally_unwinder *unwinder;
-	struct htally_cursor at;
+	struct htally_unwind_cursor at;
 	uint64_t *next;
 	uint64_t *end;
 	struct htally_stack stack;
@@ -45,24 +45,24 @@ struct htally_walk {
 	struct htally_anchor anchor; /* see unwind-dwarf.c */
 };
 
-static inline bool htally_walk_trusts(const struct htally_walk *walk,
-				      uint32_t module)
+static inline bool htally_unwinding_trusts(const struct htally_unwinding *walk,
+					   uint32_t module)
 {
 	return walk->loaded.words[(module - 1) / 64] >> (module - 1) % 64 & 1;
 }
 
 /* Sets the walk's image and module to those of @pc. False if it has none. */
-bool htally_walk_identify(struct htally_walk *walk, uintptr_t pc);
+bool htally_unwinding_identify(struct htally_unwinding *walk, uintptr_t pc);
 
 /* The cache's entry for @pc, if it is of the module now there; else 0. */
-uint64_t htally_walk_entry(struct htally_walk *walk, uintptr_t pc);
+uint64_t htally_unwinding_entry(struct htally_unwinding *walk, uintptr_t pc);
 
 /* These two are for x86-64 alone. */
 
 /* Sets @frame to the cursor's, and moves the cursor to its caller. */
-enum htally_walk_end htally_dwarf_step(struct htally_walk *walk,
-				       uint64_t *frame);
+enum htally_unwinding_end htally_dwarf_step(struct htally_unwinding *walk,
+					    uint64_t *frame);
 /* Writes frames until the stack or the room ends. */
-enum htally_walk_end htally_dwarf_walk(struct htally_walk *walk);
+enum htally_unwinding_end htally_dwarf_walk(struct htally_unwinding *walk);
 
 #endif

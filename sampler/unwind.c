@@ -40,7 +40,7 @@ void htally_unwinder_fork_child(struct htally_unwinder *unwinder)
 		htally_vm_clear(&unwinder->cache, sizeof(unwinder->cache));
 }
 
-bool htally_walk_identify(struct htally_walk *walk, uintptr_t pc)
+bool htally_unwinding_identify(struct htally_unwinding *walk, uintptr_t pc)
 {
 	struct htally_modules *modules = &walk->unwinder->modules;
 	struct htally_image image;
@@ -59,31 +59,31 @@ bool htally_walk_identify(struct htally_walk *walk, uintptr_t pc)
 	return true;
 }
 
-uint64_t htally_walk_entry(struct htally_walk *walk, uintptr_t pc)
+uint64_t htally_unwinding_entry(struct htally_unwinding *walk, uintptr_t pc)
 {
 	const uint64_t entry = htally_cache_get(&walk->unwinder->cache, pc);
 	const uint32_t module = htally_entry_module(entry);
 
 	if (!entry || !htally_entry_is_for(entry, pc))
 		return 0;
-	if (htally_walk_trusts(walk, module) ||
-	    (htally_walk_identify(walk, pc) && walk->module == module))
+	if (htally_unwinding_trusts(walk, module) ||
+	    (htally_unwinding_identify(walk, pc) && walk->module == module))
 		return entry;
 	return 0;
 }
 
 /* A frame's bits for the module of @pc, and the addresses that share them. */
-static uint64_t module_bits(struct htally_walk *walk, uintptr_t pc,
+static uint64_t module_bits(struct htally_unwinding *walk, uintptr_t pc,
 			    struct htally_span *span)
 {
-	const uint64_t entry = htally_walk_entry(walk, pc);
+	const uint64_t entry = htally_unwinding_entry(walk, pc);
 	uint64_t module = 0;
 
 	*span = (struct htally_span){ pc - 1, pc };
 	if (entry) {
 		module = htally_entry_module(entry);
 		*span = walk->unwinder->modules.spans[module - 1];
-	} else if (htally_walk_identify(walk, pc)) {
+	} else if (htally_unwinding_identify(walk, pc)) {
 		module = walk->module;
 		*span = walk->image.span;
 		htally_cache_put(&walk->unwinder->cache, pc, module,
@@ -110,7 +110,7 @@ static inline uintptr_t without_signature(uintptr_t pc)
  * The chain must climb, except where it leaves one stack for another.
  */
 static inline __reads_stack bool follow(struct htally_stack *stack,
-					struct htally_cursor *at)
+					struct htally_unwind_cursor *at)
 {
 	const uintptr_t *record = (const uintptr_t *)at->fp;
 	const uint32_t size = 2 * sizeof(*record);
@@ -131,11 +131,11 @@ static inline __reads_stack bool follow(struct htally_stack *stack,
 }
 
 /* If it is lost, the cursor is at the last frame written. */
-static __reads_stack __noinline enum htally_walk_end
-walk_pointers(struct htally_walk *walk)
+static __reads_stack __noinline enum htally_unwinding_end
+walk_pointers(struct htally_unwinding *walk)
 {
-	enum htally_walk_end end = HTALLY_WALK_ON;
-	struct htally_cursor at = walk->at;
+	enum htally_unwinding_end end = HTALLY_WALK_ON;
+	struct htally_unwind_cursor at = walk->at;
 	uint64_t *const limit = walk->end;
 	uint64_t *next = walk->next;
 	uint64_t low = 0, size = 0, bits = 0;
@@ -181,17 +181,17 @@ walk_pointers(struct htally_walk *walk)
 	} while (0)
 
 /* By the tables whatever the method: our own code keeps no frame pointers. */
-static enum htally_walk_end skip_one(struct htally_walk *walk)
+static enum htally_unwinding_end skip_one(struct htally_unwinding *walk)
 {
 	uint64_t unused;
 
 	return htally_dwarf_step(walk, &unused);
 }
 
-static enum htally_walk_end walk_on(struct htally_walk *walk,
-				    enum htally_unwind method)
+static enum htally_unwinding_end walk_on(struct htally_unwinding *walk,
+					 enum htally_unwind method)
 {
-	enum htally_walk_end end;
+	enum htally_unwinding_end end;
 	bool null;
 
 	if (method != HTALLY_UNWIND_FP)
@@ -209,17 +209,17 @@ static enum htally_walk_end walk_on(struct htally_walk *walk,
 
 #define drop_anchor(anchor) ((void)0)
 
-static enum htally_walk_end skip_one(struct htally_walk *walk)
+static enum htally_unwinding_end skip_one(struct htally_unwinding *walk)
 {
 	if (follow(&walk->stack, &walk->at))
 		return HTALLY_WALK_ON;
 	return walk->at.fp ? HTALLY_WALK_LOST : HTALLY_WALK_WHOLE;
 }
 
-static enum htally_walk_end walk_on(struct htally_walk *walk,
-				    enum htally_unwind method)
+static enum htally_unwinding_end walk_on(struct htally_unwinding *walk,
+					 enum htally_unwind method)
 {
-	const enum htally_walk_end end = walk_pointers(walk);
+	const enum htally_unwinding_end end = walk_pointers(walk);
 
 	(void)method;
 	return end == HTALLY_WALK_LOST && !walk->at.fp ? HTALLY_WALK_WHOLE :
@@ -229,10 +229,10 @@ static enum htally_walk_end walk_on(struct htally_walk *walk,
 #endif
 
 /* Moves the cursor to @first if that is near. False if the way is lost. */
-static bool skip_to(struct htally_walk *walk, uintptr_t first)
+static bool skip_to(struct htally_unwinding *walk, uintptr_t first)
 {
-	const struct htally_cursor top = walk->at;
-	enum htally_walk_end end = HTALLY_WALK_ON;
+	const struct htally_unwind_cursor top = walk->at;
+	enum htally_unwinding_end end = HTALLY_WALK_ON;
 
 	for (int left = SKIP_MAX; left-- && end == HTALLY_WALK_ON;) {
 		if (walk->at.pc == first)
@@ -244,7 +244,7 @@ static bool skip_to(struct htally_walk *walk, uintptr_t first)
 }
 
 /* Out of line, so that its frame lies below the registers that we saved. */
-static __noinline void find_stacks(struct htally_walk *walk,
+static __noinline void find_stacks(struct htally_unwinding *walk,
 				   const struct htally_unwind_request *request)
 {
 	const struct htally_span first = walk->unwinder->main_stack;
@@ -267,7 +267,7 @@ static __noinline void find_stacks(struct htally_walk *walk,
 	htally_stack_reach(stack, here, 1);
 }
 
-static void begin(struct htally_walk *walk,
+static void begin(struct htally_unwinding *walk,
 		  const struct htally_unwind_request *request)
 {
 	struct htally_module_set *resident =
@@ -279,8 +279,8 @@ static void begin(struct htally_walk *walk,
 	find_stacks(walk, request);
 }
 
-static enum htally_walk_end run(struct htally_walk *walk,
-				const struct htally_unwind_request *request)
+static enum htally_unwinding_end
+run(struct htally_unwinding *walk, const struct htally_unwind_request *request)
 {
 	const uintptr_t first = without_signature((uintptr_t)request->first);
 	struct htally_span unused;
@@ -301,7 +301,7 @@ htally_unwind(struct htally_unwinder *unwinder,
 	      struct htally_trace *trace)
 {
 	const uintptr_t *record = __builtin_frame_address(0);
-	struct htally_walk walk;
+	struct htally_unwinding walk;
 
 	trace->depth = 0;
 	trace->cut = request->method != HTALLY_UNWIND_OFF;
