@@ -31,6 +31,7 @@ library_sources = \
 	lib/process.c lib/process.h \
 	lib/region.c lib/region.h \
 	lib/sequence.h \
+	lib/strings.c lib/strings.h \
 	lib/text.c lib/text.h \
 	lib/units.c lib/units.h \
 	lib/vdso.c lib/vdso.h \
@@ -49,7 +50,6 @@ library_sources = \
 	stats/snapshot.c stats/snapshot.h \
 	stats/stacks.c stats/stacks.h \
 	stats/stats.c stats/stats.h \
-	stats/strings.c stats/strings.h \
 	stats/weight.c stats/weight.h \
 	export/census-json.c \
 	export/census-parse.c export/census-parse.h \
@@ -112,6 +112,7 @@ library_sources = \
 	sampler/unwind-cfi.c sampler/unwind-cfi.h \
 	sampler/unwind-dwarf.c \
 	sampler/unwind-fde.c \
+	lib/unwind/frame.h \
 	sampler/unwind-image.c sampler/unwind-image.h \
 	sampler/unwind-modules.c sampler/unwind-modules.h \
 	sampler/unwind-rule.c \

@@ -7,7 +7,7 @@
 #include "stats/frames.h"
 #include "stats/sites.h"
 #include "stats/stacks.h"
-#include "stats/strings.h"
+#include "lib/strings.h"
 
 #define RECORD_SIZE sizeof(struct htally_site_record)
 #define BATCH 64

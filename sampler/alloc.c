@@ -51,13 +51,16 @@ int htally_alloc_init(struct htally *tally, const struct htally_opts *opts)
 	alloc->seed = opts->seed ? opts->seed :
 				   htally_system_ns(CLOCK_REALTIME) ^
 					   (uint64_t)getpid() << 40;
-	alloc->method = opts->unwind;
+	alloc->method = opts->unwind == HTALLY_UNWIND_FP ?
+				HTALLY_BY_FRAME_POINTERS :
+				HTALLY_BY_TABLES;
 	alloc->probe = opts->stack_probe == HTALLY_SWITCH_ON;
 	alloc->depth = opts->stack_depth;
 	alloc->frames = htally_vm_map(frames_size(alloc));
 	if (!alloc->frames ||
-	    htally_strings_init(&tally->strings, &tally->stats,
-				opts->string_space) ||
+	    htally_strings_init(
+		    &tally->strings, &tally->region, opts->string_space,
+		    &tally->stats.values[HTALLY_STAT_STRINGS_LOST]) ||
 	    htally_profile_init(&tally->profile, &tally->stats, tally->filter,
 				opts))
 		return -ENOMEM;
@@ -65,7 +68,7 @@ int htally_alloc_init(struct htally *tally, const struct htally_opts *opts)
 	htally_set_sample_bytes(tally, HTALLY_STREAM_ALL, opts->sample_bytes);
 	htally_set_sample_bytes(tally, HTALLY_STREAM_OUTLINE,
 				opts->outline_bytes);
-	return alloc->method == HTALLY_UNWIND_OFF ? 0 : init_unwinder(tally);
+	return opts->unwind == HTALLY_UNWIND_OFF ? 0 : init_unwinder(tally);
 }
 
 void htally_alloc_exit(struct htally *tally)

@@ -12,6 +12,7 @@
 #include "sampler/budget.h"
 #include "sampler/token.h"
 #include "sampler/unwind.h"
+#include "stats/frames.h"
 #include "stats/profile.h"
 
 #define HTALLY_STREAMS 2
@@ -32,7 +33,7 @@ struct htally_alloc {
 
 	uint64_t seed;
 	uint64_t threads; /* so far */
-	enum htally_unwind method;
+	enum htally_unwind_method method;
 	bool probe;
 	struct htally_unwinder *unwinder;
 	struct htally_module_record *own_modules; /* if not in the region */

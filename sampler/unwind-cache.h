@@ -19,7 +19,7 @@
 #define HTALLY_SAMPLER_UNWIND_CACHE_H
 
 #include "lib/hash.h"
-#include "stats/frames.h"
+#include "lib/unwind/frame.h"
 
 #define HTALLY_CACHE_SIZE UINT64_C(32768)
 /* Bytes of code to a place. Calls are seldom closer. */

@@ -13,8 +13,8 @@
 #include <limits.h>
 
 #include "sampler/unwind-image.h"
-#include "stats/frames.h"
-#include "stats/strings.h"
+#include "lib/unwind/frame.h"
+#include "lib/strings.h"
 
 /* Bit n - 1 stands for module n. */
 struct htally_module_set {

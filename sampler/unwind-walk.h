@@ -15,7 +15,8 @@ struct htally_unwinder {
 
 /* A frame that has not been written out yet. */
 struct htally_unwind_cursor {
-	uintptr_t pc; /* as in stats/frames.h: one past the instruction */
+	uintptr_t
+		pc; /* as in lib/unwind/frame.h: one past the instruction */
 	uintptr_t sp;
 	uintptr_t fp;
 };

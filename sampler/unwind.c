@@ -189,12 +189,12 @@ static enum htally_unwinding_end skip_one(struct htally_unwinding *walk)
 }
 
 static enum htally_unwinding_end walk_on(struct htally_unwinding *walk,
-					 enum htally_unwind method)
+					 enum htally_unwind_method method)
 {
 	enum htally_unwinding_end end;
 	bool null;
 
-	if (method != HTALLY_UNWIND_FP)
+	if (method != HTALLY_BY_FRAME_POINTERS)
 		return htally_dwarf_walk(walk);
 	if (walk_pointers(walk) == HTALLY_WALK_ON)
 		return HTALLY_WALK_ON;
@@ -217,7 +217,7 @@ static enum htally_unwinding_end skip_one(struct htally_unwinding *walk)
 }
 
 static enum htally_unwinding_end walk_on(struct htally_unwinding *walk,
-					 enum htally_unwind method)
+					 enum htally_unwind_method method)
 {
 	const enum htally_unwinding_end end = walk_pointers(walk);
 
@@ -304,8 +304,8 @@ htally_unwind(struct htally_unwinder *unwinder,
 	struct htally_unwinding walk;
 
 	trace->depth = 0;
-	trace->cut = request->method != HTALLY_UNWIND_OFF;
-	if (!trace->cut || !trace->capacity)
+	trace->cut = true;
+	if (!trace->capacity)
 		return;
 	drop_anchor(&walk.anchor);
 	walk.unwinder = unwinder;

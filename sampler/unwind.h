@@ -3,20 +3,24 @@
 #ifndef HTALLY_SAMPLER_UNWIND_H
 #define HTALLY_SAMPLER_UNWIND_H
 
-#include <heaptally/instance.h>
+#include "lib/unwind/frame.h"
+#include "lib/strings.h"
 
-#include "stats/frames.h"
-#include "stats/strings.h"
+enum htally_unwind_method {
+	HTALLY_BY_TABLES, /* .eh_frame; off x86-64, the same as the next */
+	HTALLY_BY_FRAME_POINTERS,
+};
 
+/* Where a walk puts its frames. The caller sets the first two fields. */
 struct htally_trace {
-	uint64_t *frames; /* as in stats/frames.h, innermost first */
+	uint64_t *frames; /* as in lib/unwind/frame.h, innermost first */
 	uint32_t capacity;
 	uint32_t depth;
 	bool cut; /* the walk ended before the outermost frame */
 };
 
 struct htally_unwind_request {
-	enum htally_unwind method;
+	enum htally_unwind_method method;
 	uintptr_t stack_low; /* both 0 if unknown */
 	uintptr_t stack_high;
 	/* Frames before this return address are left out, if it comes early. */
@@ -33,7 +37,10 @@ struct htally_unwind_request {
 
 struct htally_unwinder;
 
-/* @records has HTALLY_MODULES_MAX entries. NULL if out of memory. */
+/*
+ * Modules are described in @records, which has HTALLY_MODULES_MAX entries, and
+ * their paths are added to @strings. Returns NULL if out of memory.
+ */
 struct htally_unwinder *
 htally_unwinder_new(struct htally_module_record *records,
 		    struct htally_strings *strings);

@@ -17,7 +17,8 @@
 
 #include <heaptally/census.h>
 
-#include "stats/strings.h"
+#include "lib/strings.h"
+#include "stats/stats.h"
 
 #define HTALLY_CENSUS_SPACE_MAX (UINT64_C(1) << 30)
 #define HTALLY_CENSUS_PAGE_MAX (UINT64_C(1) << 48)

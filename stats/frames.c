@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "stats/frames.h"
 
-#include "stats/strings.h"
+#include "lib/strings.h"
 
 void htally_frame_unpack(uint64_t word, const char *strings, uint64_t size,
 			 struct htally_frame *frame)

@@ -12,7 +12,7 @@ base() {
 	mkdir "$tmp/$name" && (
 		cd "$tmp/$name" &&
 			"$@" "${flags[@]}" -fPIC -c "$top_srcdir"/sampler/unwind*.c \
-				"$top_srcdir"/{stats/strings,lib/intern,lib/vm}.c \
+				"$top_srcdir"/{lib/strings,lib/intern,lib/vm}.c \
 				"$top_srcdir/tests/lib/tap.c" "$here/rig.c"
 	)
 }

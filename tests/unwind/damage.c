@@ -69,7 +69,7 @@ static void make_fiber(void)
 
 static void on_fiber(void (*fn)(void), bool told, bool probe)
 {
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 	if (told) {
 		walk.request.stack_low = (uintptr_t)fiber;
 		walk.request.stack_high = (uintptr_t)fiber + FIBER_SIZE;
@@ -116,11 +116,11 @@ static uint64_t plausible_word(uint64_t old)
 
 static void walk_both_ways(void)
 {
-	for (int method = HTALLY_UNWIND_DWARF; method <= HTALLY_UNWIND_FP;
+	for (int method = HTALLY_BY_TABLES; method <= HTALLY_BY_FRAME_POINTERS;
 	     method++) {
 		walk.request.method = method;
 		rig_unwind(&walk);
-		if (method == HTALLY_UNWIND_DWARF) {
+		if (method == HTALLY_BY_TABLES) {
 			cuts += walk.trace.depth < 20;
 			wholes += walk.trace.depth >= 20;
 		}
@@ -252,7 +252,7 @@ int main(void)
 {
 	rng = rng_new(1);
 	rig_start();
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 	child_check_sealed(walk_first, NULL,
 			   "a first walk makes no system call");
 	make_fiber();

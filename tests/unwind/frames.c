@@ -26,7 +26,7 @@ static void descend(unsigned int calls, uint64_t seed, void (*leaf)(void *))
 		.rng = rng_new(seed),
 		.left = calls,
 		.foreign = TABLES_ALL_THE_WAY &&
-			   walk.request.method == HTALLY_UNWIND_DWARF,
+			   walk.request.method == HTALLY_BY_TABLES,
 		.leaf = leaf,
 		.arg = &walk,
 	};
@@ -37,12 +37,12 @@ static void descend(unsigned int calls, uint64_t seed, void (*leaf)(void *))
 /* Without tables for libc's own frames, only those up to it are certain. */
 static bool good(unsigned int calls)
 {
-	if (TABLES_ALL_THE_WAY && walk.request.method == HTALLY_UNWIND_DWARF)
+	if (TABLES_ALL_THE_WAY && walk.request.method == HTALLY_BY_TABLES)
 		return rig_same(&walk) && walk.agreed > calls;
 	return walk.agreed > calls && walk.agreed + 3 >= walk.truth_depth;
 }
 
-static void check_routes(enum htally_unwind method, const char *name)
+static void check_routes(enum htally_unwind_method method, const char *name)
 {
 	unsigned int seed = 0;
 
@@ -61,7 +61,7 @@ static void check_routes(enum htally_unwind method, const char *name)
 
 static void *in_thread(void *unused)
 {
-	check_routes(HTALLY_UNWIND_DWARF, "a thread");
+	check_routes(HTALLY_BY_TABLES, "a thread");
 	return unused;
 }
 
@@ -77,7 +77,7 @@ static void check_thread(void)
 }
 
 /* From one call site, so that each walk has the same stack to see. */
-static void check_capacity(enum htally_unwind method)
+static void check_capacity(enum htally_unwind_method method)
 {
 	uint32_t whole = 0, wrong = 0;
 	bool cut = false;
@@ -116,24 +116,20 @@ static void far_first(void *unused)
 
 static void check_requests(void)
 {
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 	unwind_from(NULL);
 	tap_eq(htally_frame_address(walk.frames[1]), walk.truth[0],
 	       "with no first frame, the walk starts at its caller");
 	descend(50, 1, far_first);
 	tap_eq(htally_frame_address(walk.frames[1]), walk.truth[0],
 	       "and so it does if the first frame isn't near");
-
-	walk.request.method = HTALLY_UNWIND_OFF;
-	rig_unwind(&walk);
-	tap_ok(!walk.trace.depth && !walk.trace.cut, "off gives no frames");
 }
 
 static void check_record(const char *run_as)
 {
 	char *path = realpath(run_as, NULL);
 
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 	rig_unwind(&walk);
 	tap_require(path && htally_frame_module(walk.frames[0]));
 	tap_str(rig_path(walk.frames[0]), path, "the program's path");
@@ -156,18 +152,18 @@ int main(int argc, char **argv)
 {
 	(void)argc;
 	rig_start();
-	check_routes(HTALLY_UNWIND_DWARF, "the default method");
+	check_routes(HTALLY_BY_TABLES, "the default method");
 	check_thread();
-	check_capacity(HTALLY_UNWIND_DWARF);
+	check_capacity(HTALLY_BY_TABLES);
 #ifdef FRAME_POINTERS
-	check_routes(HTALLY_UNWIND_FP, "frame pointers");
-	check_capacity(HTALLY_UNWIND_FP);
+	check_routes(HTALLY_BY_FRAME_POINTERS, "frame pointers");
+	check_capacity(HTALLY_BY_FRAME_POINTERS);
 	rig_start();
-	check_routes(HTALLY_UNWIND_FP, "frame pointers, first");
-	check_routes(HTALLY_UNWIND_DWARF, "and then the default");
+	check_routes(HTALLY_BY_FRAME_POINTERS, "frame pointers, first");
+	check_routes(HTALLY_BY_TABLES, "and then the default");
 #endif
 	unbounded = true;
-	check_routes(HTALLY_UNWIND_DWARF, "the main thread, with no bounds");
+	check_routes(HTALLY_BY_TABLES, "the main thread, with no bounds");
 	check_requests();
 	check_record(argv[0]);
 	print_record();

@@ -18,7 +18,7 @@ static void *walk_together(void *unused)
 	struct rig_walk *walk = malloc(sizeof(*walk));
 
 	tap_require(walk);
-	rig_prepare(walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(walk, HTALLY_BY_TABLES);
 	for (int round = 0; round < ROUNDS; round++) {
 		struct route route = {
 			.rng = rng_new(shared_add(&seeds, 1)),

@@ -10,9 +10,8 @@ struct htally_unwinder *rig_unwinder;
 struct htally_module_record rig_modules[HTALLY_MODULES_MAX];
 
 static uint64_t arena[32768];
-static uint64_t figures[256];
-static const struct htally_stats stats = { .values = figures };
-static struct htally_strings strings = { .stats = &stats };
+static uint64_t strings_lost;
+static struct htally_strings strings = { .lost = &strings_lost };
 
 void rig_start(void)
 {
@@ -26,7 +25,7 @@ void rig_start(void)
 	tap_require(rig_unwinder);
 }
 
-void rig_prepare(struct rig_walk *walk, enum htally_unwind method)
+void rig_prepare(struct rig_walk *walk, enum htally_unwind_method method)
 {
 	pthread_attr_t attr;
 	size_t size;

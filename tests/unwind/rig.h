@@ -24,7 +24,7 @@ struct rig_walk {
 void rig_start(void);
 
 /* Sets a walk up for the calling thread's stack. */
-void rig_prepare(struct rig_walk *walk, enum htally_unwind method);
+void rig_prepare(struct rig_walk *walk, enum htally_unwind_method method);
 
 /* Both walk from their caller outward, and take a struct rig_walk. */
 void rig_unwind(void *walk);

@@ -58,7 +58,7 @@ static void interrupt(int signal)
 
 static void check_own_stack(void)
 {
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 	handle(SIGUSR1, compare_below, 0);
 	handle(SIGUSR2, interrupt_again, 0);
 	interrupt(SIGUSR1);
@@ -72,7 +72,7 @@ static void use_stack(void *low, size_t size)
 	const stack_t stack = { low, size ? 0 : SS_DISABLE, size };
 
 	tap_require(!sigaltstack(&stack, NULL));
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 	walk.request.signal_low = (uintptr_t)low;
 	walk.request.signal_high = (uintptr_t)low + size;
 }
@@ -127,7 +127,7 @@ static void check_bare_restorer(void)
 	} action = { compare_below, HAS_RESTORER, bare_restorer, 0 };
 
 	tap_require(!syscall(SYS_rt_sigaction, SIGUSR1, &action, NULL, 8));
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 	interrupt(SIGUSR1);
 	rig_check(&walk, "through a signal frame that has no unwind data");
 }
@@ -165,7 +165,7 @@ static void check_every_instruction(void)
 {
 	struct route route = { rng_new(1), 80, true, call_out, NULL, true };
 
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 	handle(SIGTRAP, on_step, 0);
 	toggle_stepping();
 	shapes_run(&route);

@@ -75,10 +75,10 @@ static void check_succession(void)
 		tap_eq(walk.frames[0], a, "the first gets its number back");
 	rig_check(&walk, "and its rules");
 
-	walk.request.method = HTALLY_UNWIND_FP;
+	walk.request.method = HTALLY_BY_FRAME_POINTERS;
 	tap_ok(names(visit("./b.so"), "b.so"),
 	       "frame pointers tell them apart");
-	walk.request.method = HTALLY_UNWIND_DWARF;
+	walk.request.method = HTALLY_BY_TABLES;
 }
 
 static void check_rebuilt(const char *old, const char *new, const char *name)
@@ -142,7 +142,7 @@ static void check_unknown(void)
 
 int main(void)
 {
-	rig_prepare(&walk, HTALLY_UNWIND_DWARF);
+	rig_prepare(&walk, HTALLY_BY_TABLES);
 #if defined(DLFO_EH_SEGMENT_TYPE) && !defined(HTALLY_NO_FIND_OBJECT)
 	const bool finds = true;
 #else

@@ -39,7 +39,7 @@ static struct htally_thread thread;
 static uint32_t sampled_depth;
 static int (*unw_backtrace)(void **buffer, int size);
 
-static uint32_t by_method(enum htally_unwind method)
+static uint32_t by_method(enum htally_unwind_method method)
 {
 	struct htally_trace trace = { .frames = frames, .capacity = CAPACITY };
 
@@ -50,12 +50,12 @@ static uint32_t by_method(enum htally_unwind method)
 
 static uint32_t by_tables(void)
 {
-	return by_method(HTALLY_UNWIND_DWARF);
+	return by_method(HTALLY_BY_TABLES);
 }
 
 static uint32_t by_pointers(void)
 {
-	return by_method(HTALLY_UNWIND_FP);
+	return by_method(HTALLY_BY_FRAME_POINTERS);
 }
 
 static void on_sample(const struct htally_sampled_alloc *sample, void *unused)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "stats/strings.h"
+#include "lib/strings.h"
 
 #include <errno.h>
 #include <string.h>
@@ -19,9 +19,9 @@ void htally_strings_plan(struct htally_strings *strings,
 }
 
 int htally_strings_init(struct htally_strings *strings,
-			const struct htally_stats *stats, uint64_t size)
+			const struct htally_region *region, uint64_t size,
+			uint64_t *lost)
 {
-	const struct htally_region *region = stats->names->counters->region;
 	void *arena =
 		strings->in_region ?
 			htally_region_section(region, HTALLY_SECTION_STRINGS) :
@@ -29,7 +29,7 @@ int htally_strings_init(struct htally_strings *strings,
 
 	if (!arena)
 		return -ENOMEM;
-	strings->stats = stats;
+	strings->lost = lost;
 	return htally_intern_init(&strings->set, arena, size, TYPICAL_STRING);
 }
 
@@ -54,7 +54,7 @@ uint32_t htally_string_add(struct htally_strings *strings, const char *text,
 		return 0;
 	id = htally_intern(&strings->set, &key);
 	if (!id)
-		htally_stats_add(strings->stats, HTALLY_STAT_STRINGS_LOST, 1);
+		add_relaxed(strings->lost, 1);
 	return id;
 }
 

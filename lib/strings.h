@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /* Names of types, functions, files and modules. Adding one is wait-free. */
-#ifndef HTALLY_STATS_STRINGS_H
-#define HTALLY_STATS_STRINGS_H
+#ifndef HTALLY_LIB_STRINGS_H
+#define HTALLY_LIB_STRINGS_H
 
 #include "lib/intern.h"
-#include "stats/stats.h"
+#include "lib/region.h"
 
 /* Longer strings are cut. */
 #define HTALLY_STRING_MAX 4095
 
 struct htally_strings {
 	struct htally_intern set;
-	const struct htally_stats *stats;
+	uint64_t *lost; /* counts the strings that found no room */
 	bool in_region;
 };
 
@@ -19,7 +19,8 @@ struct htally_strings {
 void htally_strings_plan(struct htally_strings *strings,
 			 struct htally_region *region, uint64_t size);
 int htally_strings_init(struct htally_strings *strings,
-			const struct htally_stats *stats, uint64_t size);
+			const struct htally_region *region, uint64_t size,
+			uint64_t *lost);
 void htally_strings_exit(struct htally_strings *strings);
 
 /*
