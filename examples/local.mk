@@ -1,8 +1,10 @@
-# Hosts to copy from. tests/hosts and tests/docs run them all.
+# Hosts to copy from. tests/examples and tests/docs run them all.
 
 noinst_PROGRAMS += examples/start examples/callback
 examples_start_SOURCES = examples/start.c
+examples_start_LDADD = $(library_ldadd)
 examples_callback_SOURCES = examples/callback.c
+examples_callback_LDADD = $(library_ldadd)
 
 # The subjects of the manual's walk-throughs, whose stacks it shows.
 noinst_PROGRAMS += examples/leak examples/oom
@@ -11,6 +13,7 @@ examples_leak_CFLAGS = $(AM_CFLAGS) -g -fno-optimize-sibling-calls
 examples_leak_LDADD =
 examples_oom_SOURCES = examples/oom.c
 examples_oom_CFLAGS = $(examples_leak_CFLAGS)
+examples_oom_LDADD = $(library_ldadd)
 EXTRA_DIST += examples/fragment.scm
 
 if HAVE_SQLITE
@@ -30,7 +33,7 @@ collector_sources = \
 	examples/collector/pool.c examples/collector/pool.h \
 	examples/collector/workload.c examples/collector/workload.h \
 	examples/collector/world.c
-collector_ldadd = examples/collector/libcollector.a $(LDADD)
+collector_ldadd = examples/collector/libcollector.a $(library_ldadd)
 
 noinst_LIBRARIES += examples/collector/libcollector.a
 examples_collector_libcollector_a_SOURCES = $(collector_sources)

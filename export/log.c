@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "export/format.h"
+#include "export/format/format.h"
 
 /* A copy, so that closing the log leaves standard output open. */
 static int open_stdout(void)

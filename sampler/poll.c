@@ -4,8 +4,8 @@
 
 #include "lib/delay.h"
 #include "lib/probe.h"
-#include "sampler/control.h"
-#include "sampler/instance.h"
+#include "sampler/instance/control.h"
+#include "sampler/instance/instance.h"
 
 void htally_schedule_poke(struct htally_schedule *schedule)
 {

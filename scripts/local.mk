@@ -3,9 +3,6 @@ EXTRA_DIST += \
 	.clang-format \
 	.clang-tidy \
 	bootstrap \
-	docs/architecture.md \
-	docs/building.md \
-	docs/portability.md \
 	scripts/apt-fetch \
 	scripts/apt-install \
 	scripts/check-layers \
@@ -15,16 +12,6 @@ EXTRA_DIST += \
 	scripts/packages.txt \
 	scripts/portability \
 	scripts/test-results
-
-# The tests that need only the library and a C compiler. With LOG_COMPILER
-# set, they run under an emulator.
-library_tests = $(core_tests) $(recorder_tests) $(sampling_tests) \
-	$(census_tests) $(filter-out %/deadlock,$(unwind_tests)) \
-	tests/exports/figures tests/exports/recordings tests/hosts/collector
-.PHONY: check-library
-check-library:
-	@$(MAKE) $(AM_MAKEFLAGS) check-TESTS check_LIBRARIES= \
-		check_PROGRAMS='$(library_tests)' TESTS='$(library_tests)'
 
 # Compiles everything, tests and benchmarks too, and runs nothing.
 .PHONY: programs

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 static const struct command *const commands[] = {
 #define COMMAND(name) &name##_command,

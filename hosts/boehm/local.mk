@@ -1,7 +1,5 @@
 # The preload for the Boehm collector. It takes only headers from libgc.
 
-EXTRA_DIST += docs/boehm.md
-
 if HAVE_LIBGC
 lint_cppflags += $(LIBGC_CFLAGS)
 

@@ -1,8 +1,8 @@
 # The Lua adapter, for embedders and as a preload.
 
-EXTRA_DIST += hosts/lua/heaptally-lua.pc.in docs/lua.md
+EXTRA_DIST += hosts/lua/heaptally-lua.pc.in
 lua_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/hosts/lua $(LUA_CFLAGS)
-lua_ldadd = libheaptally-lua.a $(LDADD) $(LUA_LIBS)
+lua_ldadd = libheaptally-lua.a $(library_ldadd) $(LUA_LIBS)
 lint_cppflags += -I$(top_srcdir)/hosts/lua $(LUA_CFLAGS)
 
 if HAVE_LUA

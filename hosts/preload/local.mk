@@ -25,4 +25,4 @@ hosts_preload_libbase_a_CFLAGS = $(preload_cflags)
 preload_sources = hosts/preload/exec.c
 preload_ldflags = -shared -Wl,--exclude-libs,ALL,--as-needed \
 	-Wl,-z,now,-z,nodelete,-u,preload_start
-preload_ldadd = hosts/preload/libbase.a $(LDADD)
+preload_ldadd = hosts/preload/libbase.a $(library_ldadd)

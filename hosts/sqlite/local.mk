@@ -1,8 +1,8 @@
 # The SQLite adapter, and the demo that uses it.
 
-EXTRA_DIST += hosts/sqlite/heaptally-sqlite.pc.in docs/sqlite.md
+EXTRA_DIST += hosts/sqlite/heaptally-sqlite.pc.in
 sqlite_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/hosts/sqlite $(SQLITE_CFLAGS)
-sqlite_ldadd = libheaptally-sqlite.a $(LDADD) $(SQLITE_LIBS)
+sqlite_ldadd = libheaptally-sqlite.a $(library_ldadd) $(SQLITE_LIBS)
 lint_cppflags += -I$(top_srcdir)/hosts/sqlite $(SQLITE_CFLAGS)
 
 .PHONY: demo

@@ -6,7 +6,7 @@ bench_scripts =
 # Built for the scripts' use, and not run.
 bench_helpers = stress/bench/report
 
-bench_ldadd = stress/bench/libbench.a $(LDADD)
+bench_ldadd = stress/bench/libbench.a $(library_ldadd)
 # Where a loop of a few cycles happens to start must not decide a ratio.
 bench_cflags = $(AM_CFLAGS) -falign-functions=64 -falign-loops=64
 

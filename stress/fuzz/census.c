@@ -2,7 +2,7 @@
 /* A census's image: refused with a cause, or as sound as the header promises. */
 #include <string.h>
 
-#include "export/census-parse.h"
+#include "export/read/census-parse.h"
 #include "stress/fuzz/fuzz.h"
 
 static void check_page(const struct htally_census *census,

@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "sampler/unwind-cfi.h"
+#include "lib/unwind/cfi.h"
 #include "stress/fuzz/fuzz.h"
 
 #define PAGE 4096

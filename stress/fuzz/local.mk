@@ -6,7 +6,7 @@
 # To add one, write stress/fuzz/NAME.c (see fuzz.h), and add its line below.
 # It may have first inputs, plain or gzipped, in stress/fuzz/seeds/NAME/, and
 #
-#   fuzz_NAME_sources = more files to build in, such as tools/human.c
+#   fuzz_NAME_sources = more files to build in, such as tools/util/human.c
 #   fuzz_NAME_libs = what those need
 #   fuzz_NAME_seeds = more first inputs, named from the top of the source
 #
@@ -17,7 +17,7 @@ fuzz_targets += eh-frame
 fuzz_targets += census
 fuzz_targets += options
 fuzz_targets += rows
-fuzz_rows_sources = tools/rows.c tools/cli.c tools/human.c
+fuzz_rows_sources = tools/target/rows.c tools/util/cli.c tools/util/human.c
 fuzz_targets += recording
 if BUILD_TOOLS
 fuzz_targets += pages
@@ -47,7 +47,7 @@ $(fuzz_targets:%=$(fuzz_out)/%.fuzz): $(fuzz_out)/%.fuzz: $$(call \
 		fuzz_objects,stress/fuzz/$$*.c $$(fuzz_$$*_sources)) \
 		$(fuzz_out)/libheaptally.a
 	$(AM_V_CCLD)$(FUZZ_CC) $(fuzz_cflags) -fsanitize=fuzzer -no-pie \
-		-o $@ $^ $(fuzz_$*_libs) $(filter-out %.a,$(LDADD))
+		-o $@ $^ $(fuzz_$*_libs) $(filter-out %.a,$(library_ldadd))
 
 -include $(wildcard $(fuzz_out)/*/*.d $(fuzz_out)/*/*/*.d)
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "stress/fuzz/fuzz.h"
-#include "tools/rows.h"
+#include "tools/target/rows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

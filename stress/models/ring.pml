@@ -9,7 +9,7 @@
  *
  * check.sh defines HISTORY, SAMPLES, and the read sections that each of two
  * readers makes: NEXTS for one that follows the history, LATESTS for the other.
- * With OUTSIDE, the reader is another process, as in export/load-history.c.
+ * With OUTSIDE, the reader is another process, as in export/read/load-history.c.
  * With RCU_OFF, the reader count stands alone, as with rcu=off or after fork.
  */
 #include "fault.pml"

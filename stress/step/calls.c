@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sampler/instance.h"
+#include "sampler/instance/instance.h"
 #include "stress/step/step.h"
 #include "tests/lib/rng.h"
 

@@ -9,7 +9,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "sampler/instance.h"
+#include "sampler/instance/instance.h"
 #include "stress/step/step.h"
 #include "tests/lib/stepping.h"
 #include "tests/lib/threads.h"

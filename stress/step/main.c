@@ -8,9 +8,9 @@
 
 #include "lib/compiler.h"
 #include "stress/step/step.h"
+#include "tests/export/record/scratch.h"
 #include "tests/lib/stepping.h"
 #include "tests/lib/threads.h"
-#include "tests/recorder/scratch.h"
 
 struct ledger *ledger;
 static uint64_t longest[CALLS], first_sample;

@@ -64,5 +64,5 @@ torture: stress/torture/torture
 
 TESTS += stress/torture/torture stress/torture/planted.sh
 CLEANFILES += $(torture_faults:%=%.c)
-EXTRA_DIST += docs/testing.md stress/torture/faults stress/torture/planted.sh \
+EXTRA_DIST += stress/torture/faults stress/torture/planted.sh \
 	stress/torture/sanitize

@@ -113,8 +113,8 @@ stock_programs
 stock_files
 [[ -e $bin/pprof ]] || {
 	# Builds it from Debian's source, or reports that it is absent.
-	# shellcheck source=tests/profiles/pprof.bash
-	. "$top_srcdir/tests/profiles/pprof.bash"
+	# shellcheck source=tests/tools/profile/pprof.bash
+	. "$top_srcdir/tests/tools/profile/pprof.bash"
 	! have_pprof || ln -s "$pprof" "$bin/pprof"
 }
 

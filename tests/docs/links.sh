@@ -70,12 +70,12 @@ undocumented() {
 }
 
 keys() {
-	tr -d '\n\t' <"$top_srcdir/sampler/options.c" |
+	tr -d '\n\t' <"$top_srcdir/sampler/instance/options.c" |
 		grep -oE '"[a-z-]+", ?FIELD' | cut -d'"' -f2
 }
 
 commands() { "$heaptally" --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p'; }
-formats() { sed -n 's/^FORMAT(\(.*\))/\1/p' "$top_srcdir/tools/formats.def"; }
+formats() { sed -n 's/^FORMAT(\(.*\))/\1/p' "$top_srcdir/tools/export/formats.def"; }
 hosts() { sed -n 's/^HOST("\([a-z]*\)".*/\1/p' "$top_srcdir/tools/run/hosts.def"; }
 
 flags() {

@@ -1,9 +1,7 @@
 # The manual's code, commands and links, taken from the Markdown itself.
 
-docs_tests = tests/docs/code.sh tests/docs/commands.sh tests/docs/links.sh
-
-TESTS += $(docs_tests)
-EXTRA_DIST += $(docs_tests) \
+script_tests += tests/docs/code.sh tests/docs/commands.sh tests/docs/links.sh
+EXTRA_DIST += \
 	tests/docs/allocator.c.in \
 	tests/docs/collector.c.in \
 	tests/docs/manual.bash \
@@ -11,9 +9,4 @@ EXTRA_DIST += $(docs_tests) \
 	tests/docs/readme.c.in \
 	tests/docs/scene.bash \
 	tests/docs/shape.awk \
-	tests/docs/sqlite.c.in \
-	docs/embedding.md \
-	docs/fragmentation.md \
-	docs/leak.md \
-	docs/limits.md \
-	docs/oom.md
+	tests/docs/sqlite.c.in

@@ -25,7 +25,7 @@ stock_programs() {
 		jq guile lua5.4 sqlite3 python3; do
 		path=$(type -P "$program") && ln -s "$path" "$bin/$program"
 	done
-	for path in "$top_builddir/tests/profiles/pprof" "$(type -P pprof)"; do
+	for path in "$top_builddir/tests/tools/profile/pprof" "$(type -P pprof)"; do
 		[[ ! -x $path ]] || ln -sf "$path" "$bin/pprof"
 	done
 	for path in /usr/share/perl5/Devel/NYTProf/flamegraph.pl "$(type -P flamegraph.pl)"; do

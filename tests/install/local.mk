@@ -1,18 +1,12 @@
-install_tests = \
-	tests/install/bootstrap.sh \
-	tests/install/checks.sh \
+# What an installation gives its users, and what stays compatible.
+
+program_tests += tests/install/arguments
+script_tests += \
 	tests/install/install.sh \
-	tests/install/layers.sh \
 	tests/install/man.sh \
-	tests/install/packages.sh \
 	tests/install/promises.sh \
 	tests/install/users.sh
-
-check_PROGRAMS += tests/install/arguments
-tests_install_arguments_LDADD = $(test_ldadd)
-
-TESTS += $(install_tests) tests/install/arguments
-EXTRA_DIST += $(install_tests) \
+EXTRA_DIST += \
 	tests/install/api-1.txt \
 	tests/install/api.awk \
 	tests/install/comdat-main.cc \
@@ -21,7 +15,6 @@ EXTRA_DIST += $(install_tests) \
 	tests/install/job.sh \
 	tests/install/loader.c \
 	tests/install/main.c \
-	tests/install/mock.bash \
 	tests/install/prefix.bash \
 	tests/install/user.c \
 	tests/install/user.h

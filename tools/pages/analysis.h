@@ -8,8 +8,8 @@
 #ifndef HTALLY_TOOLS_PAGES_ANALYSIS_H
 #define HTALLY_TOOLS_PAGES_ANALYSIS_H
 
-#include "tools/pages/source.h"
 #include "tools/pages/keys.h"
+#include "tools/pages/source.h"
 
 #define OCCUPANCY_BINS 10
 

@@ -8,9 +8,9 @@
 
 #include "lib/clock.h"
 #include "lib/region.h"
-#include "tools/cli.h"
-#include "tools/format.h"
-#include "tools/human.h"
+#include "tools/export/format.h"
+#include "tools/util/cli.h"
+#include "tools/util/human.h"
 
 /* pread() fails on a pipe, and so takes nothing out of it. */
 static bool is_recording(int fd)

@@ -4,7 +4,7 @@
 #define HTALLY_TOOLS_PAGES_CENSUS_H
 
 #include "tools/pages/source.h"
-#include "tools/target.h"
+#include "tools/target/target.h"
 
 /* A word of the command line: a page profile, or else a TARGET. */
 struct pages_input {

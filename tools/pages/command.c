@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "tools/cli.h"
-#include "tools/human.h"
-#include "tools/output.h"
 #include "tools/pages/census.h"
 #include "tools/pages/print.h"
+#include "tools/util/cli.h"
+#include "tools/util/human.h"
+#include "tools/util/output.h"
 
 #define TIMEOUT_DEFAULT_NS (5 * NS_PER_S)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "export/escape.h"
+#include "export/format/escape.h"
 #include "tools/pages/print.h"
 
 /* @before is the punctuation and the key. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "lib/hash.h"
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 #define FIRST_CELLS 256
 

@@ -14,7 +14,5 @@ tools_libcommand_a_SOURCES += $(pages_reader_sources) \
 	tools/pages/command.c \
 	tools/pages/json.c tools/pages/print.h tools/pages/text.c
 
-fuzz_pages_sources = $(pages_reader_sources) tools/cli.c tools/human.c
+fuzz_pages_sources = $(pages_reader_sources) tools/util/cli.c tools/util/human.c
 fuzz_pages_libs = -lz
-
-EXTRA_DIST += docs/pages.md

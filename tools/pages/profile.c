@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "lib/region.h"
-#include "tools/cli.h"
 #include "tools/pages/slots.h"
 #include "tools/pages/source.h"
+#include "tools/util/cli.h"
 
 /* It stays in the cache between the kernel's copy and our scan. */
 #define WINDOW_DEFAULT ((size_t)128 << 10)

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 _Static_assert(STREAM_PADDING >= RECENT_BYTES, "names are loaded whole");
 

@@ -2,7 +2,7 @@
 #include "tools/pages/spelling.h"
 
 #include "lib/text.h"
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 static bool read_unit(const char *text, uint32_t *unit)
 {
@@ -80,7 +80,7 @@ static bool is_octal(const char *text)
 	return true;
 }
 
-/* Undoes the \ooo of export/escape.h, so that an export reads as its census. */
+/* Undoes the \ooo of export/format/escape.h, so that an export reads as its census. */
 static void restore_bytes(char *name)
 {
 	char *out = name;

@@ -11,8 +11,8 @@
 #include <zlib.h>
 
 #include "lib/clock.h"
-#include "tools/cli.h"
-#include "tools/human.h"
+#include "tools/util/cli.h"
+#include "tools/util/human.h"
 
 /* A smaller file is read before anyone could wonder. */
 #define PROGRESS_FROM ((uint64_t)4 << 20)

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/cli.h"
-#include "tools/human.h"
 #include "tools/pages/print.h"
+#include "tools/util/cli.h"
+#include "tools/util/human.h"
 
 #define LIST_MAX 20
 #define NAME_SIZE 200

@@ -3,8 +3,8 @@
 #ifndef HTALLY_TOOLS_PROFILE_CHOICES_H
 #define HTALLY_TOOLS_PROFILE_CHOICES_H
 
-#include "tools/cli.h"
 #include "tools/profile/holders.h"
+#include "tools/util/cli.h"
 
 enum {
 	CHOICE_PROFILE = CLI_LONG_ONLY,

@@ -2,10 +2,10 @@
 /* heaptally profile: the top holders, and how long objects live. */
 #include <inttypes.h>
 
-#include "tools/human.h"
-#include "tools/output.h"
 #include "tools/profile/choices.h"
 #include "tools/profile/notes.h"
+#include "tools/util/human.h"
+#include "tools/util/output.h"
 
 enum {
 	OPTION_LIFETIMES = CHOICE_OWN

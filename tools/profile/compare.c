@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "tools/human.h"
 #include "tools/profile/folded.h"
 #include "tools/profile/notes.h"
 #include "tools/profile/whole.h"
+#include "tools/util/human.h"
 
 /* The normal distribution's two-sided 95% point. */
 #define Z95 1.96

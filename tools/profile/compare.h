@@ -4,7 +4,7 @@
 #define HTALLY_TOOLS_PROFILE_COMPARE_H
 
 #include "tools/profile/choices.h"
-#include "tools/target.h"
+#include "tools/target/target.h"
 
 enum compare_style {
 	COMPARE_CHANGED, /* a table, the largest change first */

@@ -10,7 +10,7 @@
 #include <elfutils/libdwelf.h>
 #include <string.h>
 
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 /* Bounds the recursion on corrupt input. */
 #define NESTING_MAX 512

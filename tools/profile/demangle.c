@@ -13,7 +13,7 @@
 #include <demangle.h>
 #endif
 
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 bool symbol_is_mangled(const char *symbol)
 {

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "export/escape.h"
-#include "tools/cli.h"
-#include "tools/format.h"
+#include "export/format/escape.h"
+#include "tools/export/format.h"
 #include "tools/profile/whole.h"
+#include "tools/util/cli.h"
 
 struct folded_name {
 	size_t len;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/human.h"
 #include "tools/profile/holders.h"
+#include "tools/util/human.h"
 
 #define NAME_SIZE 200
 #define ROW "%9s %4s  %9s %s %-9s %10s  "

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/profile/holders.h"
 
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 static uint64_t mix_in(uint64_t key, const void *interned)
 {

@@ -20,4 +20,3 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/symbols.c tools/profile/symbols.h \
 	tools/profile/whole.h
 tool_ldadd += $(PROFILE_LIBS) -liberty -lm
-EXTRA_DIST += docs/profiles.md

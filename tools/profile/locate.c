@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 static void *zeroed(size_t count, size_t size)
 {

@@ -5,8 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "tools/cli.h"
-#include "tools/human.h"
+#include "tools/util/cli.h"
+#include "tools/util/human.h"
 
 int profile_required(const struct target *target)
 {

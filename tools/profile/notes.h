@@ -5,7 +5,7 @@
 
 #include <heaptally/profile.h>
 
-#include "tools/target.h"
+#include "tools/target/target.h"
 
 /* Returns 0 if @target has a heap profile, or says how to get one and 1. */
 int profile_required(const struct target *target);

@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 #include "lib/clock.h"
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 static uint64_t mtime_of(const struct stat *info)
 {

@@ -2,13 +2,13 @@
 /* The pprof format: a gzipped perftools.profiles.Profile, from profile.proto. */
 #include <string.h>
 
-#include "export/protobuf.h"
-#include "tools/cli.h"
-#include "tools/format.h"
+#include "export/format/protobuf.h"
+#include "tools/export/format.h"
 #include "tools/profile/gzip.h"
 #include "tools/profile/notes.h"
 #include "tools/profile/profile.h"
 #include "tools/profile/whole.h"
+#include "tools/util/cli.h"
 
 enum {
 	PROFILE_SAMPLE_TYPE = 1,

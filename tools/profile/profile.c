@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 /* How many frames of allocators a short stack may skip. */
 #define ALLOCATOR_FRAMES 32

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/profile/spans.h"
 
-#include "tools/cli.h"
+#include "tools/util/cli.h"
 
 void spans_add(struct spans *spans, uint64_t start, uint64_t end,
 	       uint64_t value)

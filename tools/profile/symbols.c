@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/cli.h"
 #include "tools/profile/debuginfo.h"
 #include "tools/profile/demangle.h"
 #include "tools/profile/locate.h"
 #include "tools/profile/map.h"
+#include "tools/util/cli.h"
 
 struct binary {
 	const char *path;

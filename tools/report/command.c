@@ -6,10 +6,10 @@
 #include <heaptally/instance.h>
 
 #include "lib/clock.h"
-#include "tools/cli.h"
-#include "tools/output.h"
 #include "tools/pages/census.h"
 #include "tools/report/report.h"
+#include "tools/util/cli.h"
+#include "tools/util/output.h"
 
 #define TIMEOUT_DEFAULT_NS (5 * NS_PER_S)
 

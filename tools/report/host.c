@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The host, its collections, and the library's figures about itself. */
-#include "export/figures.h"
+#include "export/format/figures.h"
 #include "tools/report/report.h"
 
 static void put_identity(struct json *json, const struct target *target)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "export/escape.h"
+#include "export/format/escape.h"
 
 static void begin(struct json *json, const char *key)
 {

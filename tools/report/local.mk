@@ -37,5 +37,4 @@ tools/report/embedded.c: tools/report/embed.sh $(report_page) $(DYGRAPHS) \
 
 CLEANFILES += tools/report/embedded.c
 EXTRA_DIST += $(report_page) tools/report/embed.sh \
-	tools/report/page/tsconfig.json tools/report/page/types.d.ts \
-	docs/report.md docs/images/report.png
+	tools/report/page/tsconfig.json tools/report/page/types.d.ts

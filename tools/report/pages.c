@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The page map and its analysis. Pages are written as they come, not kept. */
-#include "tools/cli.h"
 #include "tools/pages/analysis.h"
 #include "tools/report/report.h"
+#include "tools/util/cli.h"
 
 struct mapper {
 	struct json *json;

@@ -8,7 +8,7 @@
 
 #include "tools/pages/source.h"
 #include "tools/report/json.h"
-#include "tools/target.h"
+#include "tools/target/target.h"
 
 /* From embed.sh: the page on each side of the data, and dygraphs' licence. */
 extern const char report_page_head[];

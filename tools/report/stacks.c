@@ -3,10 +3,10 @@
  * The heap profile: a tree of calls by function, and the top holders by line.
  * Stacks share their outer frames, so deep ones cost little.
  */
-#include "tools/cli.h"
 #include "tools/profile/holders.h"
 #include "tools/profile/notes.h"
 #include "tools/report/report.h"
+#include "tools/util/cli.h"
 
 #define HOLDERS_SHOWN 10
 #define HOLDER_DEPTH 4

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The counters over the whole run, thinned to what a chart can show. */
-#include "export/figures.h"
-#include "tools/cli.h"
+#include "export/format/figures.h"
 #include "tools/profile/map.h"
 #include "tools/report/report.h"
+#include "tools/util/cli.h"
 
 #define POINTS_MAX 2000
 #define POINTS_MIN 16

@@ -8,4 +8,3 @@ tools_libcommand_a_SOURCES += $(launch_sources) \
 	tools/run/summary.c \
 	tools/run/supervise.c
 AM_CPPFLAGS += -DRUN_BINDIR='"$(bindir)"' -DRUN_PRELOADDIR='"$(pkglibdir)"'
-EXTRA_DIST += docs/run.md

@@ -11,11 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "export/record.h"
+#include "export/record/record.h"
 #include "lib/clock.h"
 #include "purposes/counters.h"
-#include "tools/output.h"
 #include "tools/run/run.h"
+#include "tools/util/output.h"
 
 #define NAME_BYTES 64
 #define BLOCK_BYTES 4096

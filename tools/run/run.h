@@ -4,8 +4,8 @@
 #define HTALLY_TOOLS_RUN_RUN_H
 
 #include "hosts/preload/launch.h"
-#include "tools/cli.h"
-#include "tools/target.h"
+#include "tools/target/target.h"
+#include "tools/util/cli.h"
 
 #define run_fail(...) (cli_note(__VA_ARGS__), LAUNCH_FAILED)
 

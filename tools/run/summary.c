@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "tools/human.h"
 #include "tools/profile/holders.h"
 #include "tools/run/run.h"
+#include "tools/util/human.h"
 
 #define HOLDERS_SHOWN 5
 #define FRAMES_SHOWN 3

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "tools/human.h"
 #include "tools/top/view.h"
+#include "tools/util/human.h"
 
 #define LABEL_WIDTH 8
 

@@ -13,5 +13,3 @@ tools_libcommand_a_SOURCES += \
 tool_ldadd += $(NCURSES_LIBS)
 # Its other flags only select libc features, and _GNU_SOURCE has them all.
 AM_CPPFLAGS += $(filter -I%,$(NCURSES_CFLAGS))
-
-EXTRA_DIST += docs/top.md

@@ -8,8 +8,8 @@
 #include <wchar.h>
 
 #include "lib/text.h"
-#include "tools/cli.h"
-#include "tools/human.h"
+#include "tools/util/cli.h"
+#include "tools/util/human.h"
 
 #define TEXT_SIZE 4096
 #define ESCAPE_WIDTH 4

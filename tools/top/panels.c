@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/human.h"
 #include "tools/top/spark.h"
+#include "tools/util/human.h"
 
 /* "-1023 KiB", and the gap before it. */
 #define AMOUNT_WIDTH 10

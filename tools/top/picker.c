@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The list of hosts that top opens with when it has no target. */
 #include "lib/clock.h"
-#include "tools/cli.h"
-#include "tools/find.h"
-#include "tools/human.h"
+#include "tools/target/find.h"
 #include "tools/top/screen.h"
 #include "tools/top/terminal.h"
+#include "tools/util/cli.h"
+#include "tools/util/human.h"
 
 /* The title, a blank line, the heading and the footer. */
 #define MARGINS 4

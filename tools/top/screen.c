@@ -3,9 +3,9 @@
 #include "tools/top/screen.h"
 
 #include "lib/clock.h"
-#include "tools/cli.h"
 #include "tools/top/terminal.h"
 #include "tools/top/view.h"
+#include "tools/util/cli.h"
 
 static void draw_help(struct page *page)
 {

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "tools/cli.h"
 #include "tools/profile/holders.h"
+#include "tools/util/cli.h"
 
 static int by_key(const void *left, const void *right)
 {

@@ -6,7 +6,7 @@
 #include <heaptally/profile.h>
 
 #include "tools/profile/symbols.h"
-#include "tools/target.h"
+#include "tools/target/target.h"
 
 /* Stacks that share their first frames are one. More would split recursion. */
 #define STACK_DEPTH_DEFAULT 4

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "lib/clock.h"
-#include "tools/cli.h"
-#include "tools/output.h"
 #include "tools/profile/choices.h"
 #include "tools/top/screen.h"
 #include "tools/top/terminal.h"
 #include "tools/top/view.h"
+#include "tools/util/cli.h"
+#include "tools/util/output.h"
 
 /* Wide enough for any name and every column; only stacks are ever cut. */
 #define STREAM_WIDTH 1200

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "export/reader.h"
+#include "export/read/reader.h"
 #include "lib/clock.h"
-#include "tools/cli.h"
-#include "tools/human.h"
+#include "tools/util/cli.h"
+#include "tools/util/human.h"
 
 /* How far back an end looks for its start, where collections overlap. */
 #define OVERLAP_MAX 256

@@ -3,7 +3,7 @@
 #ifndef HTALLY_TOOLS_TOP_WATCH_H
 #define HTALLY_TOOLS_TOP_WATCH_H
 
-#include "tools/side.h"
+#include "tools/target/side.h"
 #include "tools/top/stacks.h"
 
 #define WATCH_LOAD                                                             \

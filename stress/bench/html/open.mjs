@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Prints a line of milliseconds each for opening, searching and filtering.
 import assert from 'node:assert';
-import { Browser } from '../../../tests/report/browser.mjs';
+import { Browser } from '../../../tests/tools/report/browser.mjs';
 
 const ROUNDS = 5;
 const page = await Browser.start();

@@ -4,8 +4,8 @@
 # without a GPU. These are wall times, from the request until the page is painted.
 # shellcheck source=stress/bench/bench.sh
 . "${top_srcdir:?}/stress/bench/bench.sh"
-# shellcheck source=tests/report/scenes.bash
-. "$top_srcdir/tests/report/scenes.bash"
+# shellcheck source=tests/tools/report/scenes.bash
+. "$top_srcdir/tests/tools/report/scenes.bash"
 what='3,000 frames, 100,000 pages'
 
 bench_have 'opening a large report' node "${CHROMIUM:-chromium}" || exit 0

@@ -1,4 +1,4 @@
 if BUILD_TOOLS
 bench_scripts += stress/bench/pages/read.sh
-bench_helpers += tests/pages/generate
+bench_helpers += tests/tools/pages/generate
 endif

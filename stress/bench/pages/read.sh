@@ -6,7 +6,7 @@
 . "${top_srcdir:?}/stress/bench/bench.sh"
 bench_rounds=3
 
-generate() { "$top_builddir/tests/pages/generate" "$@"; }
+generate() { "$top_builddir/tests/tools/pages/generate" "$@"; }
 pages() { "$top_builddir/heaptally" pages --json "$@"; }
 page_count() { pages "$1" | sed -n '1s/^{"pages": \([0-9]*\).*/\1/p'; }
 

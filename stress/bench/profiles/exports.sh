@@ -6,7 +6,7 @@
 . "${top_srcdir:?}/stress/bench/bench.sh"
 
 heaptally=$top_builddir/heaptally
-"$top_builddir/tests/profiles/host" \
+"$top_builddir/tests/tools/profile/host" \
 	"sample-bytes=all,stack-space=64M,record=$tmp/deep.htr" below=2970 many=10000
 "$heaptally" export "$tmp/deep.htr" -o "$tmp/deep.pb.gz" 2>/dev/null
 gzip -d "$tmp/deep.pb.gz"
@@ -26,7 +26,7 @@ if bench_have 'symbols / addr2line' objdump addr2line readelf; then
 	id=$(readelf -n "$heaptally" | sed -n 's/.*Build ID: //p')
 	objdump -d --no-show-raw-insn "$heaptally" |
 		awk '$1 ~ /^[0-9a-f]+:$/ { sub(":", "", $1); print $1 }' >"$tmp/addresses"
-	ours() { "$top_builddir/tests/profiles/lookup" "$heaptally" "$id" <"$tmp/addresses"; }
+	ours() { "$top_builddir/tests/tools/profile/lookup" "$heaptally" "$id" <"$tmp/addresses"; }
 	theirs() { addr2line -aif -e "$heaptally" <"$tmp/addresses"; }
 	bench_time ours theirs
 	bench_compare 'symbols / addr2line' ours theirs

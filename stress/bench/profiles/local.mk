@@ -1,4 +1,4 @@
 if BUILD_TOOLS
 bench_scripts += stress/bench/profiles/exports.sh
-bench_helpers += tests/profiles/host tests/profiles/lookup
+bench_helpers += tests/tools/profile/host tests/tools/profile/lookup
 endif

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unwind.h>
 
-#include "sampler/unwind.h"
+#include "lib/unwind/unwind.h"
 #include "stress/bench/bench.h"
 #include "stress/bench/unwind/chain.h"
 

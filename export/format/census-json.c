@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT
+/* A census in the layout of Julia's page profile, a page to a line. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "export/format/escape.h"
+#include "export/read/census-parse.h"
+#include "lib/clock.h"
+
+#define BUFFER_SIZE 65536
+
+/* The layout gives these two words a meaning of their own. */
+static void put_name(struct htally_text *out, const char *name)
+{
+	if (!strcmp(name, "garbage"))
+		name = "garbage (type)";
+	else if (!strcmp(name, "empty"))
+		name = "empty (type)";
+	htally_json_string(out, name);
+}
+
+/* Each name as a JSON string, escaped once rather than for each slot. */
+static char **quote_names(const struct htally_census *census)
+{
+	const size_t table = (census->type_count + 1) * sizeof(char *);
+	size_t size = table;
+	struct htally_text text;
+	char **quoted, *next;
+
+	for (uint32_t i = 0; i < census->type_count; i++) {
+		htally_text_to_buffer(&text, NULL, 0);
+		put_name(&text, census->types[i]);
+		size += text.total + 1;
+	}
+	quoted = malloc(size);
+	if (!quoted)
+		return NULL;
+	next = (char *)quoted + table;
+	for (uint32_t i = 0; i < census->type_count; i++) {
+		htally_text_to_buffer(&text, next,
+				      (size_t)((char *)quoted + size - next));
+		put_name(&text, census->types[i]);
+		htally_text_finish(&text);
+		quoted[i] = next;
+		next += text.total + 1;
+	}
+	return quoted;
+}
+
+static void put_objects(struct htally_text *out,
+			const struct htally_census_page *page,
+			char *const *quoted)
+{
+	if (!page->live_slots) {
+		htally_text_str(out, "\"empty\"");
+		return;
+	}
+	for (uint32_t i = 0; i < page->run_count; i++) {
+		const struct htally_census_run *run = &page->runs[i];
+		const char *name = run->type == HTALLY_GARBAGE ?
+					   "\"garbage\"" :
+					   quoted[run->type];
+		const size_t len = strlen(name);
+
+		for (uint32_t slot = 0; slot < run->count && !out->error;
+		     slot++) {
+			if (i || slot)
+				htally_text_char(out, ',');
+			htally_text_bytes(out, name, len);
+		}
+	}
+}
+
+static void put_page(struct htally_text *out,
+		     const struct htally_census_page *page, char *const *quoted)
+{
+	char head[160];
+
+	snprintf(head, sizeof(head),
+		 "\n{\"address\": \"0x%" PRIx64 "\",\"object_size\": %" PRIu64
+		 ",\"page_size\": %" PRIu64 ",%s\"objects\": [",
+		 page->address, page->object_size, page->size,
+		 page->large ? "\"large\": true," : "");
+	htally_text_str(out, head);
+	put_objects(out, page, quoted);
+	htally_text_str(out, "]}");
+}
+
+/* A whole census has none of these keys, as in Julia's own files. */
+static void put_loss(struct htally_text *out, const char *key, uint64_t count)
+{
+	if (!count)
+		return;
+	htally_text_str(out, key);
+	htally_text_u64(out, count, 0);
+}
+
+int htally_census_write_json(const struct htally_census *census, int fd)
+{
+	struct htally_text out;
+	int ret = -ENOMEM;
+	char **quoted;
+	char *buf;
+
+	if (!census)
+		return -EINVAL;
+	if (fd < 0)
+		return -EBADF;
+	quoted = quote_names(census);
+	buf = malloc(BUFFER_SIZE);
+	if (!quoted || !buf)
+		goto out;
+	htally_text_to_fd(&out, fd, buf, BUFFER_SIZE);
+	htally_text_str(&out, "{\"pages\": [");
+	for (size_t i = 0; i < census->page_count && !out.error; i++) {
+		if (i)
+			htally_text_char(&out, ',');
+		put_page(&out, htally_census_page_at(census, i), quoted);
+	}
+	htally_text_str(&out, "\n]");
+	put_loss(&out, ",\"pages_lost\": ", census->pages_lost);
+	put_loss(&out, ",\"pages_invalid\": ", census->pages_invalid);
+	put_loss(&out, ",\"threads_missing\": ", census->threads_missing);
+	htally_text_str(&out, "}\n");
+	ret = htally_text_finish(&out);
+out:
+	free(buf);
+	free(quoted);
+	return ret;
+}
+
+static int write_and_close(const struct htally_census *census, int fd)
+{
+	const int ret = htally_census_write_json(census, fd);
+
+	return close(fd) && !ret ? -errno : ret;
+}
+
+int htally_census_save_json(const struct htally_census *census,
+			    const char *path)
+{
+	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+	struct stat old;
+	const bool exists = !lstat(path, &old);
+	char *draft;
+	int fd, ret;
+
+	if (exists && !S_ISREG(old.st_mode)) {
+		fd = open(path, flags | O_TRUNC, 0666);
+		return fd < 0 ? -errno : write_and_close(census, fd);
+	}
+	if (asprintf(&draft, "%s.%" PRIx64, path,
+		     htally_system_ns(CLOCK_REALTIME)) < 0)
+		return -ENOMEM;
+	fd = open(draft, flags | O_EXCL, exists ? old.st_mode & 0777 : 0666);
+	ret = fd < 0 ? -errno : write_and_close(census, fd);
+	if (!ret && rename(draft, path))
+		ret = -errno;
+	if (ret && fd >= 0)
+		unlink(draft);
+	free(draft);
+	return ret;
+}

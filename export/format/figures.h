@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What each enum htally_stat after the first four is called and means. Every
+ * format prints from this one table.
+ */
+#ifndef HTALLY_EXPORT_FORMAT_FIGURES_H
+#define HTALLY_EXPORT_FORMAT_FIGURES_H
+
+#include "lib/text.h"
+#include "stats/snapshot.h"
+
+enum htally_unit {
+	HTALLY_UNIT_COUNT,
+	HTALLY_UNIT_NS,
+	HTALLY_UNIT_BYTES,
+	HTALLY_UNIT_PAGES, /* of gc-page-size */
+	HTALLY_UNIT_PAGES_PER_S,
+};
+
+struct htally_figure {
+	enum htally_stat stat;
+	enum htally_unit unit;
+	bool cumulative;
+	bool loss; /* it counts what the library could not do */
+	const char *group;
+	const char *key;
+	const char *help;
+};
+
+/* Walks all of them, from NULL to NULL. */
+const struct htally_figure *
+htally_figure_after(const struct htally_figure *previous);
+
+/* Whether any figure of its group is not zero in @snap. */
+bool htally_figure_in_use(const struct htally_figure *figure,
+			  const struct htally_snapshot *snap);
+
+/* Walks from NULL to NULL, past the groups that are all zero in @snap. */
+const struct htally_figure *
+htally_figure_next(const struct htally_snapshot *snap,
+		   const struct htally_figure *previous);
+
+/* Such as "-pages"; empty for a count. */
+const char *htally_unit_suffix(enum htally_unit unit);
+/* "mapped", "source", "purpose" or "gauge". */
+const char *htally_row_kind_name(uint32_t kind);
+
+/* Writes @words with an underscore for each hyphen. */
+void htally_text_snake(struct htally_text *out, const char *words);
+/* Writes @units times @unit_bytes exactly. @units fits 64 bits and a sign. */
+void htally_text_product(struct htally_text *out, __int128 units,
+			 uint64_t unit_bytes);
+
+#endif

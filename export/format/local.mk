@@ -1,0 +1,19 @@
+# The output formats.
+
+library_sources += \
+	export/format/census-json.c \
+	export/format/columns.h \
+	export/format/escape.c export/format/escape.h \
+	export/format/figures.c export/format/figures.h \
+	export/format/format.c export/format/format.h \
+	export/format/format-recording.c \
+	export/format/json.c export/format/json.h \
+	export/format/json-recording.c \
+	export/format/mpl.c \
+	export/format/perfetto.c export/format/perfetto.h \
+	export/format/perfetto-gc.c \
+	export/format/perfetto-packets.c \
+	export/format/prometheus.c export/format/prometheus.h \
+	export/format/prometheus-recording.c \
+	export/format/protobuf.c export/format/protobuf.h \
+	export/format/text.c

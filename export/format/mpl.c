@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+/* The block log of MPL, the MaPLe compiler. */
+#include "export/format/format.h"
+
+#define NAME_WIDTH 26
+
+static void put_name(struct htally_text *out, const struct htally_row *row)
+{
+	const size_t start = out->total;
+
+	if (row->kind == HTALLY_ROW_PURPOSE) {
+		htally_text_field(out, row->name);
+	} else if (row->kind == HTALLY_ROW_SOURCE) {
+		htally_text_str(out, "currently mapped (");
+		htally_text_field(out, row->name);
+		htally_text_char(out, ')');
+	} else {
+		htally_text_str(out, "currently mapped");
+	}
+	htally_text_pad(out, start, NAME_WIDTH);
+}
+
+static void put_row(struct htally_text *out, const struct htally_row *row)
+{
+	htally_text_str(out, "  ");
+	put_name(out, row);
+	htally_text_char(out, ' ');
+	htally_text_i64(out, row->live, 0);
+	if (row->kind == HTALLY_ROW_PURPOSE) {
+		htally_text_str(out, " (");
+		htally_text_i64(
+			out,
+			row->percent == HTALLY_NO_PERCENT ? 0 : row->percent,
+			0);
+		htally_text_str(out, "%)");
+	}
+	htally_text_str(out, " (= ");
+	htally_text_u64(out, row->added, 0);
+	htally_text_str(out, " - ");
+	htally_text_u64(out, row->removed, 0);
+	htally_text_str(out, ")\n");
+}
+
+void htally_print_mpl(struct htally_text *out,
+		      const struct htally_snapshot *snap)
+{
+	struct htally_row row = { 0 };
+
+	while (htally_snapshot_next(snap, &row) &&
+	       row.kind != HTALLY_ROW_GAUGE) {
+		if (row.kind == HTALLY_ROW_MAPPED) {
+			htally_text_str(out, "block-allocator(");
+			htally_text_seconds(
+				out, snap->data->stats[HTALLY_STAT_TIME_NS]);
+			htally_text_str(out, ")\n");
+		}
+		put_row(out, &row);
+	}
+}

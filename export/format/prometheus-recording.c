@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+/* Apart from prometheus.c, which neither allocates nor needs the reader. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "export/format/format.h"
+#include "export/format/prometheus.h"
+
+/* One series given twice would spoil a whole scrape. */
+static bool repeats(const struct htally_prom_source *sources, size_t index)
+{
+	const struct htally_prom_source *last = &sources[index];
+
+	for (size_t i = 0; i < index; i++)
+		if (sources[i].host->pid == last->host->pid &&
+		    !strcmp(sources[i].run, last->run) &&
+		    !strcmp(sources[i].host->name, last->host->name))
+			return true;
+	return false;
+}
+
+int htally_print_prometheus_recordings(
+	struct htally_text *out,
+	const struct htally_recording *const *recordings, size_t count)
+{
+	struct htally_prom_source *sources =
+		calloc(count + 1, sizeof(*sources));
+	size_t kept = 0;
+
+	if (!sources)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
+		struct htally_prom_source *source = &sources[kept];
+
+		source->snap = htally_recording_current(recordings[i]);
+		source->host = htally_recording_host(recordings[i]);
+		htally_host_run(source->host, source->run);
+		kept += !repeats(sources, kept);
+	}
+	htally_prom_print(out, sources, kept);
+	free(sources);
+	return 0;
+}

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: MIT
+/* The /proc-like format. It may only gain columns and kinds of line. */
+#include <string.h>
+
+#include "export/format/columns.h"
+#include "export/format/figures.h"
+#include "export/format/format.h"
+
+static const char *const titles[COLUMNS] = {
+	"#",	   "<space>",	"<name>", "<live>", "<%>",
+	"<added>", "<removed>", "<peak>", "<unit>",
+};
+
+#define KIND_WIDTH 8
+#define NAME_WIDTH 21
+
+struct table {
+	struct htally_text *out;
+	size_t width[COLUMNS];
+	size_t line_start;
+	size_t column_end; /* from there */
+};
+
+static void widen(struct table *table, enum column column, size_t width)
+{
+	table->width[column] = MAX_OF(table->width[column], width);
+}
+
+static void measure(struct table *table, const struct htally_snapshot *snap)
+{
+	struct htally_row row = { 0 };
+
+	table->width[KIND] = KIND_WIDTH;
+	table->width[NAME] = NAME_WIDTH;
+	for (uint32_t column = 0; column < COLUMNS; column++)
+		widen(table, column, strlen(titles[column]));
+	while (htally_snapshot_next(snap, &row) &&
+	       row.kind != HTALLY_ROW_GAUGE) {
+		widen(table, SPACE, htally_field_width(row.space));
+		widen(table, NAME, htally_field_width(row.name));
+		widen(table, LIVE, htally_i64_width(row.live));
+		if (row.percent != HTALLY_NO_PERCENT)
+			widen(table, PERCENT, htally_i64_width(row.percent));
+		widen(table, ADDED, htally_u64_width(row.added));
+		widen(table, REMOVED, htally_u64_width(row.removed));
+		widen(table, PEAK, htally_i64_width(row.peak));
+		widen(table, UNIT, htally_u64_width(row.unit_bytes));
+	}
+}
+
+/* Moves to where a cell of @len bytes starts. One too wide borrows room. */
+static void seek(struct table *table, enum column column, size_t len)
+{
+	const size_t width = table->width[column];
+	size_t start;
+
+	if (column == KIND) {
+		table->line_start = table->out->total;
+		table->column_end = width;
+		return;
+	}
+	start = table->column_end + 1;
+	table->column_end = start + width;
+	if (column > NAME && len < width)
+		start += width - len;
+	htally_text_char(table->out, ' ');
+	htally_text_pad(table->out, table->line_start, start);
+}
+
+static void put_word(struct table *table, enum column column, const char *word)
+{
+	seek(table, column, strlen(word));
+	htally_text_field(table->out, word);
+}
+
+static void put_signed(struct table *table, enum column column, int64_t value)
+{
+	if (column == PERCENT && value == HTALLY_NO_PERCENT) {
+		put_word(table, column, "-");
+		return;
+	}
+	seek(table, column, htally_i64_width(value));
+	htally_text_i64(table->out, value, 0);
+}
+
+static void put_unsigned(struct table *table, enum column column,
+			 uint64_t value)
+{
+	seek(table, column, htally_u64_width(value));
+	htally_text_u64(table->out, value, 0);
+}
+
+static void put_share(struct table *table, const char *kind,
+		      const struct htally_row *row, int64_t live,
+		      int64_t percent)
+{
+	put_word(table, KIND, kind);
+	put_word(table, SPACE, row->space);
+	put_word(table, NAME, row->name);
+	put_signed(table, LIVE, live);
+	put_signed(table, PERCENT, percent);
+}
+
+static void put_counter(struct table *table, const struct htally_row *row)
+{
+	put_share(table, htally_row_kind_name(row->kind), row, row->live,
+		  row->percent);
+	put_unsigned(table, ADDED, row->added);
+	put_unsigned(table, REMOVED, row->removed);
+	put_signed(table, PEAK, row->peak);
+	put_unsigned(table, UNIT, row->unit_bytes);
+	htally_text_char(table->out, '\n');
+}
+
+static void put_key(struct htally_text *out, const char *key)
+{
+	const size_t start = out->total;
+
+	htally_text_str(out, key);
+	htally_text_pad(out, start, KIND_WIDTH);
+	htally_text_char(out, ' ');
+}
+
+static void put_gauge(struct htally_text *out, const struct htally_row *row)
+{
+	put_key(out, htally_row_kind_name(row->kind));
+	htally_text_field(out, row->name);
+	htally_text_char(out, ' ');
+	htally_text_i64(out, row->live, 0);
+	htally_text_char(out, '\n');
+}
+
+/* Ends the space whose mapped row this is, if any. */
+static void put_unaccounted(struct table *table, struct htally_row *mapped)
+{
+	if (mapped->live > 0) {
+		put_share(table, "unaccounted", mapped, mapped->unaccounted,
+			  mapped->unaccounted_percent);
+		htally_text_char(table->out, '\n');
+	}
+	mapped->live = 0;
+}
+
+static void put_rows(struct htally_text *out,
+		     const struct htally_snapshot *snap)
+{
+	struct table table = { .out = out };
+	struct htally_row mapped = { 0 };
+	struct htally_row row = { 0 };
+
+	measure(&table, snap);
+	for (uint32_t column = 0; column < COLUMNS; column++)
+		put_word(&table, column, titles[column]);
+	htally_text_char(out, '\n');
+	while (htally_snapshot_next(snap, &row)) {
+		if (row.kind == HTALLY_ROW_MAPPED ||
+		    row.kind == HTALLY_ROW_GAUGE)
+			put_unaccounted(&table, &mapped);
+		if (row.kind == HTALLY_ROW_MAPPED)
+			mapped = row;
+		if (row.kind == HTALLY_ROW_GAUGE)
+			put_gauge(out, &row);
+		else
+			put_counter(&table, &row);
+	}
+	put_unaccounted(&table, &mapped);
+}
+
+static void put_stat(struct htally_text *out, const char *key, uint64_t value)
+{
+	put_key(out, key);
+	htally_text_u64(out, value, 0);
+	htally_text_char(out, '\n');
+}
+
+static void put_figures(struct htally_text *out,
+			const struct htally_snapshot *snap)
+{
+	const struct htally_figure *figure = NULL;
+
+	while ((figure = htally_figure_next(snap, figure))) {
+		const uint64_t value = htally_snapshot_stat(snap, figure->stat);
+
+		put_key(out, figure->group);
+		htally_text_str(out, figure->key);
+		if (figure->unit != HTALLY_UNIT_NS)
+			htally_text_str(out, htally_unit_suffix(figure->unit));
+		htally_text_char(out, ' ');
+		if (figure->unit == HTALLY_UNIT_NS)
+			htally_text_seconds(out, value);
+		else
+			htally_text_u64(out, value, 0);
+		htally_text_char(out, '\n');
+	}
+}
+
+static void put_host(struct htally_text *out, const struct htally_host *host)
+{
+	put_key(out, "host");
+	htally_text_field(out, *host->name ? host->name : "-");
+	htally_text_char(out, ' ');
+	htally_text_u64(out, host->pid, 0);
+	htally_text_char(out, ' ');
+	htally_text_u64(out, host->instance, 0);
+	htally_text_char(out, '\n');
+}
+
+void htally_print_host_text(struct htally_text *out,
+			    const struct htally_snapshot *snap,
+			    const struct htally_host *host)
+{
+	const uint64_t *stats = snap->data->stats;
+
+	htally_text_str(out, "heaptally - version: 1.0\n");
+	if (host)
+		put_host(out, host);
+	put_stat(out, "sample", stats[HTALLY_STAT_SAMPLE]);
+	put_key(out, "time");
+	htally_text_seconds(out, stats[HTALLY_STAT_TIME_NS]);
+	htally_text_char(out, '\n');
+	put_stat(out, "missed", stats[HTALLY_STAT_MISSED]);
+	put_stat(out, "dropped", stats[HTALLY_STAT_DROPPED]);
+	put_rows(out, snap);
+	put_figures(out, snap);
+}
+
+void htally_print_text(struct htally_text *out,
+		       const struct htally_snapshot *snap)
+{
+	htally_print_host_text(out, snap, NULL);
+}

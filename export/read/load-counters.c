@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+/* Loading the names, and summing the counters from outside. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "export/read/reader.h"
+#include "lib/clock.h"
+#include "purposes/cpu.h"
+#include "stats/stats.h"
+
+/*
+ * A plane up to this size is one pread(), to keep the race short. Of a larger
+ * one, only the columns in use are read.
+ */
+#define CHUNK_BYTES (UINT64_C(4) << 20)
+
+static bool name_is_sound(const struct htally_name *names, uint32_t id)
+{
+	const struct htally_name *name = &names[id];
+
+	if (!name->text[0] || name->text[HTALLY_NAME_MAX] || !name->unit_bytes)
+		return false;
+	if (name->kind == HTALLY_ROW_MAPPED || name->kind == HTALLY_ROW_GAUGE)
+		return name->space == id;
+	return (name->kind == HTALLY_ROW_SOURCE ||
+		name->kind == HTALLY_ROW_PURPOSE) &&
+	       name->space < id && names[name->space].kind == HTALLY_ROW_MAPPED;
+}
+
+int htally_load_names(struct htally_recording *recording,
+		      const struct htally_input *in)
+{
+	struct htally_names_section head;
+	uint32_t spaces = 0;
+	int ret = htally_input_read(in, HTALLY_SECTION_NAMES, 0, &head,
+				    sizeof(head));
+
+	if (ret)
+		return ret;
+	if (head.count > head.capacity || head.capacity > HTALLY_NAMES_MAX)
+		return htally_input_corrupt(in, "there are too many names");
+	recording->names = calloc(head.count + 1, sizeof(*recording->names));
+	if (!recording->names)
+		return htally_input_no_memory(in);
+	/* [name-count] */
+	ret = htally_input_read(in, HTALLY_SECTION_NAMES, sizeof(head),
+				recording->names,
+				head.count * sizeof(*recording->names));
+	for (uint32_t id = 0; !ret && id < head.count; id++) {
+		spaces += recording->names[id].kind == HTALLY_ROW_MAPPED;
+		if (spaces > HTALLY_SPACES_MAX ||
+		    !name_is_sound(recording->names, id))
+			ret = htally_input_corrupt(in, "a name is damaged");
+	}
+	recording->name_count = head.count;
+	return ret;
+}
+
+struct planes {
+	const struct htally_input *in;
+	struct htally_counters_header header;
+	struct htally_cell *chunk;
+	uint32_t chunk_rows;
+	int error;
+};
+
+static void pass(void *source, enum htally_side side, struct htally_cell *out,
+		 uint32_t count)
+{
+	struct planes *planes = source;
+	const uint32_t rows = planes->header.rows;
+	const uint64_t stride = planes->header.stride;
+
+	memset(out, 0, count * sizeof(*out));
+	for (uint32_t row = 0; row < rows && !planes->error;
+	     row += planes->chunk_rows) {
+		const uint32_t part = MIN_OF(planes->chunk_rows, rows - row);
+
+		planes->error = htally_input_read(
+			planes->in, HTALLY_SECTION_COUNTERS,
+			HTALLY_LINE + ((uint64_t)side * rows + row) * stride,
+			planes->chunk,
+			(part - 1) * stride + count * sizeof(*out));
+		if (!planes->error)
+			htally_cells_add(out, planes->chunk, stride, part,
+					 count);
+	}
+}
+
+static int sum_counters(const struct htally_snapshot *snap,
+			const struct htally_input *in)
+{
+	struct planes planes = { .in = in };
+	const struct htally_counters_header *header = &planes.header;
+	const int ret =
+		htally_input_read(in, HTALLY_SECTION_COUNTERS, 0,
+				  &planes.header, sizeof(planes.header));
+
+	if (ret)
+		return ret;
+	if (!header->rows || header->rows > 2 * HTALLY_CPUS_MAX ||
+	    !header->stride || header->stride % HTALLY_LINE ||
+	    header->stride > CHUNK_BYTES ||
+	    header->stride < snap->count * sizeof(struct htally_cell) ||
+	    HTALLY_LINE + UINT64_C(2) * header->rows * header->stride !=
+		    htally_input_size(in, HTALLY_SECTION_COUNTERS))
+		return htally_input_corrupt(in,
+					    "the counters have a wrong shape");
+	planes.chunk_rows =
+		header->rows <= CHUNK_BYTES / header->stride ? header->rows : 1;
+	planes.chunk = malloc((size_t)planes.chunk_rows * header->stride);
+	if (!planes.chunk)
+		return htally_input_no_memory(in);
+	htally_snapshot_sum(snap, pass, &planes);
+	free(planes.chunk);
+	return planes.error;
+}
+
+static int load_marks(const struct htally_snapshot *snap,
+		      const struct htally_input *in)
+{
+	union htally_marks *marks = htally_snapshot_marks(snap);
+	const int ret = htally_input_read(in, HTALLY_SECTION_PEAKS, 0, marks,
+					  snap->count * sizeof(*marks));
+
+	for (uint32_t id = 0; !ret && id < snap->count; id++) {
+		const int64_t live = htally_snapshot_live(snap, id);
+		const int64_t peak =
+			htally_mark_decode((uint64_t)marks[id].peak);
+		const int64_t high =
+			htally_mark_decode((uint64_t)marks[id].high);
+
+		marks[id].peak =
+			MAX_OF(peak, htally_peak_floor(&snap->names[id], live));
+		marks[id].high = MAX_OF(high, live);
+	}
+	return ret;
+}
+
+/*
+ * Since a host last noted the time, its profile may have reached a peak, and a
+ * live one may have been idle.
+ */
+static void bring_time_forward(const struct htally_recording *recording)
+{
+	const struct htally_host_section *host = &recording->host_section;
+	uint64_t *stats = recording->current.data->stats;
+	uint64_t *time = &stats[HTALLY_STAT_TIME_NS];
+
+	htally_raise(time, stats[HTALLY_STAT_PROFILE_PEAK_NS]);
+	if (recording->host.state == HTALLY_HOST_LIVE &&
+	    !(host->flags & HTALLY_HOST_OWN_CLOCK))
+		htally_raise(time, htally_sub_saturating(
+					   htally_system_ns(CLOCK_MONOTONIC),
+					   host->origin_ns));
+}
+
+int htally_load_current(struct htally_recording *recording,
+			const struct htally_input *in)
+{
+	struct htally_snapshot *snap = &recording->current;
+	int ret;
+
+	snap->names = recording->names;
+	snap->count = recording->name_count;
+	snap->data = calloc(1, htally_snapshot_data_size(snap->count));
+	if (!snap->data)
+		return htally_input_no_memory(in);
+	ret = sum_counters(snap, in);
+	if (!ret)
+		ret = load_marks(snap, in);
+	if (!ret)
+		ret = htally_input_read(in, HTALLY_SECTION_STATS, 0,
+					snap->data->stats,
+					sizeof(snap->data->stats));
+	bring_time_forward(recording);
+	return ret;
+}

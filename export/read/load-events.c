@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+/* Loading both rings of GC events, in the order of time. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "export/read/reader.h"
+#include "stats/events.h"
+
+#define BATCH 64
+
+struct found {
+	/* These order the events of one time. */
+	uint64_t place;
+	uint64_t sequence;
+	struct htally_event_body body;
+};
+
+struct loader {
+	const struct htally_input *in;
+	struct found *found;
+	size_t count;
+	size_t room;
+	uint64_t tickets;
+};
+
+static int add(struct loader *loader, const struct htally_event_slot *slot)
+{
+	const struct htally_event_body *body = &slot->body;
+	struct found *found;
+
+	if (!body->kind || body->reason[sizeof(body->reason) - 1])
+		return htally_input_corrupt(loader->in, "an event is damaged");
+	/* A later version may have more kinds. */
+	if (body->kind > HTALLY_EVENT_RESERVED_PAGES)
+		return 0;
+	if (loader->count == loader->room) {
+		const size_t room = 2 * loader->room + BATCH;
+		struct found *grown =
+			realloc(loader->found, room * sizeof(*grown));
+
+		if (!grown)
+			return htally_input_no_memory(loader->in);
+		loader->found = grown;
+		loader->room = room;
+	}
+	found = &loader->found[loader->count++];
+	*found = (struct found){ slot->sequence, slot->sequence, *body };
+	/* After N tickets, a change lies between sequences 2N and 2N + 2. */
+	if (body->kind == HTALLY_EVENT_RESERVED_PAGES) {
+		found->place = 2 * body->cycle + 1;
+		found->body.cycle = 0;
+	}
+	return 0;
+}
+
+/* [event-sequence] One read has no order within it, so this takes three. */
+static int load_batch(struct loader *loader, enum htally_section id,
+		      uint64_t first, size_t count)
+{
+	struct htally_event_slot copies[3][BATCH];
+	int ret = 0;
+
+	for (uint32_t i = 0; !ret && i < 3; i++)
+		ret = htally_input_read(loader->in, id,
+					sizeof(struct htally_events_section) +
+						first * sizeof(**copies),
+					copies[i], count * sizeof(**copies));
+	for (size_t i = 0; !ret && i < count; i++) {
+		const uint64_t sequence = copies[0][i].sequence;
+
+		if (sequence && sequence % 2 == 0 &&
+		    sequence == copies[2][i].sequence)
+			ret = add(loader, &copies[1][i]);
+	}
+	return ret;
+}
+
+static int load_ring(struct loader *loader, enum htally_section id)
+{
+	struct htally_events_section head;
+	const uint64_t slots =
+		htally_sub_saturating(htally_input_size(loader->in, id),
+				      sizeof(head)) /
+		sizeof(struct htally_event_slot);
+	int ret = 0;
+
+	if (slots > HTALLY_EVENTS_MAX)
+		return htally_input_corrupt(loader->in,
+					    "there are too many events");
+	for (uint64_t i = 0; !ret && i < slots; i += BATCH)
+		ret = load_batch(loader, id, i, MIN_OF(BATCH, slots - i));
+	if (!ret)
+		ret = htally_input_read(loader->in, id, 0, &head, sizeof(head));
+	if (!ret)
+		loader->tickets += head.tickets;
+	return ret;
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct found *a = left, *b = right;
+
+	if (a->body.time_ns != b->body.time_ns)
+		return a->body.time_ns < b->body.time_ns ? -1 : 1;
+	if (a->place != b->place)
+		return a->place < b->place ? -1 : 1;
+	return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
+static void convert(const struct htally_recording *recording,
+		    const struct htally_event_body *body,
+		    struct htally_event *event)
+{
+	event->kind = body->kind;
+	event->time_ns = body->time_ns;
+	event->reserved_pages = body->reserved_pages;
+	event->total_pages = body->total_pages;
+	event->cycle = body->cycle;
+	if (body->kind == HTALLY_EVENT_GC_START) {
+		event->latency_ns = body->duration_ns;
+		event->alloc_rate = body->pages;
+	} else if (body->kind == HTALLY_EVENT_GC_END) {
+		event->pause_ns = body->duration_ns;
+		event->reclaimed_pages = body->pages;
+	}
+	event->space = body->space < recording->name_count ?
+			       recording->names[body->space].text :
+			       "";
+	memcpy(event->reason, body->reason, sizeof(event->reason));
+}
+
+static int hand_over(struct htally_recording *recording,
+		     const struct loader *loader)
+{
+	recording->events_missing =
+		htally_sub_saturating(loader->tickets, loader->count);
+	if (!loader->count)
+		return 0;
+	recording->events = calloc(loader->count, sizeof(*recording->events));
+	if (!recording->events)
+		return htally_input_no_memory(loader->in);
+	qsort(loader->found, loader->count, sizeof(*loader->found), by_time);
+	for (size_t i = 0; i < loader->count; i++)
+		convert(recording, &loader->found[i].body,
+			&recording->events[i]);
+	recording->event_count = loader->count;
+	return 0;
+}
+
+int htally_load_events(struct htally_recording *recording,
+		       const struct htally_input *in)
+{
+	struct loader loader = { .in = in };
+	int ret = load_ring(&loader, HTALLY_SECTION_COLLECTIONS);
+
+	if (!ret)
+		ret = load_ring(&loader, HTALLY_SECTION_RESERVED_PAGES);
+	if (!ret)
+		ret = hand_over(recording, &loader);
+	free(loader.found);
+	return ret;
+}

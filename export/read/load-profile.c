@@ -1,0 +1,372 @@
+// SPDX-License-Identifier: MIT
+/* Loading the heap profile, and what a reader may ask of it. */
+#include <heaptally/profile.h>
+#include <stdlib.h>
+
+#include "export/read/reader.h"
+#include "lib/strings.h"
+#include "stats/profile/frames.h"
+#include "stats/profile/sites.h"
+#include "stats/profile/stacks.h"
+
+#define RECORD_SIZE sizeof(struct htally_site_record)
+#define BATCH 64
+/* The most that string-space and stack-space allow. */
+#define ARENA_MAX (UINT64_C(1) << 30)
+
+struct site {
+	struct htally_site site; /* first: users get its address */
+	struct htally_site_key key;
+};
+
+struct module {
+	struct htally_module module;
+	char build_id[2 * HTALLY_BUILD_ID_MAX + 1];
+};
+
+struct arena {
+	char *bytes;
+	uint64_t size;
+};
+
+struct htally_loaded_profile {
+	struct site *sites;
+	size_t site_count;
+	size_t site_room;
+	struct arena stacks;
+	struct arena strings;
+	size_t module_count;
+	struct module modules[HTALLY_MODULES_MAX];
+	const struct htally_module *by_number[HTALLY_MODULES_MAX + 1];
+};
+
+static void set_view(struct htally_site *site, enum htally_view view,
+		     const struct htally_amount *amount)
+{
+	site->bytes[view] =
+		htally_measure_read(&amount->bytes, HTALLY_BYTE_BITS);
+	site->objects[view] =
+		htally_measure_read(&amount->objects, HTALLY_OBJECT_BITS);
+}
+
+static struct site site_from(const struct htally_site_record *record,
+			     const struct htally_sites_section *header,
+			     uint64_t number)
+{
+	struct site out = { .site.samples = record->samples };
+
+	out.site.overflow = number < header->overflows;
+	if (out.site.overflow)
+		out.key.purpose = (uint32_t)number;
+	else
+		out.key = record->key;
+	out.site.cut = out.key.flags & HTALLY_SITE_CUT;
+	set_view(&out.site, HTALLY_VIEW_LIVE, &record->live);
+	set_view(&out.site, HTALLY_VIEW_ALLOCATED, &record->allocated);
+	/* [site-peak] */
+	set_view(&out.site, HTALLY_VIEW_PEAK,
+		 record->epoch < header->epoch ? &record->live : &record->peak);
+	for (uint32_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
+		out.site.lifetimes[i] = (double)record->lifetimes[i] /
+					(1 << HTALLY_OBJECT_BITS);
+	return out;
+}
+
+static bool make_room(struct htally_loaded_profile *profile)
+{
+	const size_t room = 2 * profile->site_room + BATCH;
+	struct site *sites;
+
+	if (profile->site_count + BATCH <= profile->site_room)
+		return true;
+	sites = realloc(profile->sites, room * sizeof(*sites));
+	if (!sites)
+		return false;
+	profile->sites = sites;
+	profile->site_room = room;
+	return true;
+}
+
+static int load_batch(struct htally_loaded_profile *profile,
+		      const struct htally_input *in,
+		      const struct htally_sites_section *header, uint64_t first,
+		      size_t count)
+{
+	const uint64_t offset = sizeof(*header) + first * RECORD_SIZE;
+	struct htally_site_record records[BATCH];
+	uint64_t used = 0;
+	int ret = htally_input_read(in, HTALLY_SECTION_SITES, offset, records,
+				    count * RECORD_SIZE);
+
+	for (size_t i = 0; !ret && i < count; i++)
+		used |= (uint64_t)(records[i].samples != 0) << i;
+	if (!used)
+		return ret;
+	if (!make_room(profile))
+		return htally_input_no_memory(in);
+	/* [site] A key is sure to be whole only in a read after its count's. */
+	ret = htally_input_read(in, HTALLY_SECTION_SITES, offset, records,
+				count * RECORD_SIZE);
+	for (size_t i = 0; !ret && i < count; i++)
+		if (used >> i & 1)
+			profile->sites[profile->site_count++] =
+				site_from(&records[i], header, first + i);
+	return ret;
+}
+
+static int load_sites(struct htally_loaded_profile *profile,
+		      const struct htally_input *in)
+{
+	struct htally_sites_section header;
+	int ret = htally_input_read(in, HTALLY_SECTION_SITES, 0, &header,
+				    sizeof(header));
+	uint64_t count;
+
+	if (ret)
+		return ret;
+	count = (htally_input_size(in, HTALLY_SECTION_SITES) - sizeof(header)) /
+		RECORD_SIZE;
+	if (header.overflows > count ||
+	    count > HTALLY_SITES_MAX + HTALLY_NAMES_MAX + 1)
+		return htally_input_corrupt(in, "the profile's size is wrong");
+	for (uint64_t first = 0; !ret && first < count; first += BATCH)
+		ret = load_batch(profile, in, &header, first,
+				 MIN_OF(count - first, BATCH));
+	return ret;
+}
+
+static int load_arena(struct arena *arena, const struct htally_input *in,
+		      enum htally_section id, uint64_t needed)
+{
+	if (htally_input_size(in, id) > ARENA_MAX)
+		return htally_input_corrupt(in, "the profile's size is wrong");
+	arena->size = MIN_OF(needed, htally_input_size(in, id));
+	arena->bytes = malloc(arena->size + 1);
+	if (!arena->bytes)
+		return htally_input_no_memory(in);
+	return htally_input_read(in, id, 0, arena->bytes, arena->size);
+}
+
+/* Gives the highest id of a string that the stack names. */
+static uint32_t last_string_of(const struct arena *stacks, uint32_t id,
+			       uint8_t *seen)
+{
+	uint32_t last = 0;
+
+	while (id && !(seen[id / 8] >> id % 8 & 1)) {
+		const struct htally_interned *chunk =
+			htally_interned_at(stacks->bytes, stacks->size, id);
+		const uint64_t *frames = (const void *)chunk->bytes;
+
+		seen[id / 8] |= 1 << id % 8;
+		for (size_t i = 0; i < chunk->size / sizeof(*frames); i++)
+			last = MAX_OF(last, htally_frame_function(frames[i]));
+		id = chunk->tag;
+	}
+	return last;
+}
+
+/* Only as far as the sites refer: most of an arena is usually empty. */
+static int load_stacks(struct htally_loaded_profile *profile,
+		       const struct htally_input *in, uint32_t *last_string)
+{
+	struct arena *stacks = &profile->stacks;
+	uint64_t last = 0;
+	uint8_t *seen;
+	int ret;
+
+	for (size_t i = 0; i < profile->site_count; i++)
+		last = MAX_OF(last, profile->sites[i].key.stack);
+	ret = load_arena(stacks, in, HTALLY_SECTION_STACKS,
+			 (last + 1 + HTALLY_CHUNK_FRAMES) * sizeof(uint64_t));
+	if (ret)
+		return ret;
+	seen = calloc(stacks->size / HTALLY_INTERN_ALIGN / 8 + 1, 1);
+	if (!seen)
+		return htally_input_no_memory(in);
+	for (size_t i = 0; i < profile->site_count; i++) {
+		struct site *site = &profile->sites[i];
+		const int32_t depth = htally_stack_depth(
+			stacks->bytes, stacks->size, site->key.stack);
+		uint32_t named;
+
+		if (depth < 0) {
+			ret = htally_input_corrupt(in, "a stack is damaged");
+			break;
+		}
+		site->site.depth = (uint32_t)depth;
+		named = last_string_of(stacks, site->key.stack, seen);
+		named = MAX_OF(named, site->key.type);
+		*last_string = MAX_OF(*last_string, named);
+	}
+	free(seen);
+	return ret;
+}
+
+static const char *string_of(const struct htally_loaded_profile *profile,
+			     uint32_t id)
+{
+	return htally_string_text(profile->strings.bytes, profile->strings.size,
+				  id);
+}
+
+static void add_module(struct htally_loaded_profile *profile, uint32_t number,
+		       const struct htally_module_record *record)
+{
+	static const char digits[] = "0123456789abcdef";
+	struct module *module = &profile->modules[profile->module_count++];
+	const size_t size = MIN_OF(record->build_id_size, HTALLY_BUILD_ID_MAX);
+
+	for (size_t i = 0; i < size; i++) {
+		module->build_id[2 * i] = digits[record->build_id[i] >> 4];
+		module->build_id[2 * i + 1] = digits[record->build_id[i] & 15];
+	}
+	module->module = (struct htally_module){
+		.path = string_of(profile, record->path),
+		.build_id = module->build_id,
+		.start = record->start,
+		.end = record->end,
+		.bias = record->bias,
+		.file_size = record->file_size,
+		.file_mtime_ns = record->file_mtime_ns,
+	};
+	profile->by_number[number] = &module->module;
+}
+
+static int load_modules_and_strings(struct htally_loaded_profile *profile,
+				    const struct htally_input *in,
+				    uint64_t last_string)
+{
+	struct htally_module_record *records;
+	const size_t count =
+		MIN_OF(htally_input_size(in, HTALLY_SECTION_MODULES) /
+			       sizeof(*records),
+		       HTALLY_MODULES_MAX);
+	int ret;
+
+	records = calloc(count + 1, sizeof(*records));
+	if (!records)
+		return htally_input_no_memory(in);
+	ret = htally_input_read(in, HTALLY_SECTION_MODULES, 0, records,
+				count * sizeof(*records));
+	for (size_t i = 0; i < count; i++)
+		if (records[i].ready)
+			last_string = MAX_OF(last_string, records[i].path);
+	if (!ret)
+		ret = load_arena(
+			&profile->strings, in, HTALLY_SECTION_STRINGS,
+			last_string * HTALLY_INTERN_ALIGN +
+				htally_interned_size(HTALLY_STRING_MAX + 1));
+	for (uint32_t i = 0; !ret && i < count; i++)
+		if (records[i].ready)
+			add_module(profile, i + 1, &records[i]);
+	free(records);
+	return ret;
+}
+
+/* Each part is read after those that refer to it. */
+int htally_load_profile(struct htally_recording *recording,
+			const struct htally_input *in)
+{
+	struct htally_loaded_profile *profile;
+	uint32_t last_string = 0;
+	int ret;
+
+	if (!htally_input_size(in, HTALLY_SECTION_SITES))
+		return 0;
+	profile = recording->profile = calloc(1, sizeof(*profile));
+	if (!profile)
+		return htally_input_no_memory(in);
+	ret = load_sites(profile, in);
+	if (!ret)
+		ret = load_stacks(profile, in, &last_string);
+	return ret ? ret : load_modules_and_strings(profile, in, last_string);
+}
+
+int htally_name_profile(struct htally_recording *recording,
+			const struct htally_input *in)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+
+	for (size_t i = 0; profile && i < profile->site_count; i++) {
+		struct site *site = &profile->sites[i];
+		const struct htally_name *name;
+
+		site->site.type = string_of(profile, site->key.type);
+		site->site.space = "";
+		site->site.purpose = "";
+		if (!site->key.purpose)
+			continue;
+		if (site->key.purpose > recording->name_count)
+			return htally_input_corrupt(in,
+						    "a site has no purpose");
+		name = &recording->names[site->key.purpose - 1];
+		site->site.purpose = name->text;
+		site->site.space = recording->names[name->space].text;
+	}
+	return 0;
+}
+
+void htally_free_profile(struct htally_loaded_profile *profile)
+{
+	if (!profile)
+		return;
+	free(profile->sites);
+	free(profile->stacks.bytes);
+	free(profile->strings.bytes);
+	free(profile);
+}
+
+bool htally_recording_has_profile(const struct htally_recording *recording)
+{
+	return recording->profile;
+}
+
+const struct htally_site *
+htally_recording_site(const struct htally_recording *recording, size_t index)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+
+	return profile && index < profile->site_count ?
+		       &profile->sites[index].site :
+		       NULL;
+}
+
+const struct htally_module *
+htally_recording_module(const struct htally_recording *recording, size_t index)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+
+	return profile && index < profile->module_count ?
+		       &profile->modules[index].module :
+		       NULL;
+}
+
+size_t htally_site_frames(const struct htally_recording *recording,
+			  const struct htally_site *site,
+			  struct htally_frame *frames, size_t count)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+	uint32_t id = ((const struct site *)(const void *)site)->key.stack;
+	size_t done = 0;
+
+	while (id && done < count) {
+		const struct htally_interned *chunk = htally_interned_at(
+			profile->stacks.bytes, profile->stacks.size, id);
+		const uint64_t *word = (const void *)chunk->bytes;
+		const uint64_t *end = word + chunk->size / sizeof(*word);
+
+		for (; word < end && done < count; word++, done++) {
+			const uint32_t module = htally_frame_module(*word);
+
+			htally_frame_unpack(*word, profile->strings.bytes,
+					    profile->strings.size,
+					    &frames[done]);
+			if (module <= HTALLY_MODULES_MAX)
+				frames[done].module =
+					profile->by_number[module];
+		}
+		id = chunk->tag;
+	}
+	return done;
+}

@@ -1,0 +1,13 @@
+# Reading a recording, and sending requests through it.
+
+library_sources += \
+	export/read/census-parse.c export/read/census-parse.h \
+	export/read/input.c export/read/input.h \
+	export/read/load-census.c \
+	export/read/load-counters.c \
+	export/read/load-events.c \
+	export/read/load-history.c \
+	export/read/load-profile.c \
+	export/read/reader.c export/read/reader.h \
+	export/read/replay.c export/read/replay.h \
+	export/read/request.c export/read/request.h

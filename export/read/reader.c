@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+#include "export/read/reader.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "export/read/census-parse.h"
+
+static int read_host(struct htally_recording *recording,
+		     const struct htally_input *in)
+{
+	struct htally_host_section *raw = &recording->host_section;
+	const int ret = htally_input_read(in, HTALLY_SECTION_HOST, 0, raw,
+					  sizeof(*raw));
+
+	if (ret)
+		return ret;
+	if (raw->name[sizeof(raw->name) - 1] ||
+	    raw->program[sizeof(raw->program) - 1] || raw->exited > 1 ||
+	    !raw->pid || raw->pid > INT32_MAX || !raw->gc_page_bytes)
+		return htally_input_corrupt(
+			in, "the host's description is damaged");
+	return 0;
+}
+
+static int load_host(struct htally_recording *recording,
+		     const struct htally_input *in)
+{
+	const struct htally_host_section *raw = &recording->host_section;
+	enum htally_host_state state = HTALLY_HOST_LIVE;
+	int ret = read_host(recording, in);
+
+	if (!ret && in->fd >= 0)
+		state = htally_host_state(raw, in->fd);
+	/* It may have exited between that read and the test of its lock. */
+	if (!ret && state == HTALLY_HOST_DIED)
+		ret = read_host(recording, in);
+	recording->host = (struct htally_host){
+		.name = raw->name,
+		.program = raw->program,
+		.started_ns = raw->started_ns,
+		.gc_page_bytes = raw->gc_page_bytes,
+		.pid = raw->pid,
+		.uid = raw->uid,
+		.instance = raw->instance,
+		.state = raw->exited ? HTALLY_HOST_EXITED : state,
+		.signal = raw->signal,
+		.rseq = raw->flags & HTALLY_HOST_RSEQ,
+	};
+	return ret;
+}
+
+static int name_history(struct htally_recording *recording,
+			const struct htally_input *in)
+{
+	for (size_t i = 0; i < recording->history_count; i++) {
+		if (recording->history[i].count > recording->name_count)
+			return htally_input_corrupt(
+				in, "a snapshot has rows with no name");
+		recording->history[i].names = recording->names;
+	}
+	return 0;
+}
+
+static int load_parts(struct htally_recording *recording,
+		      const struct htally_input *in, uint32_t load)
+{
+	int ret = load_host(recording, in);
+
+	if (!ret && (load & HTALLY_LOAD_HISTORY))
+		ret = htally_load_history(recording, in);
+	if (!ret && (load & HTALLY_LOAD_PROFILE))
+		ret = htally_load_profile(recording, in);
+	if (!ret)
+		ret = htally_load_names(recording, in);
+	if (!ret)
+		ret = htally_name_profile(recording, in);
+	if (!ret)
+		ret = name_history(recording, in);
+	if (!ret && (load & HTALLY_LOAD_CENSUS))
+		ret = htally_load_census(recording, in);
+	if (!ret && (load & HTALLY_LOAD_EVENTS))
+		ret = htally_load_events(recording, in);
+	return ret ? ret : htally_load_current(recording, in);
+}
+
+int htally_recording_load(struct htally_input *in, uint32_t load,
+			  struct htally_recording **out)
+{
+	struct htally_recording *recording;
+	int ret = htally_input_start(in);
+
+	if (ret)
+		return ret;
+	recording = calloc(1, sizeof(*recording));
+	if (!recording)
+		return htally_input_no_memory(in);
+	ret = load_parts(recording, in, load);
+	if (ret)
+		htally_recording_close(recording);
+	else
+		*out = recording;
+	return ret;
+}
+
+int htally_recording_open(const char *path, uint32_t load,
+			  struct htally_recording **out, char *err,
+			  size_t err_size)
+{
+	struct htally_input in = { .error = { err, err_size } };
+	int ret;
+
+	if (!path || !out)
+		return htally_fail(&in.error, -EINVAL, "an argument is NULL");
+	ret = htally_input_open(&in, path, O_RDONLY);
+	if (ret)
+		return ret;
+	ret = htally_recording_load(&in, load, out);
+	close(in.fd);
+	return ret;
+}
+
+void htally_recording_close(struct htally_recording *recording)
+{
+	if (!recording)
+		return;
+	for (size_t i = 0; i < recording->history_count; i++)
+		free(recording->history[i].data);
+	free(recording->history);
+	htally_free_profile(recording->profile);
+	free(recording->events);
+	htally_census_free(recording->census);
+	free(recording->current.data);
+	free(recording->names);
+	free(recording);
+}
+
+const struct htally_host *
+htally_recording_host(const struct htally_recording *recording)
+{
+	return &recording->host;
+}
+
+const struct htally_snapshot *
+htally_recording_current(const struct htally_recording *recording)
+{
+	return &recording->current;
+}
+
+const struct htally_snapshot *
+htally_recording_history(const struct htally_recording *recording, size_t index)
+{
+	return index < recording->history_count ? &recording->history[index] :
+						  NULL;
+}
+
+const struct htally_event *
+htally_recording_event(const struct htally_recording *recording, size_t index)
+{
+	return index < recording->event_count ? &recording->events[index] :
+						NULL;
+}
+
+uint64_t
+htally_recording_events_missing(const struct htally_recording *recording)
+{
+	return recording->events_missing;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* A loaded recording. Each part has its loader, in a file of its own. */
+#ifndef HTALLY_EXPORT_READ_READER_H
+#define HTALLY_EXPORT_READ_READER_H
+
+#include "export/read/input.h"
+#include "export/record/host.h"
+#include "stats/snapshot.h"
+
+struct htally_recording {
+	struct htally_host host;
+	struct htally_host_section host_section;
+	struct htally_name *names;
+	uint32_t name_count;
+	struct htally_snapshot current;
+
+	struct htally_snapshot *history;
+	size_t history_count;
+
+	struct htally_event *events;
+	size_t event_count;
+	uint64_t events_missing;
+
+	struct htally_loaded_profile *profile; /* or NULL */
+
+	struct htally_census *census;
+	bool takes_census;
+};
+
+/* Loads from @in, which has its fd or memory, its size and its error. */
+int htally_recording_load(struct htally_input *in, uint32_t load,
+			  struct htally_recording **out);
+
+/*
+ * In this order: names are read after all that refers to them, so that they
+ * cover it, and the counters last, so that they are the newest.
+ */
+int htally_load_history(struct htally_recording *recording,
+			const struct htally_input *in);
+int htally_load_profile(struct htally_recording *recording,
+			const struct htally_input *in);
+int htally_load_names(struct htally_recording *recording,
+		      const struct htally_input *in);
+int htally_name_profile(struct htally_recording *recording,
+			const struct htally_input *in);
+int htally_load_events(struct htally_recording *recording,
+		       const struct htally_input *in);
+int htally_load_census(struct htally_recording *recording,
+		       const struct htally_input *in);
+int htally_load_current(struct htally_recording *recording,
+			const struct htally_input *in);
+
+void htally_free_profile(struct htally_loaded_profile *profile);
+
+/* Whether the host reports its pages. */
+int htally_census_probe(const struct htally_input *in, bool *enabled);
+
+/* The most that the options can add up to. */
+#define HTALLY_SPACES_MAX 1024
+#define HTALLY_NAMES_MAX (65536 + 2 * HTALLY_SPACES_MAX + 2 * 4096)
+
+#endif

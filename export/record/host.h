@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* The section that says who is recording, and whether they still are. */
+#ifndef HTALLY_EXPORT_RECORD_HOST_H
+#define HTALLY_EXPORT_RECORD_HOST_H
+
+#include <heaptally/instance.h>
+#include <heaptally/recording.h>
+
+#include "lib/region.h"
+
+#define HTALLY_HOST_RSEQ 0x1u
+#define HTALLY_HOST_OWN_CLOCK 0x2u
+
+/* A process id means something only with these. */
+struct htally_identity {
+	char boot_id[40];
+	uint64_t pid_namespace;
+	uint64_t time_namespace; /* it shifts the ticks that /proc shows */
+	uint64_t start_ticks;
+};
+
+struct htally_host_section {
+	uint32_t exited; /* 1 after a clean end */
+	uint32_t signal; /* for a supervisor to fill in */
+	uint32_t pid;
+	uint32_t uid;
+	uint32_t instance;
+	uint32_t flags;
+	uint64_t started_ns; /* CLOCK_REALTIME */
+	uint64_t origin_ns;  /* CLOCK_MONOTONIC, at the same moment */
+	uint64_t gc_page_bytes;
+	struct htally_identity identity; /* zero without a file */
+	char name[HTALLY_HOST_NAME_SIZE];
+	char program[1024];
+};
+
+void htally_host_plan(struct htally_region *region);
+void htally_host_init(const struct htally_region *region,
+		      const struct htally_opts *opts, uint64_t origin_ns,
+		      bool rseq);
+void htally_host_fork_child(const struct htally_region *region);
+
+/* A host holds this lock on its file for as long as it maps it. */
+int htally_host_lock(int fd);
+/* One who is about to replace the file holds this one. */
+int htally_host_lock_heir(int fd);
+enum htally_host_state htally_host_state(const struct htally_host_section *host,
+					 int fd);
+
+#endif

@@ -1,0 +1,7 @@
+# Adapters for real programs.
+
+include hosts/preload/local.mk
+include hosts/malloc/local.mk
+include hosts/boehm/local.mk
+include hosts/sqlite/local.mk
+include hosts/lua/local.mk

@@ -1,0 +1,15 @@
+# The unwinder of native stacks.
+
+library_sources += \
+	lib/unwind/bytes.h \
+	lib/unwind/cache.h \
+	lib/unwind/cfi.c lib/unwind/cfi.h \
+	lib/unwind/dwarf.c \
+	lib/unwind/fde.c \
+	lib/unwind/frame.h \
+	lib/unwind/image.c lib/unwind/image.h \
+	lib/unwind/modules.c lib/unwind/modules.h \
+	lib/unwind/rule.c \
+	lib/unwind/stack.c lib/unwind/stack.h \
+	lib/unwind/unwind.c lib/unwind/unwind.h \
+	lib/unwind/walk.h

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* The state that the two ways of walking share. */
+#ifndef HTALLY_LIB_UNWIND_WALK_H
+#define HTALLY_LIB_UNWIND_WALK_H
+
+#include "lib/unwind/cache.h"
+#include "lib/unwind/cfi.h"
+#include "lib/unwind/modules.h"
+
+struct htally_unwinder {
+	struct htally_cache cache;
+	struct htally_span main_stack;
+	struct htally_modules modules;
+};
+
+/* A frame that has not been written out yet. */
+struct htally_unwind_cursor {
+	uintptr_t pc; /* as in lib/unwind/frame.h: one past the instruction */
+	uintptr_t sp;
+	uintptr_t fp;
+};
+
+struct htally_anchor {
+	uintptr_t pc; /* as a cursor's */
+	struct htally_registers registers;
+};
+
+enum htally_unwinding_end {
+	HTALLY_WALK_ON, /* the cursor is at a further frame */
+	HTALLY_WALK_WHOLE,
+	HTALLY_WALK_LOST,
+};
+
+struct htally_unwinding {
+	struct htally_unwinder *unwinder;
+	struct htally_unwind_cursor at;
+	uint64_t *next;
+	uint64_t *end;
+	struct htally_stack stack;
+	/* Modules known to be loaded: a frame on this stack keeps them so. */
+	struct htally_module_set loaded;
+	/* The last module identified, if its span isn't empty. */
+	struct htally_image image;
+	uint32_t module;
+	struct htally_anchor anchor; /* see dwarf.c */
+};
+
+static inline bool htally_unwinding_trusts(const struct htally_unwinding *walk,
+					   uint32_t module)
+{
+	return walk->loaded.words[(module - 1) / 64] >> (module - 1) % 64 & 1;
+}
+
+/* Sets the walk's image and module to those of @pc. False if it has none. */
+bool htally_unwinding_identify(struct htally_unwinding *walk, uintptr_t pc);
+
+/* The cache's entry for @pc, if it is of the module now there; else 0. */
+uint64_t htally_unwinding_entry(struct htally_unwinding *walk, uintptr_t pc);
+
+/* These two are for x86-64 alone. */
+
+/* Sets @frame to the cursor's, and moves the cursor to its caller. */
+enum htally_unwinding_end htally_dwarf_step(struct htally_unwinding *walk,
+					    uint64_t *frame);
+/* Writes frames until the stack or the room ends. */
+enum htally_unwinding_end htally_dwarf_walk(struct htally_unwinding *walk);
+
+#endif

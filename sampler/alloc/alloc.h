@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * An instance's state for allocation sampling.
+ *
+ * A thread that takes a sample borrows a bench: room for the stack, which must
+ * not lie on the host's own. Holding its token is also the read section of the
+ * allocation callbacks, so removing one waits for each bench in turn.
+ */
+#ifndef HTALLY_SAMPLER_ALLOC_ALLOC_H
+#define HTALLY_SAMPLER_ALLOC_ALLOC_H
+
+#include "lib/unwind/unwind.h"
+#include "sampler/alloc/budget.h"
+#include "sampler/token.h"
+#include "stats/profile/frames.h"
+#include "stats/profile/profile.h"
+
+#define HTALLY_STREAMS 2
+#define HTALLY_ALLOC_CALLBACKS 8
+#define HTALLY_BENCHES 256
+
+struct htally_alloc_callback {
+	htally_alloc_fn *fn; /* NULL once removed */
+	void *arg;
+	struct htally_alloc *owner; /* under htally_lock(); NULL if vacant */
+	uint32_t stream;
+};
+
+struct htally_alloc {
+	uint64_t distances[HTALLY_STREAMS]; /* as asked for; 0 if off */
+	uint32_t forks;
+	struct htally_budget budget;
+
+	uint64_t seed;
+	uint64_t threads; /* so far */
+	enum htally_unwind_method method;
+	bool probe;
+	struct htally_unwinder *unwinder;
+	struct htally_module_record *own_modules; /* if not in the region */
+	uint32_t depth;
+	uint64_t *frames; /* @depth for each bench */
+	struct htally_alloc_callback callbacks[HTALLY_ALLOC_CALLBACKS];
+	struct htally_token benches[HTALLY_BENCHES];
+};
+
+void htally_alloc_plan(struct htally *tally, const struct htally_opts *opts);
+int htally_alloc_init(struct htally *tally, const struct htally_opts *opts);
+void htally_alloc_exit(struct htally *tally);
+/* In a child: those that other threads held. */
+void htally_alloc_release_benches(struct htally_alloc *alloc);
+/* Once the child has a region of its own. */
+void htally_alloc_fork_child(struct htally *tally);
+
+/* All below are wait-free, and need the region to be writable. */
+
+/* Takes a sample drawn at @distance. @entry returns from us to the host. */
+void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
+		       const struct htally_allocation *allocation,
+		       uint64_t distance, const void *entry);
+/* Puts the first stream's distance in the figures; returns it, as widened. */
+uint64_t htally_alloc_show(struct htally *tally);
+/* Counts the time since @start as ours; with @budgeted, against the budget. */
+void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted);
+
+/* Fills @trace by the thread's walker, or else the unwinder. */
+void htally_alloc_trace(const struct htally_thread *thread, const void *caller,
+			struct htally_trace *trace);
+
+#endif

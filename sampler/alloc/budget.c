@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+#include "sampler/alloc/budget.h"
+
+#include <heaptally/base.h>
+
+#define MS UINT64_C(1000000)
+
+/* The rest is for what can't be timed: the countdown, and evicted caches. */
+#define AIM_PERCENT 60
+/* Idle time earns credit, so that a short burst is sampled in full. */
+#define CREDIT_MAX (500 * MS)
+#define CREDIT_AT_START (200 * MS)
+#define DEBT_STEP (32 * MS)
+#define DOUBLINGS_MAX 30
+/* A sample that took longer was preempted, or stopped with the world. */
+#define COST_MAX (MS / 2)
+
+void htally_budget_init(struct htally_budget *budget, uint64_t ppm)
+{
+	*budget = (struct htally_budget){
+		.ppm = ppm,
+		.paid_at = CREDIT_MAX - CREDIT_AT_START,
+	};
+}
+
+void htally_budget_charge(struct htally_budget *budget, uint64_t cost_ns,
+			  uint64_t now)
+{
+	uint64_t paid_at = load_relaxed(&budget->paid_at);
+
+	if (budget->ppm == HTALLY_OFF)
+		return;
+	/* One attempt: whoever wins has done the same. */
+	if (paid_at < now)
+		cas_seq(&budget->paid_at, &paid_at, now);
+	add_relaxed(&budget->paid_at, MIN_OF(cost_ns, COST_MAX) * 1000000 *
+					      100 /
+					      (budget->ppm * AIM_PERCENT));
+}
+
+void htally_budget_review(struct htally_budget *budget, uint64_t now)
+{
+	const uint64_t debt = htally_sub_saturating(
+		load_relaxed(&budget->paid_at), now + CREDIT_MAX);
+	const uint32_t doublings = MIN_OF(debt / DEBT_STEP, DOUBLINGS_MAX);
+
+	if (doublings != load_relaxed(&budget->doublings)) {
+		store_relaxed(&budget->doublings, doublings);
+		store_relaxed(&budget->widened, true);
+	}
+}

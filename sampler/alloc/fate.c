@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+/* What becomes of samples: frees, moves and sweeps. */
+#include <errno.h>
+
+#include "sampler/instance/instance.h"
+
+static bool follows_samples(const struct htally *tally)
+{
+	return tally->profile.kept && htally_region_writable(&tally->region);
+}
+
+bool htally_move_note(struct htally *tally, const void *from, const void *to)
+{
+	struct htally_live_sample sample;
+	uint64_t start;
+	int saved;
+
+	if (!follows_samples(tally) ||
+	    !htally_live_take(&tally->profile.live, (uintptr_t)from, &sample))
+		return false;
+	saved = errno;
+	start = htally_clock_now(&tally->clock);
+	htally_profile_settle(&tally->profile, &sample, (uintptr_t)to, start);
+	htally_alloc_charge(tally, start, true);
+	errno = saved;
+	return true;
+}
+
+struct sweep {
+	struct htally_profile *profile;
+	uint64_t now;
+};
+
+static void settle(void *owner, const struct htally_live_sample *sample,
+		   uintptr_t to)
+{
+	const struct sweep *sweep = owner;
+
+	htally_profile_settle(sweep->profile, sample, to, sweep->now);
+}
+
+void htally_sweep_samples(struct htally *tally, htally_survivor_fn *fn,
+			  void *arg)
+{
+	const int saved = errno;
+	struct sweep sweep = { .profile = &tally->profile };
+
+	if (!follows_samples(tally) ||
+	    !load_relaxed(&tally->profile.live.count))
+		return;
+	sweep.now = htally_clock_now(&tally->clock);
+	htally_live_sweep(&tally->profile.live, fn, arg, settle, &sweep);
+	htally_alloc_charge(tally, sweep.now, true);
+	errno = saved;
+}

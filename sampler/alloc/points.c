@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Where the sample points fall.
+ *
+ * The way to the next point is walked in legs, and between legs a thread looks
+ * for a new distance; so no other thread ever writes to its state. Distances
+ * are exponential and have no memory, so drawing afresh at any time is fair,
+ * provided that the allocation at hand is judged by the old draw: that it
+ * ended a leg is a hint that it covers the point.
+ */
+#include <errno.h>
+
+#include "lib/hash.h"
+#include "lib/math.h"
+#include "sampler/instance/instance.h"
+
+/* One less, since a leg ends only with the first byte past it. */
+#define LEG_MAX (HTALLY_SAMPLE_DELAY - 1)
+
+/* Each lost attempt means that the distance was set again meanwhile. */
+#define SHOW_ATTEMPTS 8
+
+/* In a public function: stacks leave our own frames out. */
+#define HOST_FRAME __builtin_return_address(0)
+
+static void seed(struct htally_thread *thread)
+{
+	struct htally_alloc *alloc = &thread->tally->alloc;
+	uint64_t state = htally_mix(alloc->seed) ^
+			 htally_mix(add_relaxed(&alloc->threads, 1));
+
+	for (uint32_t stream = 0; stream < HTALLY_STREAMS; stream++)
+		thread->random[stream] = htally_random(&state);
+	thread->forks = alloc->forks;
+}
+
+void htally_thread_init_bare(struct htally_thread *thread, struct htally *tally)
+{
+	*thread = (struct htally_thread){ .tally = tally };
+	seed(thread);
+}
+
+static uint64_t widen(uint64_t distance, uint32_t doublings)
+{
+	if (distance == HTALLY_SAMPLE_ALL)
+		return distance;
+	return MIN_OF(distance << doublings, HTALLY_SAMPLE_MAX);
+}
+
+/* Looks before it stores, so that the line stays shared. */
+static void show_stat(const struct htally *tally, enum htally_stat stat,
+		      uint64_t value)
+{
+	uint64_t *shown = &tally->stats.values[stat];
+
+	if (load_seq(shown) != value)
+		store_seq(shown, value);
+}
+
+uint64_t htally_alloc_show(struct htally *tally)
+{
+	const struct htally_alloc *alloc = &tally->alloc;
+	const uint64_t *distance = &alloc->distances[HTALLY_STREAM_ALL];
+	uint64_t asked, widened;
+	uint32_t attempts = 0;
+
+	/*
+	 * [alloc-shown] Pairs with htally_set_sample_bytes(). A store that lands
+	 * on a later distance's is followed by a load that finds that distance.
+	 */
+	do {
+		asked = load_seq(distance);
+		widened = widen(asked, load_relaxed(&alloc->budget.doublings));
+		show_stat(tally, HTALLY_STAT_SAMPLE_BYTES, asked);
+		show_stat(tally, HTALLY_STAT_SAMPLE_BYTES_NOW, widened);
+	} while (load_seq(distance) != asked && ++attempts < SHOW_ATTEMPTS);
+	return widened;
+}
+
+static uint64_t review(struct htally *tally, uint64_t now)
+{
+	htally_budget_review(&tally->alloc.budget, now);
+	return htally_alloc_show(tally);
+}
+
+void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted)
+{
+	struct htally_alloc *alloc = &tally->alloc;
+	const uint64_t now = htally_clock_now(&tally->clock);
+	const uint64_t cost = htally_sub_saturating(now, start);
+
+	htally_stats_add(&tally->stats, HTALLY_STAT_OVERHEAD_NS, cost);
+	/* Debt run up at "all" would blind the distance that follows it. */
+	if (!budgeted || load_relaxed(&alloc->distances[HTALLY_STREAM_ALL]) <=
+				 HTALLY_SAMPLE_ALL)
+		return;
+	htally_budget_charge(&alloc->budget, cost, now);
+	review(tally, now);
+}
+
+static uint64_t distance_now(struct htally *tally, enum htally_stream stream)
+{
+	if (!htally_region_writable(&tally->region))
+		return 0;
+	/* Debt is paid off by time alone, with no sample to notice it. */
+	if (stream == HTALLY_STREAM_ALL &&
+	    load_relaxed(&tally->alloc.budget.doublings))
+		return review(tally, htally_clock_now(&tally->clock));
+	return load_relaxed(&tally->alloc.distances[stream]);
+}
+
+/* Rounded down, it is under z with a chance of exactly 1 - exp(-z / T). */
+static uint64_t draw(struct htally_thread *thread, enum htally_stream stream,
+		     uint64_t distance)
+{
+	uint64_t bits;
+
+	if (distance <= HTALLY_SAMPLE_ALL)
+		return distance ? 0 : LEG_MAX;
+	if (unlikely(thread->forks != thread->tally->alloc.forks))
+		seed(thread);
+	bits = (htally_random(&thread->random[stream]) >> 11) + 1;
+	return (uint64_t)(-htally_log((double)bits * 0x1p-53) *
+			  (double)distance);
+}
+
+/* Moves @gap past an allocation. Returns its distance if it is sampled. */
+static uint64_t advance(struct htally_thread *thread, enum htally_stream stream,
+			struct htally_gap *gap, uint64_t left, uint64_t size)
+{
+	const uint64_t distance = distance_now(thread->tally, stream);
+	uint64_t ahead, drawn = gap->distance;
+	bool hit;
+
+	if (drawn && distance) {
+		/* A signal handler's allocations may have overrun the leg. */
+		ahead = (left <= LEG_MAX ? left : 0) + gap->beyond;
+	} else {
+		drawn = distance;
+		ahead = draw(thread, stream, distance);
+	}
+	hit = size > ahead;
+	if (hit || drawn != distance)
+		ahead = draw(thread, stream, distance);
+	else
+		ahead -= size;
+	gap->distance = distance;
+	gap->beyond = htally_sub_saturating(ahead, LEG_MAX);
+	gap->left = MIN_OF(ahead, LEG_MAX);
+	return hit && !thread->busy ? drawn : 0;
+}
+
+uint64_t htally_alloc_pick(struct htally_thread *thread, size_t size)
+{
+	struct htally_gap *gap = &thread->gaps[HTALLY_STREAM_ALL];
+
+	return advance(thread, HTALLY_STREAM_ALL, gap, gap->left + size, size);
+}
+
+void htally_alloc_record(struct htally_thread *thread,
+			 const struct htally_allocation *allocation,
+			 uint64_t distance)
+{
+	if (distance && distance <= HTALLY_SAMPLE_MAX && allocation->size &&
+	    !thread->busy && htally_region_writable(&thread->tally->region))
+		htally_alloc_take(thread, HTALLY_STREAM_ALL, allocation,
+				  distance, HOST_FRAME);
+}
+
+bool htally_alloc_sample(struct htally_thread *thread,
+			 const struct htally_allocation *allocation)
+{
+	const uint64_t distance = htally_alloc_pick(thread, allocation->size);
+
+	if (distance)
+		htally_alloc_take(thread, HTALLY_STREAM_ALL, allocation,
+				  distance, HOST_FRAME);
+	return distance;
+}
+
+static bool offer(struct htally_thread *thread, enum htally_stream stream,
+		  struct htally_gap *gap,
+		  const struct htally_allocation *allocation, const void *entry)
+{
+	/* Once: a signal handler may lower it, and a wrap would never end. */
+	const uint64_t left = load_relaxed(&gap->left);
+	uint64_t distance;
+
+	if (allocation->size <= left) {
+		gap->left = left - allocation->size;
+		return false;
+	}
+	distance = advance(thread, stream, gap, left, allocation->size);
+	if (distance)
+		htally_alloc_take(thread, stream, allocation, distance, entry);
+	return distance;
+}
+
+bool htally_bump_sample(struct htally_thread *thread, struct htally_bump *bump,
+			const struct htally_allocation *allocation)
+{
+	return offer(thread, HTALLY_STREAM_ALL, &bump->gap, allocation,
+		     HOST_FRAME);
+}
+
+bool htally_outline_note(struct htally_thread *thread,
+			 const struct htally_allocation *allocation)
+{
+	return offer(thread, HTALLY_STREAM_OUTLINE,
+		     &thread->gaps[HTALLY_STREAM_OUTLINE], allocation,
+		     HOST_FRAME);
+}
+
+int htally_set_sample_bytes(struct htally *tally, enum htally_stream stream,
+			    uint64_t distance)
+{
+	if (!distance || (uint32_t)stream >= HTALLY_STREAMS)
+		return -EINVAL;
+	if (distance == HTALLY_OFF)
+		distance = 0;
+	if (distance > HTALLY_SAMPLE_MAX)
+		return -ERANGE;
+	/* [alloc-shown] */
+	store_seq(&tally->alloc.distances[stream], distance);
+	if (stream == HTALLY_STREAM_ALL &&
+	    htally_region_writable(&tally->region))
+		htally_alloc_show(tally);
+	return 0;
+}

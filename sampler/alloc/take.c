@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+/* Taking one allocation sample: its stack, the profile, and the callbacks. */
+#include <errno.h>
+
+#include "lib/delay.h"
+#include "lib/probe.h"
+#include "sampler/instance/instance.h"
+
+struct taking {
+	struct htally_sampled_alloc
+		sample; /* first: callbacks get its address */
+	struct htally *tally;
+	const struct htally_entry *purpose;
+	struct htally_trace trace;
+	double chance;
+};
+
+static const char *string_of(const struct htally *tally, uint32_t id)
+{
+	return htally_string_text(tally->strings.set.arena,
+				  tally->strings.set.arena_size, id);
+}
+
+bool htally_sample_frame(const struct htally_sampled_alloc *sample,
+			 uint32_t index, struct htally_frame *frame)
+{
+	const struct taking *taking = (const void *)sample;
+	const struct htally_intern *strings = &taking->tally->strings.set;
+
+	if (index >= taking->trace.depth)
+		return false;
+	htally_frame_unpack(taking->trace.frames[index], strings->arena,
+			    strings->arena_size, frame);
+	return true;
+}
+
+static void describe(struct taking *taking)
+{
+	struct htally_sampled_alloc *sample = &taking->sample;
+	const struct htally_entry *purpose = (void *)sample->allocation.purpose;
+	struct htally *tally = taking->tally;
+
+	sample->purpose_name = "";
+	/* Another instance's row number would mean something else here. */
+	if (purpose && purpose->owner == &tally->names) {
+		const uint32_t id = purpose->counter.id;
+
+		taking->purpose = purpose;
+		sample->purpose_name = tally->names.table[id].text;
+		htally_stats_refresh(&tally->stats, id);
+		htally_stats_refresh(&tally->stats,
+				     tally->names.table[id].space);
+	}
+	sample->type_name = string_of(tally, sample->allocation.type);
+	taking->chance =
+		htally_sample_chance(sample->allocation.size, sample->distance);
+	sample->weight_objects = 1 / taking->chance;
+	sample->weight_bytes = (double)sample->allocation.size / taking->chance;
+}
+
+/* The lowest free one, so that few are ever resident. */
+static struct htally_token *borrow_bench(struct htally_alloc *alloc,
+					 struct htally_trace *trace)
+{
+	for (uint32_t i = 0; i < HTALLY_BENCHES; i++) {
+		if (htally_token_try(&alloc->benches[i])) {
+			trace->frames =
+				alloc->frames + (size_t)i * alloc->depth;
+			trace->capacity = alloc->depth;
+			return &alloc->benches[i];
+		}
+	}
+	return NULL;
+}
+
+static bool has_callbacks(const struct htally_alloc *alloc, uint32_t stream)
+{
+	for (uint32_t i = 0; i < HTALLY_ALLOC_CALLBACKS; i++)
+		if (load_relaxed(&alloc->callbacks[i].fn) &&
+		    load_relaxed(&alloc->callbacks[i].stream) == stream)
+			return true;
+	return false;
+}
+
+static void run_callbacks(const struct htally_alloc *alloc,
+			  const struct htally_sampled_alloc *sample)
+{
+	for (uint32_t i = 0; i < HTALLY_ALLOC_CALLBACKS; i++) {
+		const struct htally_alloc_callback *slot = &alloc->callbacks[i];
+		/* [alloc-callback] and [token] */
+		htally_alloc_fn *fn = load_seq(&slot->fn);
+
+		if (!fn || load_relaxed(&slot->stream) != sample->stream)
+			continue;
+		htally_delay(HTALLY_DELAY_CALLBACK);
+		fn(sample, slot->arg);
+	}
+}
+
+static void add_to_profile(const struct taking *taking, uint64_t now)
+{
+	const struct htally_sampled_alloc *sample = &taking->sample;
+	const struct htally_profile_sample entry = {
+		.address = (uintptr_t)sample->allocation.address,
+		.weight = htally_weight_of(sample->allocation.size,
+					   taking->chance),
+		.key.purpose =
+			taking->purpose ? taking->purpose->counter.id + 1 : 0,
+		.key.type = *sample->type_name ? sample->allocation.type : 0,
+		.key.flags = sample->cut ? HTALLY_SITE_CUT : 0,
+		.frames = taking->trace.frames,
+		.depth = sample->depth,
+	};
+
+	htally_profile_add(&taking->tally->profile, &entry, now);
+}
+
+static void note_sample(const struct taking *taking, uint64_t now)
+{
+	const struct htally *tally = taking->tally;
+	const struct htally_alloc *alloc = &tally->alloc;
+
+	htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_SAMPLES, 1);
+	if (load_relaxed(&alloc->budget.widened) &&
+	    taking->sample.distance >
+		    load_relaxed(&alloc->distances[HTALLY_STREAM_ALL]))
+		htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_WIDENED, 1);
+	if (taking->sample.cut)
+		htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_CUT, 1);
+	if (tally->profile.kept)
+		add_to_profile(taking, now);
+}
+
+HTALLY_PROBE_SEMAPHORE(alloc_outline);
+
+static void note_outline(const struct taking *taking)
+{
+	htally_stats_add(&taking->tally->stats, HTALLY_STAT_OUTLINE_SAMPLES, 1);
+	HTALLY_PROBE(alloc_outline, taking->sample.allocation.address,
+		     (uint64_t)taking->sample.allocation.size,
+		     taking->sample.purpose_name, taking->sample.type_name,
+		     (uint64_t)taking->sample.weight_bytes);
+}
+
+void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
+		       const struct htally_allocation *allocation,
+		       uint64_t distance, const void *entry)
+{
+	const int saved = errno;
+	struct htally *tally = thread->tally;
+	const uint64_t start = htally_clock_now(&tally->clock);
+	const bool called = has_callbacks(&tally->alloc, stream);
+	const bool profiled = stream == HTALLY_STREAM_ALL;
+	struct taking taking = {
+		.sample.allocation = *allocation,
+		.sample.stream = stream,
+		.sample.distance = distance,
+		.tally = tally,
+	};
+	struct htally_token *bench = NULL;
+
+	thread->busy = 1;
+	describe(&taking);
+	if (called || (profiled && tally->profile.kept)) {
+		bench = borrow_bench(&tally->alloc, &taking.trace);
+		if (bench)
+			htally_alloc_trace(
+				thread,
+				allocation->caller ? allocation->caller : entry,
+				&taking.trace);
+		taking.sample.depth = taking.trace.depth;
+		taking.sample.cut = !bench || taking.trace.cut;
+	}
+	/* A walker may have forked. */
+	if (htally_region_writable(&tally->region)) {
+		if (profiled)
+			note_sample(&taking, start);
+		else
+			note_outline(&taking);
+		htally_alloc_charge(tally, start, profiled);
+	}
+	if (called && bench)
+		run_callbacks(&tally->alloc, &taking.sample);
+	else if (called)
+		htally_stats_add(&tally->stats,
+				 HTALLY_STAT_ALLOC_CALLBACKS_LOST, 1);
+	if (bench)
+		htally_token_release(bench);
+	thread->busy = 0;
+	errno = saved;
+}

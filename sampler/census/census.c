@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/* Asking for a census, beginning it and ending it. */
+#include <string.h>
+
+#include "export/read/census-parse.h"
+#include "lib/process.h"
+#include "sampler/instance/instance.h"
+
+/* Names in parentheses escape the macros of HTALLY_NO_CENSUS. */
+
+int htally_census_enable(struct htally *tally)
+{
+	struct htally_census_state *census;
+	int ret = 0;
+
+	if (!tally)
+		return -EINVAL;
+	if (!htally_region_writable(&tally->region))
+		return -ECHILD;
+	census = &tally->census;
+	htally_lock();
+	if (load_relaxed(&census->phase) == HTALLY_CENSUS_DISABLED) {
+		ret = htally_census_images_map(&census->images, census->space,
+					       &tally->strings);
+		if (!ret) {
+			store_relaxed(&census->store.section->enabled, 1);
+			/* [census-phase] */
+			store_release(&census->phase, HTALLY_CENSUS_IDLE);
+		}
+	}
+	htally_unlock();
+	return ret;
+}
+
+static int name_file(struct htally_census_state *census, const char *path)
+{
+	const size_t len = strnlen(path, sizeof(census->path));
+	uint32_t state = HTALLY_CENSUS_PATH_FREE;
+
+	if (!len)
+		return -EINVAL;
+	if (len == sizeof(census->path))
+		return -ENAMETOOLONG;
+	/* [census-path] */
+	if (!cas_seq(&census->path_state, &state, HTALLY_CENSUS_PATH_FILLING))
+		return -EBUSY;
+	memcpy(census->path, path, len + 1);
+	store_seq(&census->path_state, HTALLY_CENSUS_PATH_READY);
+	return 0;
+}
+
+int htally_census_request(struct htally *tally, const char *path)
+{
+	struct htally_census_state *census = &tally->census;
+	int ret = 0;
+
+	if (load_relaxed(&census->phase) == HTALLY_CENSUS_DISABLED)
+		return -ENOTSUP;
+	if (path)
+		ret = name_file(census, path);
+	/* [census-path] Whoever clears the flag then finds the path. */
+	if (!ret)
+		store_seq(&census->requested, true);
+	return ret;
+}
+
+bool(htally_census_wanted)(struct htally *tally)
+{
+	const struct htally_census_state *census = &tally->census;
+
+	return unlikely(htally_census_flagged(census)) &&
+	       load_relaxed(&census->phase) == HTALLY_CENSUS_IDLE &&
+	       htally_region_writable(&tally->region) &&
+	       (load_relaxed(&census->requested) ||
+		htally_mailbox_waiting(&census->mailbox));
+}
+
+bool(htally_census_exiting)(struct htally *tally)
+{
+	if (tally->census.when == HTALLY_CENSUS_EXIT)
+		htally_census_request(tally, NULL);
+	return (htally_census_wanted)(tally);
+}
+
+/* One census answers every request that came before it. */
+static bool take_requests(struct htally_census_state *census)
+{
+	uint32_t state = HTALLY_CENSUS_PATH_READY;
+	const bool requested = exchange_seq(&census->requested, false);
+	struct htally_letter letter;
+
+	/* [census-path] */
+	if (requested)
+		cas_seq(&census->path_state, &state, HTALLY_CENSUS_PATH_TAKEN);
+	census->ticket = htally_mailbox_take(&census->mailbox, &letter) ?
+				 letter.ticket :
+				 0;
+	return requested || census->ticket;
+}
+
+bool htally_census_start(struct htally *tally, enum htally_census_phase phase,
+			 bool due)
+{
+	struct htally_census_state *census = &tally->census;
+	uint32_t idle = HTALLY_CENSUS_IDLE;
+	struct htally_census_header *header;
+
+	/* [census-phase] */
+	if (!htally_region_writable(&tally->region) ||
+	    !cas_seq(&census->phase, &idle, HTALLY_CENSUS_STARTING))
+		return false;
+	if (!take_requests(census) && !due) {
+		store_release(&census->phase, HTALLY_CENSUS_IDLE);
+		return false;
+	}
+	header = htally_census_draft_start(&census->images.draft);
+	header->number = ++census->number;
+	header->time_ns = htally_clock_now(&tally->clock);
+	if (phase == HTALLY_CENSUS_SWEEPING)
+		header->flags = HTALLY_CENSUS_COLLECTED;
+	store_release(&census->phase, phase);
+	return true;
+}
+
+bool(htally_census_begin)(struct htally *tally)
+{
+	struct htally_census_state *census = &tally->census;
+	/* The numbers for "off" and "exit" are never reached. */
+	const bool due =
+		(add_relaxed(&census->collections, 1) + 1) % census->when == 0;
+
+	return (due || htally_census_flagged(census)) &&
+	       htally_census_start(tally, HTALLY_CENSUS_SWEEPING, due);
+}
+
+/* With no census under way, the writer takes what it is given and drops it. */
+void htally_census_open(struct htally_census_writer *writer,
+			struct htally *tally)
+{
+	/* [census-phase] */
+	const uint32_t phase = load_acquire(&tally->census.phase);
+
+	htally_census_writer_start(
+		writer, phase == HTALLY_CENSUS_SWEEPING ||
+					phase == HTALLY_CENSUS_TURNS ?
+				&tally->census.images.draft :
+				NULL);
+	writer->tally = tally;
+}
+
+void htally_census_close(struct htally_census_writer *writer)
+{
+	if (writer->draft)
+		htally_census_writer_finish(
+			writer, htally_clock_now(&writer->tally->clock));
+}
+
+static int write_file(const struct htally_census_state *census,
+		      const struct htally_error *error)
+{
+	const struct htally_census_header *image = census->images.latest;
+	struct htally_census *parsed;
+	int ret = htally_census_parse((const char *)image,
+				      htally_census_image_size(image), error,
+				      &parsed);
+
+	if (ret)
+		return ret;
+	ret = htally_census_save_json(parsed, census->path);
+	htally_census_free(parsed);
+	return ret ? htally_fail_errno(error, ret, "census: can't write %s",
+				       census->path) :
+		     0;
+}
+
+static int store(struct htally *tally, const struct htally_error *error)
+{
+	struct htally_census_state *census = &tally->census;
+	const struct htally_census_header *image = census->images.latest;
+	const int ret =
+		htally_census_store(&census->store, &tally->record, image);
+
+	htally_stats_add(&tally->stats, HTALLY_STAT_CENSUSES, 1);
+	htally_stats_add(&tally->stats, HTALLY_STAT_CENSUS_PAGES_LOST,
+			 image->pages_lost + image->pages_invalid);
+	if (census->ticket)
+		htally_mailbox_answer(&census->mailbox, census->ticket, ret);
+	return ret ? htally_fail_errno(error, ret, "census: can't add it to %s",
+				       tally->record.path) :
+		     0;
+}
+
+int htally_census_finish(struct htally *tally, const struct htally_error *error)
+{
+	struct htally_census_state *census = &tally->census;
+	const int saved = errno;
+	int ret, cancel;
+
+	/* A cancelled write would leave the census under way for ever. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	htally_census_seal(&census->images);
+	ret = store(tally, error);
+	if (load_relaxed(&census->path_state) == HTALLY_CENSUS_PATH_TAKEN) {
+		const int failed = write_file(census, error);
+
+		ret = failed ? failed : ret;
+		/* [census-path] */
+		store_release(&census->path_state, HTALLY_CENSUS_PATH_FREE);
+	}
+	if (ret)
+		htally_stats_add(&tally->stats, HTALLY_STAT_CENSUS_ERRORS, 1);
+	/* [census-phase] */
+	store_release(&census->phase, HTALLY_CENSUS_IDLE);
+	pthread_setcancelstate(cancel, NULL);
+	errno = saved;
+	return ret;
+}
+
+int htally_census_end(struct htally *tally, char *err, size_t err_size)
+{
+	const struct htally_error error = { err, err_size };
+	uint32_t phase = HTALLY_CENSUS_SWEEPING;
+
+	/* [census-phase] */
+	if (!htally_region_writable(&tally->region) ||
+	    !cas_seq(&tally->census.phase, &phase, HTALLY_CENSUS_ENDING))
+		return htally_fail(&error, -EINVAL, "census: none has begun");
+	return htally_census_finish(tally, &error);
+}

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: MIT
+/* In an object of its own, since the reader allocates. */
+#include "export/read/reader.h"
+#include "lib/vm.h"
+#include "sampler/instance/instance.h"
+
+int htally_recording_capture(struct htally *tally, uint32_t load,
+			     struct htally_recording **out, char *err,
+			     size_t err_size)
+{
+	struct htally_input in = { .fd = -1, .error = { err, err_size } };
+	int ret;
+
+	if (!tally || !out)
+		return htally_fail(&in.error, -EINVAL, "an argument is NULL");
+	in.memory = tally->region.base;
+	in.size = tally->region.size;
+	if (!htally_region_writable(&tally->region))
+		return htally_fail(
+			&in.error, -ECHILD,
+			"this child bypassed the fork handlers, or had no memory for its copy");
+	htally_raise(&tally->stats.values[HTALLY_STAT_TIME_NS],
+		     htally_clock_now(&tally->clock));
+	if ((load & HTALLY_LOAD_CENSUS) &&
+	    htally_census_copy(&tally->census.images, &in.census,
+			       &in.census_size))
+		return htally_input_no_memory(&in);
+	ret = htally_recording_load(&in, load, out);
+	htally_vm_unmap(in.census, in.census_size);
+	return ret;
+}

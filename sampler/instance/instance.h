@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+/* An instance: each layer's state, side by side. */
+#ifndef HTALLY_SAMPLER_INSTANCE_INSTANCE_H
+#define HTALLY_SAMPLER_INSTANCE_INSTANCE_H
+
+#include <heaptally/instance.h>
+
+#include "export/log.h"
+#include "export/record/record.h"
+#include "export/record/timeline.h"
+#include "export/ring.h"
+#include "lib/clock.h"
+#include "sampler/alloc/alloc.h"
+#include "sampler/callbacks.h"
+#include "sampler/census/census.h"
+#include "stats/gc.h"
+
+struct htally_schedule {
+	/* The earliest of all deadlines; 0 to have it worked out again. */
+	uint64_t due;
+	bool changed;
+	/* From htally_set_interval() to the token holder; 0 for none. */
+	uint64_t new_interval;
+	uint64_t new_start;
+	struct htally_period period; /* the token holder's */
+};
+
+struct htally {
+	/* First, for htally_maybe_sampled(). See stats/profile/live.h. */
+	uint16_t filter[HTALLY_FILTER_SIZE];
+
+	/* What each poll reads. */
+	struct htally_clock clock;
+	struct htally_schedule schedule;
+	struct htally_mailbox settings;
+
+	char gap_after_poll[HTALLY_LINE];
+	struct htally_token token;
+	struct htally_callbacks callbacks;
+	/* The token holder's, for a snapshot that is not published. */
+	struct htally_snapshot scratch;
+
+	char gap_after_token[HTALLY_LINE];
+	struct htally_region region;
+	struct htally_counters counters;
+	struct htally_names names;
+	struct htally_stats stats;
+	enum htally_rcu rcu;
+	struct htally *next; /* among the process's instances */
+
+	struct htally_gc gc;
+	struct htally_ring ring;
+	struct htally_timeline timeline;
+	struct htally_record record;
+	struct htally_log log;
+
+	struct htally_strings strings;
+	struct htally_profile profile;
+	struct htally_alloc alloc;
+	struct htally_census_state census;
+};
+
+/* Makes the next poll look at every deadline again. Wait-free. */
+void htally_schedule_poke(struct htally_schedule *schedule);
+
+/* Has the fork and exit handlers look after an instance, and no longer. */
+int htally_fork_enlist(struct htally *tally);
+void htally_fork_delist(struct htally *tally);
+
+/* Notes a clean end in the recording. The instance stays usable. */
+void htally_finish(struct htally *tally);
+
+#endif

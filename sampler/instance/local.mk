@@ -1,0 +1,13 @@
+# Set-up, options, fork, and the thin wrappers of the API.
+
+library_sources += \
+	sampler/instance/capture.c \
+	sampler/instance/control.c sampler/instance/control.h \
+	sampler/instance/ffi.c \
+	sampler/instance/fork.c \
+	sampler/instance/gc.c \
+	sampler/instance/instance.c sampler/instance/instance.h \
+	sampler/instance/options.c sampler/instance/options.h \
+	sampler/instance/read.c \
+	sampler/instance/set.c \
+	sampler/instance/snapshot.c

@@ -1,0 +1,11 @@
+# The periodic sampler and its callbacks.
+
+library_sources += \
+	sampler/callbacks.c sampler/callbacks.h \
+	sampler/period.h \
+	sampler/poll.c \
+	sampler/token.c sampler/token.h
+
+include sampler/instance/local.mk
+include sampler/alloc/local.mk
+include sampler/census/local.mk

@@ -1,0 +1,10 @@
+# Snapshots, peaks and GC events.
+
+library_sources += \
+	stats/events.c stats/events.h \
+	stats/gc.c stats/gc.h \
+	stats/snapshot.c stats/snapshot.h \
+	stats/stats.c stats/stats.h
+
+include stats/profile/local.mk
+include stats/census/local.mk

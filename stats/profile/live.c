@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+#include "stats/profile/live.h"
+
+#include <errno.h>
+
+#include "lib/delay.h"
+#include "lib/hash.h"
+#include "lib/vm.h"
+
+#define GROUP 8 /* keys in a cache line */
+/* The top level has nowhere to spill, so it tries more groups. */
+#define TOP_PROBES 8
+#define FIRST_GROUPS_MAX 128
+/* Well short of where a count would wrap, however many threads race. */
+#define FILTER_LIMIT 60000
+
+enum key {
+	KEY_FREE,
+	KEY_BUSY,
+	KEY_FIRST_ADDRESS,
+};
+
+static uint32_t groups_on(const struct htally_live *live, uint32_t level)
+{
+	return live->first_groups << 2 * level;
+}
+
+static uint32_t first_slot_on(const struct htally_live *live, uint32_t level)
+{
+	return (groups_on(live, level) - live->first_groups) / 3 * GROUP;
+}
+
+static uint32_t choices_on(const struct htally_live *live, uint32_t level)
+{
+	return level == live->levels - 1 ? TOP_PROBES * GROUP : GROUP;
+}
+
+static uint32_t slot_at(const struct htally_live *live, uint32_t level,
+			uint64_t hash, uint32_t choice)
+{
+	const uint32_t start = (uint32_t)(hash >> 3 * level) * GROUP;
+
+	return first_slot_on(live, level) +
+	       ((start + choice) & (groups_on(live, level) * GROUP - 1));
+}
+
+static size_t table_size(const struct htally_live *live)
+{
+	return live->slots * (sizeof(*live->keys) + sizeof(*live->samples));
+}
+
+int htally_live_init(struct htally_live *live, uint16_t *filter, uint32_t max)
+{
+	uint32_t groups = TOP_PROBES;
+
+	while (groups * GROUP < 2 * max)
+		groups *= 2;
+	*live = (struct htally_live){ .filter = filter,
+				      .max = max,
+				      .levels = 1 };
+	for (; groups > FIRST_GROUPS_MAX; groups /= 4)
+		live->levels++;
+	live->first_groups = groups;
+	live->slots = first_slot_on(live, live->levels);
+	live->keys = htally_vm_map(table_size(live));
+	if (!live->keys)
+		return -ENOMEM;
+	live->samples = (void *)(live->keys + live->slots);
+	return 0;
+}
+
+void htally_live_exit(struct htally_live *live)
+{
+	htally_vm_unmap(live->keys, table_size(live));
+}
+
+void htally_live_clear(struct htally_live *live)
+{
+	if (live->levels_used) {
+		htally_vm_clear(live->keys, table_size(live));
+		htally_vm_clear(live->filter,
+				HTALLY_FILTER_SIZE * sizeof(*live->filter));
+	}
+	live->count = 0;
+	live->levels_used = 0;
+}
+
+static uint16_t *filter_of(const struct htally_live *live, uintptr_t address)
+{
+	return &live->filter[HTALLY_FILTER_INDEX(address)];
+}
+
+/* [live-slot] Pairs with the release of a key: its sample is ours alone. */
+static bool seize(struct htally_live *live, uint32_t slot, uintptr_t key)
+{
+	return load_relaxed(&live->keys[slot]) == key &&
+	       cas_seq(&live->keys[slot], &key, KEY_BUSY);
+}
+
+static uint32_t seize_free(struct htally_live *live, uint64_t hash)
+{
+	for (uint32_t level = 0; level < live->levels; level++) {
+		if (!(load_relaxed(&live->levels_used) & 1u << level))
+			__atomic_fetch_or(&live->levels_used, 1u << level,
+					  __ATOMIC_RELAXED);
+		for (uint32_t i = 0; i < choices_on(live, level); i++) {
+			const uint32_t slot = slot_at(live, level, hash, i);
+
+			if (seize(live, slot, KEY_FREE))
+				return slot;
+		}
+	}
+	return HTALLY_NO_SLOT;
+}
+
+uint32_t htally_live_reserve(struct htally_live *live, uintptr_t address)
+{
+	uint32_t slot = HTALLY_NO_SLOT;
+
+	if (address < KEY_FIRST_ADDRESS ||
+	    load_relaxed(filter_of(live, address)) >= FILTER_LIMIT)
+		return slot;
+	if (add_relaxed(&live->count, 1) < live->max)
+		slot = seize_free(live, htally_mix(address));
+	if (slot == HTALLY_NO_SLOT)
+		add_relaxed(&live->count, UINT32_MAX);
+	return slot;
+}
+
+void htally_live_publish(struct htally_live *live, uint32_t slot,
+			 uintptr_t address)
+{
+	add_relaxed(filter_of(live, address), 1);
+	htally_delay(HTALLY_DELAY_LIVE);
+	/* [live-slot] */
+	store_release(&live->keys[slot], address);
+}
+
+static void vacate(struct htally_live *live, uint32_t slot,
+		   struct htally_live_sample *out)
+{
+	htally_delay(HTALLY_DELAY_LIVE);
+	*out = live->samples[slot];
+	/* [live-slot] */
+	store_release(&live->keys[slot], KEY_FREE);
+	add_relaxed(&live->count, UINT32_MAX);
+}
+
+/* Relaxed will do: the host's hand-over of an object follows its sample. */
+static uint32_t levels_in_use(const struct htally_live *live)
+{
+	/* They are used from the lowest up. */
+	return (uint32_t)__builtin_ctz(~load_relaxed(&live->levels_used));
+}
+
+static bool seize_sample(struct htally_live *live, uint32_t slot,
+			 uintptr_t address)
+{
+	if (!seize(live, slot, address))
+		return false;
+	add_relaxed(filter_of(live, address), UINT16_MAX);
+	return true;
+}
+
+bool htally_live_take(struct htally_live *live, uintptr_t address,
+		      struct htally_live_sample *out)
+{
+	const uint32_t levels = levels_in_use(live);
+	const uint64_t hash = htally_mix(address);
+
+	if (address < KEY_FIRST_ADDRESS ||
+	    !load_relaxed(filter_of(live, address)))
+		return false;
+	for (uint32_t level = 0; level < levels; level++) {
+		for (uint32_t i = 0; i < choices_on(live, level); i += GROUP) {
+			const uint32_t first = slot_at(live, level, hash, i);
+
+			for (uint32_t slot = first; slot < first + GROUP;
+			     slot++) {
+				if (seize_sample(live, slot, address)) {
+					vacate(live, slot, out);
+					return true;
+				}
+			}
+		}
+	}
+	return false;
+}
+
+/*
+ * Two passes, since a sample that went back in at once could be asked about
+ * again, or land on the old address of one that has not been asked about yet.
+ * Meanwhile it stays busy, on a list of this sweep's own: others may overlap.
+ */
+void htally_live_sweep(struct htally_live *live, htally_survivor_fn *survivor,
+		       void *arg, htally_live_fn *gone, void *owner)
+{
+	const uint32_t slots = first_slot_on(live, levels_in_use(live));
+	struct htally_live_sample sample;
+	uint32_t moving = HTALLY_NO_SLOT;
+
+	for (uint32_t slot = 0; slot < slots; slot++) {
+		/* [live-slot] The host may look into the object. */
+		const uintptr_t from = load_acquire(&live->keys[slot]);
+		uintptr_t to;
+
+		if (from < KEY_FIRST_ADDRESS)
+			continue;
+		to = (uintptr_t)survivor((void *)from, arg);
+		if (to == from || !seize_sample(live, slot, from))
+			continue;
+		if (!to) {
+			vacate(live, slot, &sample);
+			gone(owner, &sample, 0);
+			continue;
+		}
+		live->samples[slot].moving_to = to;
+		live->samples[slot].next_moving = moving;
+		moving = slot;
+	}
+	for (; moving != HTALLY_NO_SLOT; moving = sample.next_moving) {
+		vacate(live, moving, &sample);
+		gone(owner, &sample, sample.moving_to);
+	}
+}

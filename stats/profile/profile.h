@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The heap profile: samples' stacks and sites, and which are still live. */
+#ifndef HTALLY_STATS_PROFILE_PROFILE_H
+#define HTALLY_STATS_PROFILE_PROFILE_H
+
+#include <heaptally/instance.h>
+
+#include "stats/profile/live.h"
+#include "stats/profile/sites.h"
+
+struct htally_profile {
+	bool kept;
+	struct htally_intern stacks;
+	struct htally_sites sites;
+	struct htally_live live;
+};
+
+struct htally_profile_sample {
+	uintptr_t address; /* 0 if it is not to be followed */
+	struct htally_weight weight;
+	struct htally_site_key key; /* less its stack */
+	const uint64_t *frames;
+	uint32_t depth;
+};
+
+void htally_profile_plan(struct htally_profile *profile,
+			 struct htally_region *region, uint32_t names,
+			 const struct htally_opts *opts);
+int htally_profile_init(struct htally_profile *profile,
+			const struct htally_stats *stats, uint16_t *filter,
+			const struct htally_opts *opts);
+void htally_profile_exit(struct htally_profile *profile);
+/* A child's profile starts empty. */
+void htally_profile_fork_child(struct htally_profile *profile);
+
+/* These are wait-free, and need a kept profile and a writable region. */
+void htally_profile_add(struct htally_profile *profile,
+			const struct htally_profile_sample *sample,
+			uint64_t now);
+/* For a sample that has left the live table: it moved to @to, or died. */
+void htally_profile_settle(struct htally_profile *profile,
+			   const struct htally_live_sample *sample,
+			   uintptr_t to, uint64_t now);
+
+#endif

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+#include "stats/profile/sites.h"
+
+#include "lib/delay.h"
+
+#define RECORD_SIZE sizeof(struct htally_site_record)
+#define SHORTEST_LIFETIME_NS 10000
+/* Each lost attempt is the last store of a saver from an earlier epoch. */
+#define SAVE_ATTEMPTS 4
+
+_Static_assert(RECORD_SIZE == 256 && sizeof(struct htally_sites_section) == 256,
+	       "recordings have this layout");
+
+void htally_sites_plan(struct htally_region *region, uint32_t names,
+		       uint32_t max_sites)
+{
+	htally_region_plan(region, HTALLY_SECTION_SITES,
+			   sizeof(struct htally_sites_section) +
+				   ((size_t)names + 1 + max_sites) *
+					   RECORD_SIZE,
+			   HTALLY_CHILD_ZEROED);
+}
+
+int htally_sites_init(struct htally_sites *sites,
+		      const struct htally_stats *stats,
+		      const struct htally_region *region)
+{
+	char *start = htally_region_section(region, HTALLY_SECTION_SITES);
+	const char *end = start + region->sections[HTALLY_SECTION_SITES].size;
+	char *arena;
+
+	sites->section = (void *)start;
+	sites->stats = stats;
+	sites->overflows = stats->names->capacity + 1;
+	sites->section->overflows = sites->overflows;
+	/* An arena's first word is never used, so records are all in line. */
+	arena = (char *)&sites->section->records[sites->overflows] -
+		HTALLY_INTERN_ALIGN;
+	return htally_intern_init(&sites->set, arena, (uint64_t)(end - arena),
+				  RECORD_SIZE);
+}
+
+void htally_sites_exit(struct htally_sites *sites)
+{
+	htally_intern_exit(&sites->set);
+}
+
+void htally_sites_fork_child(struct htally_sites *sites)
+{
+	htally_intern_clear(&sites->set);
+	sites->section->overflows = sites->overflows;
+	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_LIVE_BYTES, 0);
+	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_BYTES, 0);
+	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, 0);
+}
+
+uint32_t htally_site_find(struct htally_sites *sites,
+			  const struct htally_site_key *key)
+{
+	const struct htally_intern_key wanted = {
+		.parts = { key },
+		.sizes = { sizeof(*key) },
+		.payload = RECORD_SIZE -
+			   offsetof(struct htally_site_record, samples),
+	};
+	const uint32_t id = htally_intern(&sites->set, &wanted);
+
+	return id ? sites->overflows +
+			       id / (RECORD_SIZE / HTALLY_INTERN_ALIGN) :
+		    0;
+}
+
+void htally_site_allocated(struct htally_sites *sites, uint32_t site,
+			   const struct htally_weight *weight)
+{
+	struct htally_site_record *record = &sites->section->records[site];
+	const struct htally_amount amount = htally_amount_of(weight);
+
+	htally_amount_add(&record->allocated, &amount, false);
+	/* [site] Pairs with the reader, which then finds its key and stack. */
+	add_release(&record->samples, 1);
+}
+
+/*
+ * A saver that is stopped just before its CAS fails it once a later epoch's has
+ * changed the word. If that one had nothing to change, the stale value stands
+ * until the next peak: a word has no spare bit to tell the two cases apart.
+ */
+static void save_word(const struct htally_site_record *record, uint64_t epoch,
+		      uint64_t *word, uint64_t value)
+{
+	uint64_t seen = load_seq(word);
+
+	for (uint32_t i = 0; i < SAVE_ATTEMPTS && seen != value; i++)
+		if (load_seq(&record->claimed) != epoch ||
+		    cas_seq(word, &seen, value))
+			return;
+}
+
+static void save_measure(const struct htally_site_record *record,
+			 uint64_t epoch, struct htally_measure *to,
+			 const struct htally_measure *from)
+{
+	save_word(record, epoch, &to->value, from->value);
+	save_word(record, epoch, &to->variance_high, from->variance_high);
+	save_word(record, epoch, &to->variance_low, from->variance_low);
+}
+
+static void save_peak(const struct htally_sites *sites,
+		      struct htally_site_record *record)
+{
+	const uint64_t epoch = load_relaxed(&sites->section->epoch);
+	/* [site-claim] Pairs with the CAS: the copy precedes our change. */
+	uint64_t claimed = load_acquire(&record->claimed);
+	struct htally_amount live;
+
+	if (claimed >= epoch)
+		return;
+	htally_delay(HTALLY_DELAY_SITE_PEAK);
+	htally_amount_copy(&live, &record->live);
+	/* [site-claim] If it was still unclaimed, it was still unchanged. */
+	for (uint32_t i = 1; !cas_seq(&record->claimed, &claimed, epoch); i++)
+		if (claimed >= epoch || i == SAVE_ATTEMPTS)
+			return;
+	htally_delay(HTALLY_DELAY_SITE_PEAK);
+	save_measure(record, epoch, &record->peak.bytes, &live.bytes);
+	save_measure(record, epoch, &record->peak.objects, &live.objects);
+	/* [site-peak] For the reader: a kill in mid-copy leaves the old epoch. */
+	htally_raise(&record->epoch, epoch);
+}
+
+/* Returns the live bytes of all sites. */
+static uint64_t change_live(struct htally_sites *sites, uint32_t site,
+			    const struct htally_weight *weight, bool subtract)
+{
+	struct htally_site_record *record = &sites->section->records[site];
+	const struct htally_amount amount = htally_amount_of(weight);
+	const uint64_t bytes = weight->bytes >> HTALLY_BYTE_BITS;
+	const uint64_t change = subtract ? -bytes : bytes;
+
+	save_peak(sites, record);
+	htally_amount_add(&record->live, &amount, subtract);
+	return change +
+	       add_relaxed(
+		       &sites->stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES],
+		       change);
+}
+
+static void start_epoch(struct htally_sites *sites, uint64_t now)
+{
+	add_relaxed(&sites->section->epoch, 1);
+	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, now);
+}
+
+void htally_site_born(struct htally_sites *sites, uint32_t site,
+		      const struct htally_weight *weight, uint64_t now)
+{
+	uint64_t *peak = &sites->stats->values[HTALLY_STAT_PROFILE_PEAK_BYTES];
+	const uint64_t live = change_live(sites, site, weight, false);
+
+	if (live > load_relaxed(peak) && htally_raise(peak, live) == live)
+		start_epoch(sites, now);
+}
+
+void htally_site_forget(struct htally_sites *sites, uint32_t site,
+			const struct htally_weight *weight)
+{
+	change_live(sites, site, weight, true);
+}
+
+void htally_site_died(struct htally_sites *sites, uint32_t site,
+		      const struct htally_weight *weight, uint64_t age_ns)
+{
+	uint32_t rank = 0;
+
+	for (uint64_t limit = SHORTEST_LIFETIME_NS;
+	     age_ns >= limit && rank < HTALLY_LIFETIME_CLASSES - 1; limit *= 10)
+		rank++;
+	htally_site_forget(sites, site, weight);
+	add_relaxed(&sites->section->records[site].lifetimes[rank],
+		    weight->objects);
+}
+
+void htally_sites_reset_peak(struct htally_sites *sites, uint64_t now)
+{
+	const uint64_t live = load_relaxed(
+		&sites->stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+
+	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_BYTES, live);
+	start_epoch(sites, live ? now : 0);
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Sites: the sums of the heap profile, by stack, purpose and type.
+ *
+ * The view at the peak costs nothing when a new peak comes: that only starts a
+ * new epoch. A site last changed in an earlier epoch still has what it had at
+ * the peak, and whoever next changes it saves that first. Of several, one wins
+ * the claim and the rest go on. Samples that are in flight at that moment may
+ * fall on either side.
+ */
+#ifndef HTALLY_STATS_PROFILE_SITES_H
+#define HTALLY_STATS_PROFILE_SITES_H
+
+#include "lib/intern.h"
+#include "stats/profile/weight.h"
+#include "stats/stats.h"
+
+#define HTALLY_SITES_MAX (1 << 22)
+#define HTALLY_SITE_CUT 0x1u
+
+struct htally_site_key {
+	uint32_t stack;	  /* see stats/profile/stacks.h */
+	uint32_t purpose; /* its row's id plus 1, or 0 */
+	uint32_t type;	  /* a string id */
+	uint32_t flags;
+};
+
+/* Begins as a struct htally_interned. Unused unless it has had a sample. */
+struct htally_site_record {
+	uint32_t key_size;
+	uint32_t tag;
+	struct htally_site_key key;
+	uint64_t samples;
+	uint64_t epoch; /* of @peak */
+	struct htally_amount peak;
+	struct htally_amount live;
+	struct htally_amount allocated;
+	uint64_t lifetimes[HTALLY_LIFETIME_CLASSES]; /* objects */
+	uint64_t claimed; /* the last epoch whose @peak someone began to save */
+};
+
+/*
+ * The first @overflows records have no key. Number n holds what found no room
+ * among the samples whose key.purpose is n.
+ */
+struct htally_sites_section {
+	uint64_t epoch;
+	uint32_t overflows;
+	uint32_t reserved[61];
+	struct htally_site_record records[];
+};
+
+struct htally_sites {
+	struct htally_sites_section *section;
+	struct htally_intern set;
+	const struct htally_stats *stats;
+	uint32_t overflows;
+};
+
+void htally_sites_plan(struct htally_region *region, uint32_t names,
+		       uint32_t max_sites);
+int htally_sites_init(struct htally_sites *sites,
+		      const struct htally_stats *stats,
+		      const struct htally_region *region);
+void htally_sites_exit(struct htally_sites *sites);
+void htally_sites_fork_child(struct htally_sites *sites);
+
+/* All below are wait-free, and need the region to be writable. */
+
+/* Gives the site's number, or 0 if there is no room. */
+uint32_t htally_site_find(struct htally_sites *sites,
+			  const struct htally_site_key *key);
+
+void htally_site_allocated(struct htally_sites *sites, uint32_t site,
+			   const struct htally_weight *weight);
+void htally_site_born(struct htally_sites *sites, uint32_t site,
+		      const struct htally_weight *weight, uint64_t now);
+/* Undoes htally_site_born(). */
+void htally_site_forget(struct htally_sites *sites, uint32_t site,
+			const struct htally_weight *weight);
+void htally_site_died(struct htally_sites *sites, uint32_t site,
+		      const struct htally_weight *weight, uint64_t age_ns);
+
+void htally_sites_reset_peak(struct htally_sites *sites, uint64_t now);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Stacks, as a trie of chunks so that deep ones share their outer frames.
+ *
+ * A stack is split from its root into chunks of HTALLY_CHUNK_FRAMES, and only
+ * the innermost may be shorter. Each is interned with its frames innermost
+ * first, and with the id of the next chunk outward, which is lower, as its tag.
+ */
+#ifndef HTALLY_STATS_PROFILE_STACKS_H
+#define HTALLY_STATS_PROFILE_STACKS_H
+
+#include "lib/intern.h"
+
+#define HTALLY_CHUNK_FRAMES 32
+
+/* Sets *id, to 0 for an empty stack. False if there is no room. Wait-free. */
+bool htally_stack_add(struct htally_intern *stacks, const uint64_t *frames,
+		      uint32_t depth, uint32_t *id);
+
+/* For an arena that is not trusted: the depth, or -1 if it is damaged. */
+int32_t htally_stack_depth(const char *arena, uint64_t size, uint32_t id);
+
+#endif

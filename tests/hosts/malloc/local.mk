@@ -1,0 +1,4 @@
+# The malloc preload.
+
+script_tests += tests/hosts/malloc/counts.sh tests/hosts/malloc/quirks.sh
+EXTRA_DIST += tests/hosts/malloc/objects.cc tests/hosts/malloc/pool.c

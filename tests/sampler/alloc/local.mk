@@ -1,0 +1,17 @@
+# Allocation sampling.
+
+library_tests += \
+	tests/sampler/alloc/estimates \
+	tests/sampler/alloc/stacks \
+	tests/sampler/alloc/streams
+
+check_LIBRARIES += tests/sampler/alloc/libhost.a
+tests_sampler_alloc_libhost_a_SOURCES = \
+	tests/sampler/alloc/host.c tests/sampler/alloc/host.h
+sampling_ldadd = tests/sampler/alloc/libhost.a $(LDADD) -lm
+
+tests_sampler_alloc_estimates_LDADD = $(sampling_ldadd)
+tests_sampler_alloc_stacks_SOURCES = \
+	tests/sampler/alloc/stacks.c tests/sampler/alloc/ffi.c
+tests_sampler_alloc_stacks_LDADD = $(sampling_ldadd)
+tests_sampler_alloc_streams_LDADD = $(sampling_ldadd)

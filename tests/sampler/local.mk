@@ -1,0 +1,15 @@
+# The periodic sampler, and the wait-free contract.
+
+library_tests += \
+	tests/sampler/callbacks \
+	tests/sampler/contract \
+	tests/sampler/races \
+	tests/sampler/schedule \
+	tests/sampler/signals
+
+tests_sampler_races_CPPFLAGS = $(delay_cppflags)
+tests_sampler_races_LDADD = $(delay_ldadd)
+
+include tests/sampler/instance/local.mk
+include tests/sampler/alloc/local.mk
+include tests/sampler/census/local.mk

@@ -1,0 +1,3 @@
+# heaptally export.
+
+script_tests += tests/tools/export/every.sh tests/tools/export/formats.sh

@@ -1,0 +1,20 @@
+# Symbols, holders and the profile formats, against a host with known answers.
+
+script_tests += \
+	tests/tools/profile/diff.sh \
+	tests/tools/profile/folded.sh \
+	tests/tools/profile/holders.sh \
+	tests/tools/profile/identity.sh \
+	tests/tools/profile/pprof.sh \
+	tests/tools/profile/symbols.sh
+check_PROGRAMS += tests/tools/profile/host tests/tools/profile/lookup
+EXTRA_DIST += \
+	tests/tools/profile/plugin-cxx.cc \
+	tests/tools/profile/plugin.c \
+	tests/tools/profile/pprof.bash \
+	tests/tools/profile/profiles.bash
+CLEANFILES += tests/tools/profile/pprof
+
+tests_tools_profile_host_CFLAGS = $(AM_CFLAGS) -g
+tests_tools_profile_host_LDFLAGS = -Wl,--build-id
+tests_tools_profile_lookup_LDADD = $(tool_ldadd)

@@ -1,0 +1,12 @@
+# heaptally run.
+
+script_tests += \
+	tests/tools/run/installed.sh \
+	tests/tools/run/process.sh \
+	tests/tools/run/programs.sh \
+	tests/tools/run/refusals.sh
+check_PROGRAMS += tests/tools/run/subject
+EXTRA_DIST += tests/tools/run/run.bash
+
+tests_tools_run_subject_CFLAGS = $(AM_CFLAGS) -fno-builtin
+tests_tools_run_subject_LDADD =

@@ -1,0 +1,3 @@
+# Finding hosts.
+
+script_tests += tests/tools/target/targets.sh

@@ -1,0 +1,3 @@
+# heaptally top.
+
+script_tests += tests/tools/top/plain.sh tests/tools/top/top.sh

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+/* heaptally export: one host or all, in any format, once or on a schedule. */
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "tools/export/format.h"
+#include "tools/profile/choices.h"
+#include "tools/profile/notes.h"
+#include "tools/target/find.h"
+#include "tools/target/names.h"
+#include "tools/util/cli.h"
+
+enum {
+	OPTION_EVERY = CLI_LONG_ONLY,
+	OPTION_PROFILE
+};
+
+struct request {
+	struct export_job job;
+	const char *path;
+	uint64_t every_ns;
+	uint64_t start_ns;
+	bool rewriting; /* a round has replaced a regular file */
+	bool failing;
+};
+
+static const struct format *const formats[] = {
+#define FORMAT(name) &name##_format,
+#include "tools/export/formats.def"
+#undef FORMAT
+};
+
+static void list_formats(void)
+{
+	puts("\nFormats:");
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		printf("  %-11s %s", formats[i]->name, formats[i]->summary);
+		if (formats[i]->suffix)
+			printf(" (%s)", formats[i]->suffix);
+		putchar('\n');
+	}
+}
+
+static const struct format *format_named(const char *name)
+{
+	char names[256] = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		const size_t len = strlen(names);
+
+		if (!strcmp(name, formats[i]->name))
+			return formats[i];
+		snprintf(names + len, sizeof(names) - len, "%s%s",
+			 i ? ", " : "", formats[i]->name);
+	}
+	cli_usage("unknown format '%s': use one of %s", name, names);
+}
+
+static const struct format *format_for(const char *path)
+{
+	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++)
+		if (formats[i]->suffix && ends_with(path, formats[i]->suffix))
+			return formats[i];
+	/* Whoever writes this means JSON, if not JSON Lines. */
+	return path && ends_with(path, ".json") ? &json_format : &text_format;
+}
+
+static int write_once(struct request *request, const struct target *targets,
+		      size_t count, uint32_t flags)
+{
+	struct export_job job = request->job;
+	struct output out;
+	int ret;
+
+	job.targets = targets;
+	job.count = count;
+	if (output_open(&out, request->path, flags))
+		return EXIT_FAILURE;
+	if (job.format->binary && isatty(out.fd))
+		ret = cli_fail("%s is binary; use -o FILE or a pipe",
+			       job.format->name);
+	else
+		ret = job.format->write(&job, &out);
+	if (ret <= 0)
+		ret = output_close(&out, ret);
+	else
+		output_discard(&out);
+	symbols_warn(job.symbols);
+	request->rewriting |= !ret && out.replaces;
+	return ret;
+}
+
+/*
+ * A file that has been written before is tried again, since a disk may be full
+ * for a while. Returns 0 to go on.
+ */
+static int write_round(struct request *request, const struct target *targets,
+		       size_t count, bool last)
+{
+	const bool retry = request->rewriting && !last;
+	const bool quiet = retry && request->failing;
+	const int ret =
+		write_once(request, targets, count, quiet ? OUTPUT_QUIET : 0);
+
+	if (!ret && request->failing)
+		cli_note("%s is up to date again", request->path);
+	request->failing = ret;
+	return retry ? 0 : ret;
+}
+
+static int export_all(struct request *request)
+{
+	const bool once = !request->every_ns;
+
+	for (uint32_t flags = FIND_LIVE;; flags |= FIND_QUIET) {
+		struct targets found;
+		int ret;
+
+		find_all(&found, request->job.format->load, flags);
+		if (once && !found.count && !found.failures)
+			cli_note("no live hosts");
+		ret = write_round(request, found.items, found.count, once);
+		for (size_t i = 0; once && !ret && i < found.count; i++)
+			if (request->job.format->profiles &&
+			    htally_recording_has_profile(
+				    found.items[i].recording))
+				profile_notes_say(&found.items[i]);
+		if (once && found.failures)
+			ret = EXIT_FAILURE;
+		targets_free(&found);
+		if (ret || once)
+			return ret;
+		cli_await_round(request->start_ns, request->every_ns);
+	}
+}
+
+static int export_one(struct request *request, const char *word)
+{
+	const uint32_t load = request->job.format->load;
+	struct target target;
+	int ret = target_open(&target, word, load);
+
+	if (!ret && request->job.format->profiles)
+		ret = profile_required(&target);
+	while (!ret) {
+		const bool last =
+			!request->every_ns ||
+			target_host(&target)->state != HTALLY_HOST_LIVE;
+
+		ret = write_round(request, &target, 1, last);
+		if (ret || last)
+			break;
+		cli_await_round(request->start_ns, request->every_ns);
+		ret = target_reload(&target, load);
+	}
+	if (!ret && request->job.format->profiles) {
+		profile_notes_say(&target);
+		profile_note_all_freed(&target, request->job.profile);
+	}
+	if (!ret)
+		target_note_state(&target);
+	target_close(&target);
+	return ret;
+}
+
+static void parse(struct request *request, int argc, char **argv)
+{
+	struct export_job *job = &request->job;
+	int option;
+
+	while ((option = cli_option(argc, argv)) != -1) {
+		if (option == 'f')
+			job->format = format_named(optarg);
+		else if (option == 'o')
+			request->path = optarg;
+		else if (option == 'a')
+			job->all = true;
+		else if (option == OPTION_EVERY)
+			request->every_ns = cli_time("--every", optarg);
+		else if (option == OPTION_PROFILE)
+			job->profile = choices_view(optarg);
+		job->profile_given |= option == OPTION_PROFILE;
+	}
+	if (!job->format)
+		job->format = format_for(request->path);
+	if (job->profile_given && !job->format->profiles)
+		cli_usage("--profile does not apply to the %s format",
+			  job->format->name);
+	if (job->all && optind < argc)
+		cli_usage("give --all or a TARGET, not both");
+}
+
+static int run(int argc, char **argv)
+{
+	struct request request = {
+		.start_ns = htally_system_ns(CLOCK_MONOTONIC),
+	};
+	const char *word;
+	int status;
+
+	parse(&request, argc, argv);
+	word = request.job.all ? NULL : *cli_operands(argc, argv, 1, 1);
+	request.job.symbols = symbols_new();
+	status = word ? export_one(&request, word) : export_all(&request);
+	symbols_free(request.job.symbols);
+	return status;
+}
+
+static const struct option options[] = {
+	{ "format", required_argument, NULL, 'f' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "all", no_argument, NULL, 'a' },
+	{ "every", required_argument, NULL, OPTION_EVERY },
+	{ "profile", required_argument, NULL, OPTION_PROFILE },
+	CLI_OPTIONS_END,
+};
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write a recording in a format that other tools read",
+	.synopsis = "[OPTION]... TARGET|--all",
+	.help = "Write a recording in a format that other tools read.\n"
+		"TARGET is a recording or a process id.\n\n"
+		"  -f, --format=FORMAT    one of those below; by default, the one that FILE's\n"
+		"                         suffix implies, or text\n"
+		"  -o, --output=FILE      write to FILE, replacing it in one step\n"
+		"  -a, --all              every live host, instead of a TARGET\n"
+		"      --every=TIME       write again every TIME (500ms, 15s, 1min) until the\n"
+		"                         host is gone; with --all, until interrupted\n"
+		"      --profile=WHICH    for stacks: live (default), allocated or peak\n",
+	.more_help = list_formats,
+	.short_options = "f:o:a",
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* From a TARGET on the command line to a loaded recording. */
+#ifndef HTALLY_TOOLS_TARGET_TARGET_H
+#define HTALLY_TOOLS_TARGET_TARGET_H
+
+#include <sys/types.h>
+
+#include <heaptally/recording.h>
+
+#include "lib/error.h"
+
+struct target {
+	struct htally_recording *recording;
+	char *path;
+	/* Read-only; -1 in a list. It outlasts the file's name. */
+	int fd;
+	/* As we see it; 0 for a live host in a namespace that hides it. */
+	pid_t pid;
+	dev_t device;
+	ino_t inode;
+};
+
+static inline const struct htally_host *target_host(const struct target *target)
+{
+	return htally_recording_host(target->recording);
+}
+
+bool target_is_pid(const char *word);
+
+/*
+ * @load is HTALLY_LOAD_* flags. Both return 0, or say why not and return 1.
+ * Reloading reads the same file again, and keeps the old copy on a failure.
+ */
+int target_open(struct target *target, const char *word, uint32_t load);
+int target_reload(struct target *target, uint32_t load);
+void target_close(struct target *target);
+
+/* As target_reload(), and target_open() of a path, in silence: 0 or -errno. */
+int target_load(struct target *target, uint32_t load,
+		const struct htally_error *error);
+int target_open_file(struct target *target, const char *path, uint32_t load,
+		     const struct htally_error *error);
+
+/* The live bytes of all rows of a kind. */
+double target_bytes(const struct target *target, enum htally_row_kind kind);
+/* "live", "exited", "killed" or "died". */
+const char *target_state(const struct target *target);
+/* Says so on standard error if the host is gone. */
+void target_note_state(const struct target *target);
+
+#endif

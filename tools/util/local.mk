@@ -1,0 +1,8 @@
+# What subcommands share: options, messages, output and tables.
+
+tools_libcommand_a_SOURCES += \
+	tools/util/cli.c tools/util/cli.h \
+	tools/util/draft.c tools/util/draft.h \
+	tools/util/human.c tools/util/human.h \
+	tools/util/output.c tools/util/output.h \
+	tools/util/table.c tools/util/table.h
