@@ -41,8 +41,4 @@ void htally_text_seconds(struct htally_text *text, uint64_t ns);
 /* The length of the character at @str, or 0 if that is not valid UTF-8. */
 size_t htally_utf8_decode(const char *str, uint32_t *code);
 
-/* As one field: spaces, controls, backslashes and bad UTF-8 become \ooo. */
-void htally_text_field(struct htally_text *text, const char *name);
-size_t htally_field_width(const char *name);
-
 #endif

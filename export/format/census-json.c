@@ -21,7 +21,7 @@ static void put_name(struct htally_text *out, const char *name)
 		name = "garbage (type)";
 	else if (!strcmp(name, "empty"))
 		name = "empty (type)";
-	htally_json_string(out, name);
+	htally_escape(out, name, HTALLY_AS_JSON);
 }
 
 /* Each name as a JSON string, escaped once rather than for each slot. */

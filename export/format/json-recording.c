@@ -18,7 +18,7 @@ struct lines {
 static void begin_line(const struct lines *lines, const char *type)
 {
 	htally_text_str(lines->out, "{\"type\":");
-	htally_json_string(lines->out, type);
+	htally_escape(lines->out, type, HTALLY_AS_JSON);
 	htally_json_put_u64(lines->out, "pid", lines->pid);
 	htally_json_put_string(lines->out, "run", lines->run);
 }

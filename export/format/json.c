@@ -38,7 +38,7 @@ void htally_json_put_string(struct htally_text *out, const char *key,
 			    const char *value)
 {
 	put_key(out, key);
-	htally_json_string(out, value);
+	htally_escape(out, value, HTALLY_AS_JSON);
 }
 
 static void put_counts(struct htally_text *out, const struct htally_row *row)
@@ -59,7 +59,7 @@ static void put_row(struct htally_text *out, const struct htally_row *row)
 	const bool gauge = row->kind == HTALLY_ROW_GAUGE;
 
 	htally_text_str(out, "{\"kind\":");
-	htally_json_string(out, htally_row_kind_name(row->kind));
+	htally_escape(out, htally_row_kind_name(row->kind), HTALLY_AS_JSON);
 	if (!gauge)
 		htally_json_put_string(out, "space", row->space);
 	htally_json_put_string(out, "name", row->name);

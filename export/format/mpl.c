@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The block log of MPL, the MaPLe compiler. */
+#include "export/format/escape.h"
 #include "export/format/format.h"
 
 #define NAME_WIDTH 26
@@ -9,10 +10,10 @@ static void put_name(struct htally_text *out, const struct htally_row *row)
 	const size_t start = out->total;
 
 	if (row->kind == HTALLY_ROW_PURPOSE) {
-		htally_text_field(out, row->name);
+		htally_escape(out, row->name, HTALLY_AS_FIELD);
 	} else if (row->kind == HTALLY_ROW_SOURCE) {
 		htally_text_str(out, "currently mapped (");
-		htally_text_field(out, row->name);
+		htally_escape(out, row->name, HTALLY_AS_FIELD);
 		htally_text_char(out, ')');
 	} else {
 		htally_text_str(out, "currently mapped");

@@ -145,7 +145,7 @@ static void put_label(struct writer *writer, const char *name,
 		      const char *value)
 {
 	begin_label(writer, name);
-	htally_escape_label(writer->out, value);
+	htally_escape(writer->out, value, HTALLY_AS_LABEL);
 }
 
 static void put_number_label(struct writer *writer, const char *name,

@@ -125,14 +125,11 @@ void htally_pb_end(struct htally_pb *pb, size_t mark)
 
 void htally_pb_text(struct htally_pb *pb, const char *str)
 {
-	const size_t most = HTALLY_ESCAPE_PLAIN_GROWTH * strlen(str) + 1;
-	struct htally_text text;
+	const size_t most = HTALLY_ESCAPE_GROWTH * strlen(str) + 1;
 
-	if (!reserve(pb, most))
-		return;
-	htally_text_to_buffer(&text, (char *)pb->data + pb->used, most);
-	htally_escape_plain(&text, str);
-	pb->used += text.used;
+	if (reserve(pb, most))
+		pb->used += htally_escape_to((char *)pb->data + pb->used, most,
+					     str, HTALLY_AS_PLAIN);
 }
 
 void htally_pb_string(struct htally_pb *pb, uint32_t field, const char *str)

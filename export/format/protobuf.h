@@ -25,7 +25,7 @@ void htally_pb_uint(struct htally_pb *pb, uint32_t field, uint64_t value);
 /* int32 and int64; not sint. */
 void htally_pb_int(struct htally_pb *pb, uint32_t field, int64_t value);
 void htally_pb_double(struct htally_pb *pb, uint32_t field, double value);
-/* Any bytes, made valid UTF-8 by htally_escape_plain(). */
+/* Any bytes, escaped as HTALLY_AS_PLAIN. */
 void htally_pb_string(struct htally_pb *pb, uint32_t field, const char *str);
 
 /* Opens a message, a packed list or a string. Returns the mark to end it. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "export/format/columns.h"
+#include "export/format/escape.h"
 #include "export/format/figures.h"
 #include "export/format/format.h"
 
@@ -26,6 +27,11 @@ static void widen(struct table *table, enum column column, size_t width)
 	table->width[column] = MAX_OF(table->width[column], width);
 }
 
+static size_t field_width(const char *name)
+{
+	return htally_escape_to(NULL, 0, name, HTALLY_AS_FIELD);
+}
+
 static void measure(struct table *table, const struct htally_snapshot *snap)
 {
 	struct htally_row row = { 0 };
@@ -36,8 +42,8 @@ static void measure(struct table *table, const struct htally_snapshot *snap)
 		widen(table, column, strlen(titles[column]));
 	while (htally_snapshot_next(snap, &row) &&
 	       row.kind != HTALLY_ROW_GAUGE) {
-		widen(table, SPACE, htally_field_width(row.space));
-		widen(table, NAME, htally_field_width(row.name));
+		widen(table, SPACE, field_width(row.space));
+		widen(table, NAME, field_width(row.name));
 		widen(table, LIVE, htally_i64_width(row.live));
 		if (row.percent != HTALLY_NO_PERCENT)
 			widen(table, PERCENT, htally_i64_width(row.percent));
@@ -70,7 +76,7 @@ static void seek(struct table *table, enum column column, size_t len)
 static void put_word(struct table *table, enum column column, const char *word)
 {
 	seek(table, column, strlen(word));
-	htally_text_field(table->out, word);
+	htally_escape(table->out, word, HTALLY_AS_FIELD);
 }
 
 static void put_signed(struct table *table, enum column column, int64_t value)
@@ -124,7 +130,7 @@ static void put_key(struct htally_text *out, const char *key)
 static void put_gauge(struct htally_text *out, const struct htally_row *row)
 {
 	put_key(out, htally_row_kind_name(row->kind));
-	htally_text_field(out, row->name);
+	htally_escape(out, row->name, HTALLY_AS_FIELD);
 	htally_text_char(out, ' ');
 	htally_text_i64(out, row->live, 0);
 	htally_text_char(out, '\n');
@@ -197,7 +203,7 @@ static void put_figures(struct htally_text *out,
 static void put_host(struct htally_text *out, const struct htally_host *host)
 {
 	put_key(out, "host");
-	htally_text_field(out, *host->name ? host->name : "-");
+	htally_escape(out, *host->name ? host->name : "-", HTALLY_AS_FIELD);
 	htally_text_char(out, ' ');
 	htally_text_u64(out, host->pid, 0);
 	htally_text_char(out, ' ');

@@ -31,7 +31,7 @@ static void put_types(struct htally_text *out, const struct analysis *analysis)
 		const struct page_type *type = &analysis->types[i];
 
 		htally_text_str(out, i ? ",\n{\"name\": " : "\n{\"name\": ");
-		htally_json_string(out, type->name);
+		htally_escape(out, type->name, HTALLY_AS_JSON);
 		put_use(out, ", ", &type->on, type->live_bytes);
 		put(out, ", \"objects\": ", type->objects);
 		put(out, ", \"pinned_pages\": ", type->pinned.pages);

@@ -14,32 +14,14 @@ struct folded_name {
 	char text[];
 };
 
-/* flamegraph.pl would take the end of "worker 7" for a weight. */
-static bool looks_like_weight(const char *text)
-{
-	return *text == ' ' && !text[1 + strspn(text + 1, "0123456789.")];
-}
-
 static const struct folded_name *escape(struct folder *folder,
 					struct map_key key, const char *name)
 {
-	const size_t size = HTALLY_ESCAPE_PLAIN_GROWTH * strlen(name) + 1;
+	const size_t size = HTALLY_ESCAPE_GROWTH * strlen(name) + 1;
 	struct folded_name *out =
 		map_add(&folder->names, key, sizeof(*out) + size);
-	char *plain = cli_resize(NULL, size, 1);
-	struct htally_text text;
 
-	htally_text_to_buffer(&text, plain, size);
-	htally_escape_plain(&text, name);
-	htally_text_finish(&text);
-	for (const char *at = plain; *at; at++) {
-		if (*at == ';' || looks_like_weight(at))
-			out->len += snprintf(out->text + out->len,
-					     size - out->len, "\\%03o", *at);
-		else
-			out->text[out->len++] = *at;
-	}
-	free(plain);
+	out->len = htally_escape_to(out->text, size, name, HTALLY_AS_FRAME);
 	return out;
 }
 

@@ -13,7 +13,7 @@ static void begin(struct json *json, const char *key)
 	json->comma = true;
 	if (!key)
 		return;
-	htally_json_string(&json->text, key);
+	htally_escape(&json->text, key, HTALLY_AS_JSON);
 	htally_text_char(&json->text, ':');
 }
 
@@ -55,7 +55,7 @@ void json_string(struct json *json, const char *key, const char *value)
 {
 	begin(json, key);
 	if (value)
-		htally_json_string(&json->text, value);
+		htally_escape(&json->text, value, HTALLY_AS_JSON);
 	else
 		htally_text_str(&json->text, "null");
 }

@@ -2,8 +2,9 @@
 #include "tools/target/rows.h"
 
 #include "export/format/columns.h"
+#include "export/format/escape.h"
+#include "export/format/figures.h"
 #include "export/read/reader.h"
-#include "lib/text.h"
 #include "tools/target/names.h"
 #include "tools/util/cli.h"
 
@@ -30,27 +31,16 @@ int row_compare(const void *left, const void *right)
 	return order;
 }
 
-#define FIELD_SIZE (4 * HTALLY_NAME_MAX + 1)
+#define FIELD_SIZE (HTALLY_ESCAPE_GROWTH * HTALLY_NAME_MAX + 1)
 
 static char *as_field(char *buf, const char *name)
 {
-	struct htally_text text;
-
-	htally_text_to_buffer(&text, buf, FIELD_SIZE);
-	if (*name)
-		htally_text_field(&text, name);
-	htally_text_finish(&text);
+	htally_escape_to(buf, FIELD_SIZE, name, HTALLY_AS_FIELD);
 	return buf;
 }
 
 int64_t rows_live(const struct rows *rows, const struct htally_row *row)
 {
-	static const char *const kinds[] = {
-		[HTALLY_ROW_MAPPED] = "mapped",
-		[HTALLY_ROW_SOURCE] = "source",
-		[HTALLY_ROW_PURPOSE] = "purpose",
-		[HTALLY_ROW_GAUGE] = "gauge",
-	};
 	char space[FIELD_SIZE], name[FIELD_SIZE];
 	const struct row *found;
 	struct row key;
@@ -58,7 +48,7 @@ int64_t rows_live(const struct rows *rows, const struct htally_row *row)
 	if (!rows->count)
 		return 0;
 	key = (struct row){
-		.kind = kinds[row->kind],
+		.kind = htally_row_kind_name(row->kind),
 		.space = as_field(space, row->space),
 		.name = as_field(name, row->name),
 		.unit_bytes =

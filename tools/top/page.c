@@ -7,12 +7,10 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "lib/text.h"
+#include "export/format/escape.h"
 #include "tools/util/cli.h"
-#include "tools/util/human.h"
 
 #define TEXT_SIZE 4096
-#define ESCAPE_WIDTH 4
 
 bool page_locale_is_unicode(void)
 {
@@ -32,18 +30,16 @@ static struct glyph next_glyph(const struct page *page, const char *text)
 	struct glyph glyph = { 0 };
 	uint32_t code = 0;
 
-	glyph.taken = htally_utf8_decode(text, &code);
-	if (glyph.taken && !human_steers_terminal(code) &&
-	    (page->unicode || code < 0x80))
+	glyph.taken = htally_escape_keeps(text, HTALLY_AS_TERMINAL, &code);
+	if (glyph.taken && (page->unicode || code < 0x80))
 		glyph.width = wcwidth((wchar_t)code);
 	if (glyph.width > 0) {
 		memcpy(glyph.text, text, glyph.taken);
 		return glyph;
 	}
-	snprintf(glyph.text, sizeof(glyph.text), "\\%03o",
-		 (unsigned char)*text);
+	htally_escape_byte(glyph.text, *text);
 	glyph.taken = 1;
-	glyph.width = ESCAPE_WIDTH;
+	glyph.width = HTALLY_ESCAPE_GROWTH;
 	return glyph;
 }
 
@@ -86,7 +82,7 @@ static void put_text(struct page *page, enum style style, int width,
 {
 	const int room =
 		width ? MIN_OF(abs(width), page_room(page)) : page_room(page);
-	char safe[ESCAPE_WIDTH * TEXT_SIZE + 4], *cell;
+	char safe[HTALLY_ESCAPE_GROWTH * TEXT_SIZE + 4], *cell;
 	int used, gap;
 
 	if (room <= 0 || (page->height && page->row >= page->height))

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/text.h"
+#include "export/format/escape.h"
 
 static struct human scaled(double bytes, const char *plus)
 {
@@ -56,13 +56,6 @@ struct human human_time(uint64_t ns)
 	return out;
 }
 
-bool human_steers_terminal(uint32_t code)
-{
-	return code < 0x20 || (code >= 0x7f && code < 0xa0) ||
-	       (code >= 0x2028 && code <= 0x202e) ||
-	       (code >= 0x2066 && code <= 0x2069);
-}
-
 const char *human_name(char *buf, size_t size, const char *name)
 {
 	static const char dots[] = "...";
@@ -70,19 +63,19 @@ const char *human_name(char *buf, size_t size, const char *name)
 
 	while (*name) {
 		uint32_t code = 0;
-		const size_t len = htally_utf8_decode(name, &code);
-		const bool plain = len && !human_steers_terminal(code);
-		const size_t need = plain ? len : 4;
+		const size_t len =
+			htally_escape_keeps(name, HTALLY_AS_TERMINAL, &code);
+		const size_t need = len ? len : HTALLY_ESCAPE_GROWTH;
 
 		if (used + need >= size) {
 			memcpy(buf + cut, dots, sizeof(dots));
 			return buf;
 		}
-		if (plain)
+		if (len)
 			memcpy(buf + used, name, len);
 		else
-			snprintf(buf + used, 5, "\\%03o", (unsigned char)*name);
-		name += plain ? len : 1;
+			htally_escape_byte(buf + used, *name);
+		name += len ? len : 1;
 		used += need;
 		if (used + sizeof(dots) <= size)
 			cut = used;

@@ -17,8 +17,6 @@ struct human human_change(double bytes);
 /* "250us", "1.5s", "12min", "3.2h", "4.0d". */
 struct human human_time(uint64_t ns);
 
-/* Whether a character is a control or a direction override. */
-bool human_steers_terminal(uint32_t code);
 /*
  * Copies @name with controls, direction overrides and bad UTF-8 as \ooo. If it
  * doesn't fit it ends in "...". @size is at least 4. Returns @buf.

@@ -4,38 +4,24 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "export/format/escape.h"
 #include "tools/util/cli.h"
-#include "tools/util/human.h"
 
 #define CELL_SIZE 4200
 
-static void escape_spaces(char **cell)
-{
-	const char *space;
-
-	while ((space = strchr(*cell, ' '))) {
-		char *next = cli_format("%.*s\\040%s", (int)(space - *cell),
-					*cell, space + 1);
-
-		free(*cell);
-		*cell = next;
-	}
-}
-
 void table_add(struct table *table, const char *fmt, ...)
 {
-	char raw[CELL_SIZE], safe[2 * CELL_SIZE], *cell;
+	const bool last = (table->count + 1) % strlen(table->align) == 0;
+	char raw[CELL_SIZE], safe[HTALLY_ESCAPE_GROWTH * CELL_SIZE];
 	va_list args;
 
 	va_start(args, fmt);
 	vsnprintf(raw, sizeof(raw), fmt, args);
 	va_end(args);
-	cell = cli_format("%s",
-			  *raw ? human_name(safe, sizeof(safe), raw) : "-");
-	if ((table->count + 1) % strlen(table->align))
-		escape_spaces(&cell);
+	htally_escape_to(safe, sizeof(safe), *raw ? raw : "-",
+			 last ? HTALLY_AS_TERMINAL : HTALLY_AS_CELL);
 	table->cells = cli_grow(table->cells, table->count, sizeof(char *));
-	table->cells[table->count++] = cell;
+	table->cells[table->count++] = cli_format("%s", safe);
 }
 
 /* In characters, which is near enough. */
