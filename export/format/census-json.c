@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "export/format/escape.h"
+#include "export/format/json-writer.h"
 #include "export/read/census-parse.h"
 #include "lib/clock.h"
 
@@ -52,12 +53,12 @@ static char **quote_names(const struct htally_census *census)
 	return quoted;
 }
 
-static void put_objects(struct htally_text *out,
+static void put_objects(struct htally_json *json,
 			const struct htally_census_page *page,
 			char *const *quoted)
 {
 	if (!page->live_slots) {
-		htally_text_str(out, "\"empty\"");
+		htally_json_string(json, NULL, "empty");
 		return;
 	}
 	for (uint32_t i = 0; i < page->run_count; i++) {
@@ -67,37 +68,55 @@ static void put_objects(struct htally_text *out,
 					   quoted[run->type];
 		const size_t len = strlen(name);
 
-		for (uint32_t slot = 0; slot < run->count && !out->error;
-		     slot++) {
-			if (i || slot)
-				htally_text_char(out, ',');
-			htally_text_bytes(out, name, len);
-		}
+		for (uint32_t slot = 0; slot < run->count && !json->out->error;
+		     slot++)
+			htally_text_bytes(htally_json_key(json, NULL), name,
+					  len);
 	}
 }
 
-static void put_page(struct htally_text *out,
+static void put_page(struct htally_json *json,
 		     const struct htally_census_page *page, char *const *quoted)
 {
-	char head[160];
+	char address[24];
 
-	snprintf(head, sizeof(head),
-		 "\n{\"address\": \"0x%" PRIx64 "\",\"object_size\": %" PRIu64
-		 ",\"page_size\": %" PRIu64 ",%s\"objects\": [",
-		 page->address, page->object_size, page->size,
-		 page->large ? "\"large\": true," : "");
-	htally_text_str(out, head);
-	put_objects(out, page, quoted);
-	htally_text_str(out, "]}");
+	snprintf(address, sizeof(address), "0x%" PRIx64, page->address);
+	htally_json_break(json);
+	htally_json_open(json, NULL, '{');
+	htally_json_string(json, "address", address);
+	htally_json_u64(json, "object_size", page->object_size);
+	htally_json_u64(json, "page_size", page->size);
+	if (page->large)
+		htally_json_bool(json, "large", true);
+	htally_json_open(json, "objects", '[');
+	put_objects(json, page, quoted);
+	htally_json_close(json, ']');
+	htally_json_close(json, '}');
 }
 
 /* A whole census has none of these keys, as in Julia's own files. */
-static void put_loss(struct htally_text *out, const char *key, uint64_t count)
+static void put_loss(struct htally_json *json, const char *key, uint64_t count)
 {
-	if (!count)
-		return;
-	htally_text_str(out, key);
-	htally_text_u64(out, count, 0);
+	if (count)
+		htally_json_u64(json, key, count);
+}
+
+static void put_census(struct htally_text *out,
+		       const struct htally_census *census, char *const *quoted)
+{
+	struct htally_json json = htally_json_start(out);
+
+	json.colon = ": ";
+	htally_json_open(&json, NULL, '{');
+	htally_json_open(&json, "pages", '[');
+	for (size_t i = 0; i < census->page_count && !out->error; i++)
+		put_page(&json, htally_census_page_at(census, i), quoted);
+	htally_json_break(&json);
+	htally_json_close(&json, ']');
+	put_loss(&json, "pages_lost", census->pages_lost);
+	put_loss(&json, "pages_invalid", census->pages_invalid);
+	put_loss(&json, "threads_missing", census->threads_missing);
+	htally_json_end_line(&json);
 }
 
 int htally_census_write_json(const struct htally_census *census, int fd)
@@ -116,17 +135,7 @@ int htally_census_write_json(const struct htally_census *census, int fd)
 	if (!quoted || !buf)
 		goto out;
 	htally_text_to_fd(&out, fd, buf, BUFFER_SIZE);
-	htally_text_str(&out, "{\"pages\": [");
-	for (size_t i = 0; i < census->page_count && !out.error; i++) {
-		if (i)
-			htally_text_char(&out, ',');
-		put_page(&out, htally_census_page_at(census, i), quoted);
-	}
-	htally_text_str(&out, "\n]");
-	put_loss(&out, ",\"pages_lost\": ", census->pages_lost);
-	put_loss(&out, ",\"pages_invalid\": ", census->pages_invalid);
-	put_loss(&out, ",\"threads_missing\": ", census->threads_missing);
-	htally_text_str(&out, "}\n");
+	put_census(&out, census, quoted);
 	ret = htally_text_finish(&out);
 out:
 	free(buf);

@@ -134,6 +134,23 @@ void htally_text_snake(struct htally_text *out, const char *words)
 		htally_text_char(out, *words == '-' ? '_' : *words);
 }
 
+struct htally_figure_word htally_figure_word(const struct htally_figure *figure,
+					     bool with_group)
+{
+	struct htally_figure_word word;
+	struct htally_text out;
+
+	htally_text_to_buffer(&out, word.text, sizeof(word.text));
+	if (with_group) {
+		htally_text_str(&out, figure->group);
+		htally_text_char(&out, '_');
+	}
+	htally_text_snake(&out, figure->key);
+	htally_text_snake(&out, htally_unit_suffix(figure->unit));
+	htally_text_finish(&out);
+	return word;
+}
+
 void htally_text_product(struct htally_text *out, __int128 units,
 			 uint64_t unit_bytes)
 {

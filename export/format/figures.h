@@ -40,6 +40,15 @@ const struct htally_figure *
 htally_figure_next(const struct htally_snapshot *snap,
 		   const struct htally_figure *previous);
 
+/* Returned by value, so that its text can be an argument. */
+struct htally_figure_word {
+	char text[64];
+};
+
+/* Such as "reserved_pages"; @with_group, "gc_reserved_pages". */
+struct htally_figure_word htally_figure_word(const struct htally_figure *figure,
+					     bool with_group);
+
 /* Such as "-pages"; empty for a count. */
 const char *htally_unit_suffix(enum htally_unit unit);
 /* "mapped", "source", "purpose" or "gauge". */

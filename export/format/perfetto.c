@@ -216,21 +216,6 @@ static void put_figures(struct htally_perfetto *trace,
 				 units[figure->unit]);
 }
 
-static void put_total(struct htally_perfetto *trace,
-		      const struct htally_figure *figure, uint64_t value)
-{
-	struct htally_text text;
-	char name[64];
-
-	htally_text_to_buffer(&text, name, sizeof(name));
-	htally_text_str(&text, figure->group);
-	htally_text_char(&text, '_');
-	htally_text_snake(&text, figure->key);
-	htally_text_snake(&text, htally_unit_suffix(figure->unit));
-	htally_text_finish(&text);
-	htally_perfetto_number(trace, name, value);
-}
-
 /* The last event says who the host is, how it ended, and all its totals. */
 static void put_ending(struct htally_perfetto *trace,
 		       const struct htally_recording *recording)
@@ -260,8 +245,9 @@ static void put_ending(struct htally_perfetto *trace,
 	htally_perfetto_number(trace, "missed", stats[HTALLY_STAT_MISSED]);
 	htally_perfetto_number(trace, "dropped", stats[HTALLY_STAT_DROPPED]);
 	while ((figure = htally_figure_next(snap, figure)))
-		put_total(trace, figure,
-			  htally_snapshot_stat(snap, figure->stat));
+		htally_perfetto_number(
+			trace, htally_figure_word(figure, true).text,
+			htally_snapshot_stat(snap, figure->stat));
 	htally_perfetto_close(trace);
 }
 

@@ -1,87 +1,98 @@
 // SPDX-License-Identifier: MIT
-#include "export/format/escape.h"
+#include "export/format/json-writer.h"
 #include "tools/pages/print.h"
 
-/* @before is the punctuation and the key. */
-static void put(struct htally_text *out, const char *before, uint64_t value)
-{
-	htally_text_str(out, before);
-	htally_text_u64(out, value, 0);
-}
-
-/* The command leaves LC_NUMERIC alone, so this prints a point. */
-static void put_use(struct htally_text *out, const char *before,
-		    const struct page_sum *on, uint64_t live_bytes)
+static void put_use(struct htally_json *json, const struct page_sum *on,
+		    uint64_t live_bytes)
 {
 	char share[16];
 
+	/* The command leaves LC_NUMERIC alone, so this prints a point. */
 	snprintf(share, sizeof(share), "%.6f", page_utilization(on));
-	htally_text_str(out, before);
-	put(out, "\"pages\": ", on->pages);
-	htally_text_str(out, ", \"utilization\": ");
-	htally_text_str(out, share);
-	put(out, ", \"live_bytes\": ", live_bytes);
-	put(out, ", \"page_bytes\": ", on->bytes);
+	htally_json_u64(json, "pages", on->pages);
+	htally_text_str(htally_json_key(json, "utilization"), share);
+	htally_json_u64(json, "live_bytes", live_bytes);
+	htally_json_u64(json, "page_bytes", on->bytes);
 }
 
-static void put_types(struct htally_text *out, const struct analysis *analysis)
+static void open_on_new_line(struct htally_json *json, const char *key,
+			     char bracket)
 {
-	htally_text_str(out, ",\n\"types\": [");
+	htally_json_break(json);
+	htally_json_open(json, key, bracket);
+}
+
+static void put_totals(struct htally_json *json,
+		       const struct analysis *analysis,
+		       const struct page_source *source)
+{
+	put_use(json, &analysis->total, analysis->total.live_bytes);
+	htally_json_u64(json, "waste_bytes", page_waste(&analysis->total));
+	htally_json_break(json);
+	htally_json_u64(json, "freeable_pages", analysis->freeable.pages);
+	htally_json_u64(json, "freeable_bytes", analysis->freeable.bytes);
+	htally_json_u64(json, "empty_pages", analysis->empty.pages);
+	htally_json_u64(json, "empty_bytes", analysis->empty.bytes);
+	htally_json_break(json);
+	htally_json_u64(json, "pages_lost", source->pages_lost);
+	htally_json_u64(json, "pages_invalid", source->pages_invalid);
+	htally_json_u64(json, "threads_missing", source->threads_missing);
+	open_on_new_line(json, "occupancy", '[');
+	for (size_t i = 0; i < OCCUPANCY_BINS; i++)
+		htally_json_u64(json, NULL, analysis->occupancy[i].pages);
+	htally_json_close(json, ']');
+}
+
+static void put_types(struct htally_json *json, const struct analysis *analysis)
+{
+	open_on_new_line(json, "types", '[');
 	for (size_t i = 0; i < analysis->type_count; i++) {
 		const struct page_type *type = &analysis->types[i];
 
-		htally_text_str(out, i ? ",\n{\"name\": " : "\n{\"name\": ");
-		htally_escape(out, type->name, HTALLY_AS_JSON);
-		put_use(out, ", ", &type->on, type->live_bytes);
-		put(out, ", \"objects\": ", type->objects);
-		put(out, ", \"pinned_pages\": ", type->pinned.pages);
-		put(out,
-		    ", \"pinned_waste_bytes\": ", page_waste(&type->pinned));
-		htally_text_char(out, '}');
+		open_on_new_line(json, NULL, '{');
+		htally_json_string(json, "name", type->name);
+		put_use(json, &type->on, type->live_bytes);
+		htally_json_u64(json, "objects", type->objects);
+		htally_json_u64(json, "pinned_pages", type->pinned.pages);
+		htally_json_u64(json, "pinned_waste_bytes",
+				page_waste(&type->pinned));
+		htally_json_close(json, '}');
 	}
-	htally_text_char(out, ']');
+	htally_json_close(json, ']');
 }
 
-static void put_classes(struct htally_text *out,
+static void put_classes(struct htally_json *json,
 			const struct analysis *analysis)
 {
-	htally_text_str(out, ",\n\"size_classes\": [");
+	open_on_new_line(json, "size_classes", '[');
 	for (size_t i = 0; i < analysis->class_count; i++) {
 		const struct size_class *class = &analysis->classes[i];
 
-		htally_text_str(out, i ? ",\n" : "\n");
-		put(out, "{\"object_size\": ", class->object_size);
-		put(out, ", \"page_size\": ", class->page_size);
-		put_use(out, ", ", &class->on, class->on.live_bytes);
-		put(out, ", \"objects\": ", class->objects);
-		put(out, ", \"freeable_pages\": ", class->freeable_pages);
-		htally_text_char(out, '}');
+		open_on_new_line(json, NULL, '{');
+		htally_json_u64(json, "object_size", class->object_size);
+		htally_json_u64(json, "page_size", class->page_size);
+		put_use(json, &class->on, class->on.live_bytes);
+		htally_json_u64(json, "objects", class->objects);
+		htally_json_u64(json, "freeable_pages", class->freeable_pages);
+		htally_json_close(json, '}');
 	}
-	htally_text_char(out, ']');
+	htally_json_close(json, ']');
 }
 
 int pages_print_json(int fd, const struct analysis *analysis,
 		     const struct page_source *source)
 {
-	struct htally_text text, *out = &text;
+	struct htally_text out;
+	struct htally_json json = htally_json_start(&out);
 	char buf[16384];
 
-	htally_text_to_fd(out, fd, buf, sizeof(buf));
-	put_use(out, "{", &analysis->total, analysis->total.live_bytes);
-	put(out, ", \"waste_bytes\": ", page_waste(&analysis->total));
-	put(out, ",\n\"freeable_pages\": ", analysis->freeable.pages);
-	put(out, ", \"freeable_bytes\": ", analysis->freeable.bytes);
-	put(out, ", \"empty_pages\": ", analysis->empty.pages);
-	put(out, ", \"empty_bytes\": ", analysis->empty.bytes);
-	put(out, ",\n\"pages_lost\": ", source->pages_lost);
-	put(out, ", \"pages_invalid\": ", source->pages_invalid);
-	put(out, ", \"threads_missing\": ", source->threads_missing);
-	for (size_t i = 0; i < OCCUPANCY_BINS; i++)
-		put(out, i ? ", " : ",\n\"occupancy\": [",
-		    analysis->occupancy[i].pages);
-	htally_text_char(out, ']');
-	put_types(out, analysis);
-	put_classes(out, analysis);
-	htally_text_str(out, "}\n");
-	return htally_text_finish(out);
+	htally_text_to_fd(&out, fd, buf, sizeof(buf));
+	json.colon = ": ";
+	json.comma = ", ";
+	htally_json_open(&json, NULL, '{');
+	put_totals(&json, analysis, source);
+	put_types(&json, analysis);
+	put_classes(&json, analysis);
+	htally_json_end_line(&json);
+	return htally_text_finish(&out);
 }

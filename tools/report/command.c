@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* heaptally report: one HTML file that needs nothing else. */
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,32 +29,41 @@ struct request {
 
 struct document {
 	struct output out;
-	struct json json;
+	struct htally_text text;
+	struct htally_json json;
 	char buf[65536];
 };
+
+void report_number(struct htally_json *json, const char *key, double value)
+{
+	char digits[32];
+
+	snprintf(digits, sizeof(digits), "%.15g", isfinite(value) ? value : 0);
+	htally_text_str(htally_json_key(json, key), digits);
+}
 
 static int begin(struct document *doc, const char *path, const char *source)
 {
 	const char *slash = strrchr(source, '/');
-	struct json *json = &doc->json;
+	struct htally_json *json = &doc->json;
 
 	if (output_open(&doc->out, path, 0))
 		return EXIT_FAILURE;
-	json->comma = false;
-	htally_text_to_fd(&json->text, doc->out.fd, doc->buf, sizeof(doc->buf));
-	htally_text_str(&json->text, report_page_head);
-	json_open(json, NULL, '{');
-	json_string(json, "version", htally_version());
-	json_string(json, "source", slash ? slash + 1 : source);
-	json_string(json, "notice", report_page_notice);
+	*json = htally_json_start(&doc->text);
+	htally_text_to_fd(&doc->text, doc->out.fd, doc->buf, sizeof(doc->buf));
+	htally_text_str(&doc->text, report_page_head);
+	htally_json_open(json, NULL, '{');
+	htally_json_string(json, "version", htally_version());
+	htally_json_string(json, "source", slash ? slash + 1 : source);
+	htally_json_string(json, "notice", report_page_notice);
 	return 0;
 }
 
 static int finish(struct document *doc)
 {
-	json_close(&doc->json, '}');
-	htally_text_str(&doc->json.text, report_page_tail);
-	return output_close(&doc->out, htally_text_finish(&doc->json.text));
+	htally_json_close(&doc->json, '}');
+	htally_text_str(&doc->text, report_page_tail);
+	return output_close(&doc->out, htally_text_finish(&doc->text));
 }
 
 static int report_file(const struct request *request, const char *name, int fd)

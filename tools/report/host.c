@@ -3,80 +3,82 @@
 #include "export/format/figures.h"
 #include "tools/report/report.h"
 
-static void put_identity(struct json *json, const struct target *target)
+static void put_identity(struct htally_json *json, const struct target *target)
 {
 	const struct htally_recording *recording = target->recording;
 	const struct htally_snapshot *now = htally_recording_current(recording);
 	const struct htally_host *host = target_host(target);
 
-	json_open(json, "host", '{');
-	json_string(json, "name", host->name);
-	json_string(json, "program", host->program);
-	json_count(json, "pid", host->pid);
-	json_string(json, "state", target_state(target));
-	json_count(json, "signal", host->signal);
-	json_count(json, "startedNs", host->started_ns);
-	json_count(json, "timeNs",
-		   htally_snapshot_stat(now, HTALLY_STAT_TIME_NS));
-	json_count(json, "snapshots",
-		   htally_snapshot_stat(now, HTALLY_STAT_SAMPLE));
-	json_count(json, "missed",
-		   htally_snapshot_stat(now, HTALLY_STAT_MISSED));
-	json_count(json, "dropped",
-		   htally_snapshot_stat(now, HTALLY_STAT_DROPPED));
-	json_count(json, "gcPageBytes", host->gc_page_bytes);
-	json_count(json, "eventsMissing",
-		   htally_recording_events_missing(recording));
-	json_bool(json, "rseq", host->rseq);
-	json_bool(json, "takesCensus",
-		  htally_recording_takes_census(recording));
-	json_close(json, '}');
+	htally_json_open(json, "host", '{');
+	htally_json_string(json, "name", host->name);
+	htally_json_string(json, "program", host->program);
+	htally_json_u64(json, "pid", host->pid);
+	htally_json_string(json, "state", target_state(target));
+	htally_json_u64(json, "signal", host->signal);
+	htally_json_u64(json, "startedNs", host->started_ns);
+	htally_json_u64(json, "timeNs",
+			htally_snapshot_stat(now, HTALLY_STAT_TIME_NS));
+	htally_json_u64(json, "snapshots",
+			htally_snapshot_stat(now, HTALLY_STAT_SAMPLE));
+	htally_json_u64(json, "missed",
+			htally_snapshot_stat(now, HTALLY_STAT_MISSED));
+	htally_json_u64(json, "dropped",
+			htally_snapshot_stat(now, HTALLY_STAT_DROPPED));
+	htally_json_u64(json, "gcPageBytes", host->gc_page_bytes);
+	htally_json_u64(json, "eventsMissing",
+			htally_recording_events_missing(recording));
+	htally_json_bool(json, "rseq", host->rseq);
+	htally_json_bool(json, "takesCensus",
+			 htally_recording_takes_census(recording));
+	htally_json_close(json, '}');
 }
 
-static void put_figures(struct json *json, const struct htally_snapshot *snap)
+static void put_figures(struct htally_json *json,
+			const struct htally_snapshot *snap)
 {
 	const struct htally_figure *figure = NULL;
 
-	json_open(json, "figures", '[');
+	htally_json_open(json, "figures", '[');
 	while ((figure = htally_figure_after(figure))) {
-		json_open(json, NULL, '{');
-		json_string(json, "group", figure->group);
-		json_string(json, "key", figure->key);
-		json_string(json, "unit", htally_unit_suffix(figure->unit));
-		json_string(json, "help", figure->help);
-		json_bool(json, "loss", figure->loss);
-		json_count(json, "value",
-			   htally_snapshot_stat(snap, figure->stat));
-		json_close(json, '}');
+		htally_json_open(json, NULL, '{');
+		htally_json_string(json, "group", figure->group);
+		htally_json_string(json, "key", figure->key);
+		htally_json_string(json, "unit",
+				   htally_unit_suffix(figure->unit));
+		htally_json_string(json, "help", figure->help);
+		htally_json_bool(json, "loss", figure->loss);
+		htally_json_u64(json, "value",
+				htally_snapshot_stat(snap, figure->stat));
+		htally_json_close(json, '}');
 	}
-	json_close(json, ']');
+	htally_json_close(json, ']');
 }
 
-static void put_collection(struct json *json, const struct htally_event *end,
-			   const char *reason)
+static void put_collection(struct htally_json *json,
+			   const struct htally_event *end, const char *reason)
 {
-	json_open(json, NULL, '[');
-	json_count(json, NULL, end->cycle);
-	json_count(json, NULL, end->time_ns);
-	json_count(json, NULL, end->pause_ns);
-	json_count(json, NULL, end->reclaimed_pages);
-	json_count(json, NULL, end->reserved_pages);
-	json_string(json, NULL, reason);
-	json_close(json, ']');
+	htally_json_open(json, NULL, '[');
+	htally_json_u64(json, NULL, end->cycle);
+	htally_json_u64(json, NULL, end->time_ns);
+	htally_json_u64(json, NULL, end->pause_ns);
+	htally_json_u64(json, NULL, end->reclaimed_pages);
+	htally_json_u64(json, NULL, end->reserved_pages);
+	htally_json_string(json, NULL, reason);
+	htally_json_close(json, ']');
 }
 
 /*
  * A start answers the earliest waiting request. Where collections overlap,
  * only the one that started last keeps its reason.
  */
-static void put_collections(struct json *json,
+static void put_collections(struct htally_json *json,
 			    const struct htally_recording *recording)
 {
 	const char *waiting = NULL, *reason = NULL;
 	const struct htally_event *event;
 	uint64_t cycle = 0;
 
-	json_open(json, "collections", '[');
+	htally_json_open(json, "collections", '[');
 	for (size_t i = 0; (event = htally_recording_event(recording, i));
 	     i++) {
 		if (event->kind == HTALLY_EVENT_GC_REQUEST && !waiting) {
@@ -91,10 +93,10 @@ static void put_collections(struct json *json,
 				reason && event->cycle == cycle ? reason : "");
 		}
 	}
-	json_close(json, ']');
+	htally_json_close(json, ']');
 }
 
-void report_host(struct json *json, const struct target *target)
+void report_host(struct htally_json *json, const struct target *target)
 {
 	put_identity(json, target);
 	put_figures(json, htally_recording_current(target->recording));

@@ -22,7 +22,6 @@ report_page = \
 tools_libcommand_a_SOURCES += \
 	tools/report/command.c \
 	tools/report/host.c \
-	tools/report/json.c tools/report/json.h \
 	tools/report/pages.c \
 	tools/report/report.h \
 	tools/report/stacks.c \

@@ -5,7 +5,7 @@
 #include "tools/util/cli.h"
 
 struct mapper {
-	struct json *json;
+	struct htally_json *json;
 	struct analysis analysis;
 	uint32_t *counts; /* by type; all 0 between pages */
 	size_t room;
@@ -39,8 +39,8 @@ static void put_contents(struct mapper *mapper,
 		count = count_of(mapper, runs[i].type);
 		if (!*count)
 			continue;
-		json_count(mapper->json, NULL, runs[i].type);
-		json_count(mapper->json, NULL, *count);
+		htally_json_u64(mapper->json, NULL, runs[i].type);
+		htally_json_u64(mapper->json, NULL, *count);
 		*count = 0;
 	}
 }
@@ -48,69 +48,70 @@ static void put_contents(struct mapper *mapper,
 static void put_page(const struct htally_census_page *page, void *arg)
 {
 	struct mapper *mapper = arg;
-	struct json *json = mapper->json;
+	struct htally_json *json = mapper->json;
 
 	analysis_add(page, &mapper->analysis);
-	json_open(json, NULL, '[');
+	htally_json_open(json, NULL, '[');
 	/* JavaScript's numbers hold only 53 bits. */
-	json_count(json, NULL, page->address >> 32);
-	json_count(json, NULL, page->address & UINT32_MAX);
-	json_count(json, NULL, page->size);
-	json_count(json, NULL, page->object_size);
-	json_count(json, NULL, page->live_slots);
+	htally_json_u64(json, NULL, page->address >> 32);
+	htally_json_u64(json, NULL, page->address & UINT32_MAX);
+	htally_json_u64(json, NULL, page->size);
+	htally_json_u64(json, NULL, page->object_size);
+	htally_json_u64(json, NULL, page->live_slots);
 	put_contents(mapper, page);
-	json_close(json, ']');
+	htally_json_close(json, ']');
 }
 
-static void put_sum(struct json *json, const char *key,
+static void put_sum(struct htally_json *json, const char *key,
 		    const struct page_sum *sum)
 {
-	json_open(json, key, '{');
-	json_count(json, "pages", sum->pages);
-	json_count(json, "bytes", sum->bytes);
-	json_count(json, "live", sum->live_bytes);
-	json_close(json, '}');
+	htally_json_open(json, key, '{');
+	htally_json_u64(json, "pages", sum->pages);
+	htally_json_u64(json, "bytes", sum->bytes);
+	htally_json_u64(json, "live", sum->live_bytes);
+	htally_json_close(json, '}');
 }
 
-static void put_analysis(struct json *json, const struct analysis *analysis)
+static void put_analysis(struct htally_json *json,
+			 const struct analysis *analysis)
 {
 	put_sum(json, "total", &analysis->total);
 	put_sum(json, "empty", &analysis->empty);
 	put_sum(json, "freeable", &analysis->freeable);
-	json_open(json, "types", '[');
+	htally_json_open(json, "types", '[');
 	for (size_t i = 0; i < analysis->type_count; i++) {
 		const struct page_type *type = &analysis->types[i];
 
-		json_open(json, NULL, '{');
-		json_count(json, "id", type->id);
-		json_string(json, "name", type->name);
-		json_count(json, "objects", type->objects);
-		json_count(json, "live", type->live_bytes);
+		htally_json_open(json, NULL, '{');
+		htally_json_u64(json, "id", type->id);
+		htally_json_string(json, "name", type->name);
+		htally_json_u64(json, "objects", type->objects);
+		htally_json_u64(json, "live", type->live_bytes);
 		put_sum(json, "on", &type->on);
 		put_sum(json, "pinned", &type->pinned);
-		json_close(json, '}');
+		htally_json_close(json, '}');
 	}
-	json_close(json, ']');
+	htally_json_close(json, ']');
 }
 
-static void begin(struct mapper *mapper, struct json *json)
+static void begin(struct mapper *mapper, struct htally_json *json)
 {
 	*mapper = (struct mapper){ .json = json };
-	json_open(json, "census", '{');
-	json_open(json, "pages", '[');
+	htally_json_open(json, "census", '{');
+	htally_json_open(json, "pages", '[');
 }
 
 /* Leaves the object open, for what only one kind of source knows. */
 static void finish(struct mapper *mapper, const struct page_source *source)
 {
-	struct json *json = mapper->json;
+	struct htally_json *json = mapper->json;
 
-	json_close(json, ']');
+	htally_json_close(json, ']');
 	analysis_finish(&mapper->analysis, source);
 	put_analysis(json, &mapper->analysis);
-	json_count(json, "pagesLost", source->pages_lost);
-	json_count(json, "pagesInvalid", source->pages_invalid);
-	json_count(json, "threadsMissing", source->threads_missing);
+	htally_json_u64(json, "pagesLost", source->pages_lost);
+	htally_json_u64(json, "pagesInvalid", source->pages_invalid);
+	htally_json_u64(json, "threadsMissing", source->threads_missing);
 }
 
 static void mapper_free(struct mapper *mapper)
@@ -119,7 +120,8 @@ static void mapper_free(struct mapper *mapper)
 	free(mapper->counts);
 }
 
-void report_census(struct json *json, const struct htally_recording *recording)
+void report_census(struct htally_json *json,
+		   const struct htally_recording *recording)
 {
 	const struct htally_census *census = htally_recording_census(recording);
 	struct page_source source;
@@ -130,24 +132,25 @@ void report_census(struct json *json, const struct htally_recording *recording)
 	begin(&mapper, json);
 	pages_from_census(&source, census, put_page, &mapper);
 	finish(&mapper, &source);
-	json_count(json, "timeNs", census->time_ns);
-	json_count(json, "durationNs", census->duration_ns);
-	json_close(json, '}');
+	htally_json_u64(json, "timeNs", census->time_ns);
+	htally_json_u64(json, "durationNs", census->duration_ns);
+	htally_json_close(json, '}');
 	mapper_free(&mapper);
 }
 
-static void put_page_size(struct json *json, const struct page_source *source)
+static void put_page_size(struct htally_json *json,
+			  const struct page_source *source)
 {
 	if (!source->assumed_pages)
 		return;
-	json_open(json, "assumed", '{');
-	json_count(json, "size", source->page_size);
-	json_count(json, "likelySize", source->likely_size);
-	json_count(json, "shortPages", source->short_pages);
-	json_close(json, '}');
+	htally_json_open(json, "assumed", '{');
+	htally_json_u64(json, "size", source->page_size);
+	htally_json_u64(json, "likelySize", source->likely_size);
+	htally_json_u64(json, "shortPages", source->short_pages);
+	htally_json_close(json, '}');
 }
 
-int report_page_profile(struct json *json, int fd,
+int report_page_profile(struct htally_json *json, int fd,
 			const struct profile_opts *opts,
 			const struct htally_error *error)
 {
@@ -160,7 +163,7 @@ int report_page_profile(struct json *json, int fd,
 	if (!ret) {
 		finish(&mapper, &source);
 		put_page_size(json, &source);
-		json_close(json, '}');
+		htally_json_close(json, '}');
 	}
 	mapper_free(&mapper);
 	page_source_free(&source);

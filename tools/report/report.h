@@ -6,8 +6,8 @@
 #ifndef HTALLY_TOOLS_REPORT_REPORT_H
 #define HTALLY_TOOLS_REPORT_REPORT_H
 
+#include "export/format/json-writer.h"
 #include "tools/pages/source.h"
-#include "tools/report/json.h"
 #include "tools/target/target.h"
 
 /* From embed.sh: the page on each side of the data, and dygraphs' licence. */
@@ -15,14 +15,18 @@ extern const char report_page_head[];
 extern const char report_page_tail[];
 extern const char report_page_notice[];
 
+/* JSON has no word for what is not finite, so that becomes 0. */
+void report_number(struct htally_json *json, const char *key, double value);
+
 /* Each adds members to the open object; none if it has nothing to show. */
-void report_host(struct json *json, const struct target *target);
-void report_timeline(struct json *json,
+void report_host(struct htally_json *json, const struct target *target);
+void report_timeline(struct htally_json *json,
 		     const struct htally_recording *recording);
-void report_stacks(struct json *json, const struct target *target);
-void report_census(struct json *json, const struct htally_recording *recording);
+void report_stacks(struct htally_json *json, const struct target *target);
+void report_census(struct htally_json *json,
+		   const struct htally_recording *recording);
 /* Returns 0 or -errno. */
-int report_page_profile(struct json *json, int fd,
+int report_page_profile(struct htally_json *json, int fd,
 			const struct profile_opts *opts,
 			const struct htally_error *error);
 

@@ -59,85 +59,85 @@ static size_t node_of(struct tree *tree, struct profile *profile,
 	return node;
 }
 
-static void put_site(struct json *json, const struct htally_site *site,
+static void put_site(struct htally_json *json, const struct htally_site *site,
 		     size_t node)
 {
-	json_open(json, NULL, '{');
-	json_count(json, "node", node);
-	json_string(json, "type", site->type);
+	htally_json_open(json, NULL, '{');
+	htally_json_u64(json, "node", node);
+	htally_json_string(json, "type", site->type);
 	for (int view = 0; view < HTALLY_VIEWS; view++) {
-		json_open(json, profile_view_name(view), '[');
-		json_number(json, NULL, site->bytes[view].value);
-		json_number(json, NULL, site->bytes[view].variance);
-		json_number(json, NULL, site->objects[view].value);
-		json_close(json, ']');
+		htally_json_open(json, profile_view_name(view), '[');
+		report_number(json, NULL, site->bytes[view].value);
+		report_number(json, NULL, site->bytes[view].variance);
+		report_number(json, NULL, site->objects[view].value);
+		htally_json_close(json, ']');
 	}
-	json_close(json, '}');
+	htally_json_close(json, '}');
 }
 
-static void put_tree(struct json *json, struct profile *profile)
+static void put_tree(struct htally_json *json, struct profile *profile)
 {
 	const struct htally_site *site;
 	struct tree tree = { 0 };
 
-	json_open(json, "sites", '[');
+	htally_json_open(json, "sites", '[');
 	for (size_t i = 0;
 	     (site = htally_recording_site(profile->recording, i)); i++)
 		put_site(json, site, node_of(&tree, profile, site));
-	json_close(json, ']');
+	htally_json_close(json, ']');
 
-	json_open(json, "nodes", '[');
+	htally_json_open(json, "nodes", '[');
 	for (size_t i = 0; i < tree.nodes.ids.count; i++) {
-		json_count(json, NULL, tree.nodes.keys[i].a);
-		json_count(json, NULL, tree.nodes.keys[i].b - 1);
+		htally_json_u64(json, NULL, tree.nodes.keys[i].a);
+		htally_json_u64(json, NULL, tree.nodes.keys[i].b - 1);
 	}
-	json_close(json, ']');
+	htally_json_close(json, ']');
 
-	json_open(json, "functions", '[');
+	htally_json_open(json, "functions", '[');
 	for (size_t i = 0; i < tree.functions.ids.count; i++) {
 		const struct map_key *key = &tree.functions.keys[i];
 
-		json_open(json, NULL, '[');
-		json_string(json, NULL, (const char *)(uintptr_t)key->a);
-		json_string(json, NULL, (const char *)(uintptr_t)key->b);
-		json_close(json, ']');
+		htally_json_open(json, NULL, '[');
+		htally_json_string(json, NULL, (const char *)(uintptr_t)key->a);
+		htally_json_string(json, NULL, (const char *)(uintptr_t)key->b);
+		htally_json_close(json, ']');
 	}
-	json_close(json, ']');
+	htally_json_close(json, ']');
 	numbering_free(&tree.functions);
 	numbering_free(&tree.nodes);
 }
 
-static void put_amount(struct json *json, const struct holder *holder)
+static void put_amount(struct htally_json *json, const struct holder *holder)
 {
-	json_number(json, "bytes", holder->bytes.value);
-	json_number(json, "low", holder->low);
-	json_number(json, "high", holder->high);
-	json_number(json, "objects", holder->objects.value);
+	report_number(json, "bytes", holder->bytes.value);
+	report_number(json, "low", holder->low);
+	report_number(json, "high", holder->high);
+	report_number(json, "objects", holder->objects.value);
 }
 
-static void put_holder(struct json *json, const struct holders *holders,
+static void put_holder(struct htally_json *json, const struct holders *holders,
 		       const struct holder *holder)
 {
 	const struct symbol *const *stack;
 	const size_t depth = holders_stack(holders, holder, &stack);
 
-	json_open(json, NULL, '{');
+	htally_json_open(json, NULL, '{');
 	put_amount(json, holder);
-	json_string(json, "purpose", holder->purpose);
-	json_string(json, "type", holder->type);
-	json_open(json, "stack", '[');
+	htally_json_string(json, "purpose", holder->purpose);
+	htally_json_string(json, "type", holder->type);
+	htally_json_open(json, "stack", '[');
 	for (size_t i = 0; i < depth; i++) {
-		json_open(json, NULL, '{');
-		json_string(json, "name", stack[i]->name);
-		json_string(json, "file", stack[i]->file);
-		json_count(json, "line", stack[i]->line);
-		json_close(json, '}');
+		htally_json_open(json, NULL, '{');
+		htally_json_string(json, "name", stack[i]->name);
+		htally_json_string(json, "file", stack[i]->file);
+		htally_json_u64(json, "line", stack[i]->line);
+		htally_json_close(json, '}');
 	}
-	json_close(json, ']');
-	json_close(json, '}');
+	htally_json_close(json, ']');
+	htally_json_close(json, '}');
 }
 
-static void put_view(struct json *json, struct profile *profile,
+static void put_view(struct htally_json *json, struct profile *profile,
 		     enum htally_view view)
 {
 	const struct holders_query query = { view, HOLDERS_BY_LINE,
@@ -145,33 +145,33 @@ static void put_view(struct json *json, struct profile *profile,
 	struct holders holders;
 
 	holders_find(&holders, profile, &query);
-	json_open(json, profile_view_name(view), '{');
+	htally_json_open(json, profile_view_name(view), '{');
 	put_amount(json, &holders.total);
-	json_count(json, "count", holders.count);
-	json_open(json, "holders", '[');
+	htally_json_u64(json, "count", holders.count);
+	htally_json_open(json, "holders", '[');
 	for (size_t i = 0; i < holders.count && i < HOLDERS_SHOWN; i++)
 		put_holder(json, &holders, &holders.items[i]);
-	json_close(json, ']');
-	json_close(json, '}');
+	htally_json_close(json, ']');
+	htally_json_close(json, '}');
 	holders_free(&holders);
 }
 
-static void put_notes(struct json *json, const struct profile *profile)
+static void put_notes(struct htally_json *json, const struct profile *profile)
 {
 	struct profile_notes notes;
 	const char *warning;
 
 	profile_notes_read(&notes, profile->recording);
-	json_open(json, "notes", '[');
+	htally_json_open(json, "notes", '[');
 	for (size_t i = 0; i < notes.count; i++)
-		json_string(json, NULL, notes.lines[i]);
+		htally_json_string(json, NULL, notes.lines[i]);
 	for (size_t i = 0; (warning = symbols_warning(profile->symbols, i));
 	     i++)
-		json_string(json, NULL, warning);
-	json_close(json, ']');
+		htally_json_string(json, NULL, warning);
+	htally_json_close(json, ']');
 }
 
-void report_stacks(struct json *json, const struct target *target)
+void report_stacks(struct htally_json *json, const struct target *target)
 {
 	struct symbols *symbols;
 	struct profile profile;
@@ -180,12 +180,12 @@ void report_stacks(struct json *json, const struct target *target)
 		return;
 	symbols = symbols_new();
 	profile_init(&profile, symbols, target->recording, target->pid);
-	json_open(json, "profile", '{');
+	htally_json_open(json, "profile", '{');
 	put_tree(json, &profile);
 	for (int view = 0; view < HTALLY_VIEWS; view++)
 		put_view(json, &profile, view);
 	put_notes(json, &profile);
-	json_close(json, '}');
+	htally_json_close(json, '}');
 	symbols_warn(symbols);
 	profile_exit(&profile);
 	symbols_free(symbols);

@@ -31,26 +31,26 @@ static double bytes_of(const struct htally_row *row, int64_t units)
 	return (double)units * (double)row->unit_bytes;
 }
 
-static void put_row(struct json *json, const struct htally_row *row)
+static void put_row(struct htally_json *json, const struct htally_row *row)
 {
-	json_open(json, NULL, '{');
-	json_string(json, "kind", htally_row_kind_name(row->kind));
-	json_string(json, "space", row->space);
-	json_string(json, "name", row->name);
-	json_number(json, "live", bytes_of(row, row->live));
-	json_number(json, "peak", bytes_of(row, row->peak));
-	json_number(json, "added",
-		    (double)row->added * (double)row->unit_bytes);
-	json_count(json, "calls", row->added_calls);
-	json_close(json, '}');
+	htally_json_open(json, NULL, '{');
+	htally_json_string(json, "kind", htally_row_kind_name(row->kind));
+	htally_json_string(json, "space", row->space);
+	htally_json_string(json, "name", row->name);
+	report_number(json, "live", bytes_of(row, row->live));
+	report_number(json, "peak", bytes_of(row, row->peak));
+	report_number(json, "added",
+		      (double)row->added * (double)row->unit_bytes);
+	htally_json_u64(json, "calls", row->added_calls);
+	htally_json_close(json, '}');
 }
 
-static void put_rows(struct json *json, struct table *table,
+static void put_rows(struct htally_json *json, struct table *table,
 		     const struct htally_snapshot *now)
 {
 	struct htally_row row = { 0 };
 
-	json_open(json, "rows", '[');
+	htally_json_open(json, "rows", '[');
 	while (htally_snapshot_next(now, &row)) {
 		size_t *place;
 
@@ -63,7 +63,7 @@ static void put_rows(struct json *json, struct table *table,
 		table->columns[*place] = (struct column){ 0 };
 		put_row(json, &row);
 	}
-	json_close(json, ']');
+	htally_json_close(json, ']');
 }
 
 static void absorb(struct table *table, const struct htally_snapshot *snap)
@@ -82,22 +82,23 @@ static void absorb(struct table *table, const struct htally_snapshot *snap)
 	}
 }
 
-static void put_point(struct json *json, struct table *table,
+static void put_point(struct htally_json *json, struct table *table,
 		      const struct htally_snapshot *snap)
 {
-	json_open(json, NULL, '{');
-	json_count(json, "ns", htally_snapshot_stat(snap, HTALLY_STAT_TIME_NS));
-	json_open(json, "live", '[');
+	htally_json_open(json, NULL, '{');
+	htally_json_u64(json, "ns",
+			htally_snapshot_stat(snap, HTALLY_STAT_TIME_NS));
+	htally_json_open(json, "live", '[');
 	for (size_t i = 0; i < table->count; i++)
-		json_number(json, NULL, table->columns[i].live);
-	json_close(json, ']');
-	json_open(json, "high", '[');
+		report_number(json, NULL, table->columns[i].live);
+	htally_json_close(json, ']');
+	htally_json_open(json, "high", '[');
 	for (size_t i = 0; i < table->count; i++) {
-		json_number(json, NULL, table->columns[i].high);
+		report_number(json, NULL, table->columns[i].high);
 		table->columns[i].high = 0;
 	}
-	json_close(json, ']');
-	json_close(json, '}');
+	htally_json_close(json, ']');
+	htally_json_close(json, '}');
 }
 
 static double in_use(const struct htally_snapshot *snap)
@@ -113,7 +114,7 @@ static double in_use(const struct htally_snapshot *snap)
 }
 
 /* Of the snapshots from @first to before @end, the fullest is the point. */
-static void put_stretch(struct json *json, struct table *table,
+static void put_stretch(struct htally_json *json, struct table *table,
 			const struct htally_recording *recording, size_t first,
 			size_t end)
 {
@@ -139,7 +140,7 @@ static void put_stretch(struct json *json, struct table *table,
 	}
 }
 
-void report_timeline(struct json *json,
+void report_timeline(struct htally_json *json,
 		     const struct htally_recording *recording)
 {
 	const struct htally_snapshot *now = htally_recording_current(recording);
@@ -152,13 +153,13 @@ void report_timeline(struct json *json,
 	points = MIN_OF(CELLS_MAX / (table.count + 1), (size_t)POINTS_MAX);
 	stride = count / MAX_OF(points, (size_t)POINTS_MIN) + 1;
 
-	json_open(json, "points", '[');
+	htally_json_open(json, "points", '[');
 	for (size_t i = 0; i < count; i += stride)
 		put_stretch(json, &table, recording, i,
 			    MIN_OF(i + stride, count));
 	absorb(&table, now);
 	put_point(json, &table, now);
-	json_close(json, ']');
+	htally_json_close(json, ']');
 	map_free(&table.places);
 	free(table.columns);
 }
