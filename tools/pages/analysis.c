@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/util/cli.h"
+
 static void add(struct page_sum *sum, const struct htally_census_page *page)
 {
 	sum->pages++;
@@ -16,8 +18,8 @@ static struct page_type *type_at(struct analysis *analysis, uint32_t id)
 	while (unlikely(analysis->type_count <= id)) {
 		const size_t next = analysis->type_count++;
 
-		analysis->types = array_extend(analysis->types, next,
-					       sizeof(*analysis->types));
+		analysis->types = cli_grow(analysis->types, next,
+					   sizeof(*analysis->types));
 		analysis->types[next] =
 			(struct page_type){ .id = (uint32_t)next };
 	}
@@ -53,14 +55,13 @@ static void add_class(struct analysis *analysis,
 {
 	const uint64_t key[] = { page->large ? 0 : page->object_size,
 				 page->large ? 0 : page->size };
-	uint32_t id = keys_find(&analysis->class_ids, key, sizeof(key));
+	const uint32_t id = map_number(&analysis->class_ids, MAP_KEY(key));
 	struct size_class *class;
 
-	if (id == KEY_ABSENT) {
-		id = keys_add(&analysis->class_ids, key, sizeof(key));
+	if (id == analysis->class_count) {
 		analysis->classes =
-			array_extend(analysis->classes, analysis->class_count++,
-				     sizeof(*analysis->classes));
+			cli_grow(analysis->classes, analysis->class_count++,
+				 sizeof(*analysis->classes));
 		analysis->classes[id] = (struct size_class){
 			.object_size = key[0],
 			.page_size = key[1],
@@ -167,5 +168,5 @@ void analysis_free(struct analysis *analysis)
 {
 	free(analysis->types);
 	free(analysis->classes);
-	keys_free(&analysis->class_ids);
+	map_free(&analysis->class_ids);
 }

@@ -8,8 +8,8 @@
 #ifndef HTALLY_TOOLS_PAGES_ANALYSIS_H
 #define HTALLY_TOOLS_PAGES_ANALYSIS_H
 
-#include "tools/pages/keys.h"
 #include "tools/pages/source.h"
+#include "tools/util/map.h"
 
 #define OCCUPANCY_BINS 10
 
@@ -52,7 +52,7 @@ struct analysis {
 	size_t type_count;
 	struct size_class *classes;
 	size_t class_count;
-	struct keys class_ids;
+	struct map class_ids;
 };
 
 static inline uint64_t page_waste(const struct page_sum *sum)

@@ -6,13 +6,13 @@ pages_reader_sources = \
 	tools/pages/recent.h \
 	tools/pages/slots.c tools/pages/slots.h \
 	tools/pages/spelling.c tools/pages/spelling.h \
-	tools/pages/stream.c tools/pages/stream.h \
-	tools/pages/keys.c tools/pages/keys.h
+	tools/pages/stream.c tools/pages/stream.h
 
 tools_libcommand_a_SOURCES += $(pages_reader_sources) \
 	tools/pages/census.c tools/pages/census.h \
 	tools/pages/command.c \
 	tools/pages/json.c tools/pages/print.h tools/pages/text.c
 
-fuzz_pages_sources = $(pages_reader_sources) tools/util/cli.c tools/util/human.c
+fuzz_pages_sources = $(pages_reader_sources) \
+	tools/util/cli.c tools/util/human.c tools/util/map.c
 fuzz_pages_libs = -lz

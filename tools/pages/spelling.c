@@ -104,41 +104,37 @@ static void restore_bytes(char *name)
 
 uint32_t spelling_add(struct spellings *names, const char *text, size_t len)
 {
-	const uint32_t id = keys_add(&names->written, text, len);
+	uint32_t *type = map_add(&names->written, text, len, sizeof(*type));
 	char *name = cli_resize(NULL, len + 1, 1);
-	uint32_t type = KEY_ABSENT;
 
 	names->raw = names->raw || !decode(name, text, len);
-	if (!names->raw) {
+	if (names->raw) {
+		*type = names->type_count++;
+	} else {
 		restore_bytes(name);
-		type = keys_find(&names->decoded, name, strlen(name));
-		if (type == KEY_ABSENT)
-			keys_add(&names->decoded, name, strlen(name));
+		*type = map_number(&names->decoded, name, strlen(name));
+		names->type_count = (uint32_t)names->decoded.count;
 	}
-	if (type == KEY_ABSENT)
-		type = names->type_count++;
 	free(name);
-	names->type_of =
-		array_extend(names->type_of, id, sizeof(*names->type_of));
-	names->type_of[id] = type;
-	return type;
+	return *type;
 }
 
 const char **spellings_list(const struct spellings *names)
 {
-	const struct keys *from =
-		names->raw ? &names->written : &names->decoded;
+	const struct map *from = names->raw ? &names->written : &names->decoded;
 	const char **list = cli_resize(NULL, from->count, sizeof(*list));
 
-	for (uint32_t id = 0; id < from->count; id++)
-		list[names->raw ? names->type_of[id] : id] =
-			from->items[id].bytes;
+	for (size_t i = 0; i < from->count; i++) {
+		const struct map_entry *entry = from->entries[i];
+
+		list[names->raw ? *(const uint32_t *)entry->value : i] =
+			entry->key;
+	}
 	return list;
 }
 
 void spellings_free(struct spellings *names)
 {
-	keys_free(&names->written);
-	keys_free(&names->decoded);
-	free(names->type_of);
+	map_free(&names->written);
+	map_free(&names->decoded);
 }

@@ -10,12 +10,11 @@
 
 #include <heaptally/census.h>
 
-#include "tools/pages/keys.h"
+#include "tools/util/map.h"
 
 struct spellings {
-	struct keys written;
-	uint32_t *type_of;   /* for each of those */
-	struct keys decoded; /* the types by their names, until raw */
+	struct map written; /* each gives its type */
+	struct map decoded; /* the types by their names, until raw */
 	uint32_t type_count;
 	bool raw; /* some name was not JSON, so none is */
 };
@@ -29,16 +28,15 @@ static inline bool spelling_is_dead(const char *text, size_t len)
 static inline bool spelling_find(const struct spellings *names,
 				 const char *text, size_t len, uint32_t *type)
 {
-	uint32_t id;
+	const uint32_t *known;
 
 	*type = HTALLY_GARBAGE;
 	if (spelling_is_dead(text, len))
 		return true;
-	id = keys_find(&names->written, text, len);
-	if (id == KEY_ABSENT)
-		return false;
-	*type = names->type_of[id];
-	return true;
+	known = map_get(&names->written, text, len);
+	if (known)
+		*type = *known;
+	return known;
 }
 
 /* For a spelling that was not found. A quote follows it, and it has no NUL. */

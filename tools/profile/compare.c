@@ -46,12 +46,12 @@ static void add_side(struct comparison *all, struct map *places, int side)
 {
 	for (size_t i = 0; i < all->holders[side].count; i++) {
 		const struct holder *holder = &all->holders[side].items[i];
-		const struct map_key key = { .a = holder->key };
-		size_t *place = map_get(places, key);
+		const struct map_words key = { .a = holder->key };
+		size_t *place = map_get(places, MAP_KEY(key));
 		struct pair *pair;
 
 		if (!place) {
-			place = map_add(places, key, sizeof(*place));
+			place = map_add(places, MAP_KEY(key), sizeof(*place));
 			*place = all->count++;
 			all->pairs[*place] = (struct pair){ .holder = *holder,
 							    .side = side,

@@ -15,11 +15,11 @@ struct folded_name {
 };
 
 static const struct folded_name *escape(struct folder *folder,
-					struct map_key key, const char *name)
+					struct map_words key, const char *name)
 {
 	const size_t size = HTALLY_ESCAPE_GROWTH * strlen(name) + 1;
 	struct folded_name *out =
-		map_add(&folder->names, key, sizeof(*out) + size);
+		map_add(&folder->names, MAP_KEY(key), sizeof(*out) + size);
 
 	out->len = htally_escape_to(out->text, size, name, HTALLY_AS_FRAME);
 	return out;
@@ -32,8 +32,9 @@ void folder_write(struct folder *folder, FILE *file,
 	size_t used = 0;
 
 	for (size_t i = holders_stack(holders, holder, &stack); i--;) {
-		const struct map_key key = { .a = (uintptr_t)stack[i]->name };
-		const struct folded_name *name = map_get(&folder->names, key);
+		const struct map_words key = { .a = (uintptr_t)stack[i]->name };
+		const struct folded_name *name =
+			map_get(&folder->names, MAP_KEY(key));
 
 		if (!name)
 			name = escape(folder, key, stack[i]->name);

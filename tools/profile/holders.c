@@ -61,12 +61,12 @@ static struct holder *holder_for(struct holders *holders, struct map *places,
 		.type = symbols_intern(symbols, site->type),
 		.site = site,
 	};
-	const struct map_key key = { key_of(holders, &one), 0, 0 };
-	size_t *place = map_get(places, key);
+	const struct map_words key = { key_of(holders, &one), 0, 0 };
+	size_t *place = map_get(places, MAP_KEY(key));
 	struct holder *holder;
 
 	if (!place) {
-		place = map_add(places, key, sizeof(*place));
+		place = map_add(places, MAP_KEY(key), sizeof(*place));
 		*place = holders->count;
 		one.key = key.a;
 		holders->items = cli_grow(holders->items, holders->count,

@@ -87,17 +87,12 @@ static void flush(struct writer *writer, struct htally_pb *pb)
 }
 
 /* Numbers keys from 1. Returns true if this one is new. */
-static bool number(struct map *ids, struct map_key key, uint64_t *id)
+static bool number(struct map *ids, struct map_words key, uint64_t *id)
 {
-	uint64_t *known = map_get(ids, key);
-	const bool fresh = !known;
+	const size_t before = ids->count;
 
-	if (fresh) {
-		known = map_add(ids, key, sizeof(*known));
-		*known = ids->count;
-	}
-	*id = *known;
-	return fresh;
+	*id = map_number(ids, MAP_KEY(key)) + 1;
+	return ids->count != before;
 }
 
 static uint64_t string_id(struct writer *writer, const char *text)
@@ -105,8 +100,8 @@ static uint64_t string_id(struct writer *writer, const char *text)
 	const char *own = symbols_intern(writer->symbols, text);
 	uint64_t id;
 
-	if (number(&writer->string_ids, (struct map_key){ .a = (uintptr_t)own },
-		   &id))
+	if (number(&writer->string_ids,
+		   (struct map_words){ .a = (uintptr_t)own }, &id))
 		htally_pb_string(&writer->strings, PROFILE_STRING, own);
 	return id - 1;
 }
@@ -171,9 +166,9 @@ static void put_sample(struct writer *writer, struct profile *profile,
 
 static uint64_t function_id(struct writer *writer, const struct symbol *symbol)
 {
-	const struct map_key key = { (uintptr_t)symbol->name,
-				     (uintptr_t)symbol->system_name,
-				     (uintptr_t)symbol->file };
+	const struct map_words key = { (uintptr_t)symbol->name,
+				       (uintptr_t)symbol->system_name,
+				       (uintptr_t)symbol->file };
 	struct htally_pb *pb = &writer->tables;
 	uint64_t id;
 	size_t mark;
@@ -228,7 +223,7 @@ static uint64_t mapping_id(struct writer *writer, struct profile *profile,
 	uint64_t id;
 
 	if (number(&writer->mapping_ids,
-		   (struct map_key){ .a = (uintptr_t)module }, &id))
+		   (struct map_words){ .a = (uintptr_t)module }, &id))
 		put_mapping(writer, id, module,
 			    binary_text(symbols_binary(writer->symbols, module,
 						       profile->pid)));

@@ -61,11 +61,11 @@ static const struct symbol_chain *name_frame(struct profile *profile,
 }
 
 static __noinline const struct profile_location *
-add_location(struct profile *profile, struct map_key key,
+add_location(struct profile *profile, struct map_words key,
 	     const struct htally_frame *frame)
 {
 	struct profile_location *location =
-		map_add(&profile->known, key, sizeof(*location));
+		map_add(&profile->known, MAP_KEY(key), sizeof(*location));
 
 	profile->locations =
 		cli_grow(profile->locations, profile->location_count,
@@ -83,14 +83,14 @@ add_location(struct profile *profile, struct map_key key,
 static inline const struct profile_location *
 location_of(struct profile *profile, const struct htally_frame *frame)
 {
-	struct map_key key = { (uintptr_t)frame->module, frame->address,
-			       UINT64_MAX };
+	struct map_words key = { (uintptr_t)frame->module, frame->address,
+				 UINT64_MAX };
 	const struct profile_location *location;
 
 	if (!frame->address)
-		key = (struct map_key){ (uintptr_t)frame->function,
-					(uintptr_t)frame->file, frame->line };
-	location = map_get(&profile->known, key);
+		key = (struct map_words){ (uintptr_t)frame->function,
+					  (uintptr_t)frame->file, frame->line };
+	location = map_get(&profile->known, MAP_KEY(key));
 	return location ? location : add_location(profile, key, frame);
 }
 

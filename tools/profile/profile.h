@@ -11,8 +11,8 @@
 
 #include <heaptally/profile.h>
 
-#include "tools/profile/map.h"
 #include "tools/profile/symbols.h"
+#include "tools/util/map.h"
 
 /* One distinct frame of the recording. */
 struct profile_location {

@@ -7,8 +7,8 @@
 #include "tools/profile/debuginfo.h"
 #include "tools/profile/demangle.h"
 #include "tools/profile/locate.h"
-#include "tools/profile/map.h"
 #include "tools/util/cli.h"
+#include "tools/util/map.h"
 
 struct binary {
 	const char *path;
@@ -48,9 +48,8 @@ void symbols_free(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
-	for (size_t i = 0; i < symbols->binaries.size; i++)
-		if (symbols->binaries.slots[i].value)
-			close_files(symbols->binaries.slots[i].value);
+	for (size_t i = 0; i < symbols->binaries.count; i++)
+		close_files(symbols->binaries.entries[i]->value);
 	map_free(&symbols->binaries);
 	map_free(&symbols->addresses);
 	map_free(&symbols->named);
@@ -61,14 +60,11 @@ void symbols_free(struct symbols *symbols)
 
 const char *symbols_intern(struct symbols *symbols, const char *text)
 {
-	const char *bytes = text ? text : "", *known;
-	const size_t size = strlen(bytes) + 1;
-	struct map_key key = { htally_hash_bytes(0, bytes, size), 0, 0 };
+	const char *bytes = text ? text : "";
+	const uint32_t number =
+		map_number(&symbols->strings, bytes, strlen(bytes));
 
-	for (; (known = map_get(&symbols->strings, key)); key.b++)
-		if (!strcmp(known, bytes))
-			return known;
-	return memcpy(map_add(&symbols->strings, key, size), bytes, size);
+	return symbols->strings.entries[number]->key;
 }
 
 static const char *intern_and_free(struct symbols *symbols, char *text)
@@ -137,16 +133,17 @@ struct binary *symbols_binary(struct symbols *symbols,
 {
 	const char *path = symbols_intern(symbols, module->path);
 	const bool has_id = *module->build_id;
-	const struct map_key key = {
+	const struct map_words key = {
 		(uintptr_t)path,
 		has_id ? (uintptr_t)symbols_intern(symbols, module->build_id) :
 			 module->file_mtime_ns,
 		has_id ? UINT64_MAX : module->file_size,
 	};
-	struct binary *binary = map_get(&symbols->binaries, key);
+	struct binary *binary = map_get(&symbols->binaries, MAP_KEY(key));
 
 	if (!binary) {
-		binary = map_add(&symbols->binaries, key, sizeof(*binary));
+		binary = map_add(&symbols->binaries, MAP_KEY(key),
+				 sizeof(*binary));
 		binary->path = path;
 		open_files(symbols, binary, module, pid);
 	} else if (object_rewritten(&binary->own) ||
@@ -162,11 +159,12 @@ struct symbol_segment binary_text(const struct binary *binary)
 	return binary->text;
 }
 
-static struct symbol_chain *add_chain(struct map *map, struct map_key key,
+static struct symbol_chain *add_chain(struct map *map, struct map_words key,
 				      size_t count)
 {
-	struct symbol_chain *chain = map_add(
-		map, key, sizeof(*chain) + count * sizeof(*chain->items));
+	struct symbol_chain *chain =
+		map_add(map, MAP_KEY(key),
+			sizeof(*chain) + count * sizeof(*chain->items));
 
 	chain->count = count;
 	return chain;
@@ -183,9 +181,9 @@ const struct symbol_chain *symbols_named(struct symbols *symbols,
 		.file = symbols_intern(symbols, file),
 		.line = line,
 	};
-	const struct map_key key = { (uintptr_t)own, (uintptr_t)symbol.file,
-				     line };
-	struct symbol_chain *chain = map_get(&symbols->named, key);
+	const struct map_words key = { (uintptr_t)own, (uintptr_t)symbol.file,
+				       line };
+	struct symbol_chain *chain = map_get(&symbols->named, MAP_KEY(key));
 
 	if (!chain) {
 		chain = add_chain(&symbols->named, key, 1);
@@ -245,7 +243,7 @@ static void describe(struct symbols *symbols, struct symbol *symbol,
 }
 
 static struct symbol_chain *resolve(struct symbols *symbols,
-				    struct binary *binary, struct map_key key,
+				    struct binary *binary, struct map_words key,
 				    uint64_t address)
 {
 	const char *linked = object_symbol(&binary->debug, address);
@@ -282,8 +280,9 @@ static struct symbol_chain *resolve(struct symbols *symbols,
 const struct symbol_chain *symbols_at(struct symbols *symbols,
 				      struct binary *binary, uint64_t address)
 {
-	const struct map_key key = { (uintptr_t)binary, address, 0 };
-	const struct symbol_chain *chain = map_get(&symbols->addresses, key);
+	const struct map_words key = { (uintptr_t)binary, address, 0 };
+	const struct symbol_chain *chain =
+		map_get(&symbols->addresses, MAP_KEY(key));
 
 	return chain ? chain : resolve(symbols, binary, key, address);
 }

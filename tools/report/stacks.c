@@ -11,36 +11,22 @@
 #define HOLDERS_SHOWN 10
 #define HOLDER_DEPTH 4
 
-/* Numbers the distinct keys from 1, in the order met. */
-struct numbering {
-	struct map ids;
-	struct map_key *keys;
-};
-
+/* Both are numbered from 1, in the order met. */
 struct tree {
-	struct numbering functions; /* of name and file */
-	struct numbering nodes;	    /* of parent and function; 0 is the root */
+	struct map functions; /* of name and file */
+	struct map nodes;     /* of parent and function; 0 is the root */
 };
 
-static size_t number_of(struct numbering *numbering, uint64_t a, uint64_t b)
+static size_t number_of(struct map *map, uint64_t a, uint64_t b)
 {
-	const struct map_key key = { a, b, 0 };
-	const size_t count = numbering->ids.count;
-	size_t *id = map_get(&numbering->ids, key);
+	const struct map_words key = { a, b, 0 };
 
-	if (id)
-		return *id;
-	numbering->keys = cli_grow(numbering->keys, count, sizeof(key));
-	numbering->keys[count] = key;
-	id = map_add(&numbering->ids, key, sizeof(*id));
-	*id = count + 1;
-	return *id;
+	return map_number(map, MAP_KEY(key)) + 1;
 }
 
-static void numbering_free(struct numbering *numbering)
+static const struct map_words *key_at(const struct map *map, size_t index)
 {
-	map_free(&numbering->ids);
-	free(numbering->keys);
+	return (const void *)map->entries[index]->key;
 }
 
 static size_t node_of(struct tree *tree, struct profile *profile,
@@ -87,15 +73,15 @@ static void put_tree(struct htally_json *json, struct profile *profile)
 	htally_json_close(json, ']');
 
 	htally_json_open(json, "nodes", '[');
-	for (size_t i = 0; i < tree.nodes.ids.count; i++) {
-		htally_json_u64(json, NULL, tree.nodes.keys[i].a);
-		htally_json_u64(json, NULL, tree.nodes.keys[i].b - 1);
+	for (size_t i = 0; i < tree.nodes.count; i++) {
+		htally_json_u64(json, NULL, key_at(&tree.nodes, i)->a);
+		htally_json_u64(json, NULL, key_at(&tree.nodes, i)->b - 1);
 	}
 	htally_json_close(json, ']');
 
 	htally_json_open(json, "functions", '[');
-	for (size_t i = 0; i < tree.functions.ids.count; i++) {
-		const struct map_key *key = &tree.functions.keys[i];
+	for (size_t i = 0; i < tree.functions.count; i++) {
+		const struct map_words *key = key_at(&tree.functions, i);
 
 		htally_json_open(json, NULL, '[');
 		htally_json_string(json, NULL, (const char *)(uintptr_t)key->a);
@@ -103,8 +89,8 @@ static void put_tree(struct htally_json *json, struct profile *profile)
 		htally_json_close(json, ']');
 	}
 	htally_json_close(json, ']');
-	numbering_free(&tree.functions);
-	numbering_free(&tree.nodes);
+	map_free(&tree.functions);
+	map_free(&tree.nodes);
 }
 
 static void put_amount(struct htally_json *json, const struct holder *holder)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The counters over the whole run, thinned to what a chart can show. */
 #include "export/format/figures.h"
-#include "tools/profile/map.h"
 #include "tools/report/report.h"
 #include "tools/util/cli.h"
+#include "tools/util/map.h"
 
 #define POINTS_MAX 2000
 #define POINTS_MIN 16
@@ -16,15 +16,10 @@ struct column {
 
 /* One column for each row of the current snapshot, which has them all. */
 struct table {
-	struct map places;
+	struct map places; /* numbers the rows' ids */
 	struct column *columns;
 	size_t count;
 };
-
-static struct map_key key_of(const struct htally_row *row)
-{
-	return (struct map_key){ row->kind, row->id, 0 };
-}
 
 static double bytes_of(const struct htally_row *row, int64_t units)
 {
@@ -52,15 +47,11 @@ static void put_rows(struct htally_json *json, struct table *table,
 
 	htally_json_open(json, "rows", '[');
 	while (htally_snapshot_next(now, &row)) {
-		size_t *place;
-
-		if (map_get(&table->places, key_of(&row)))
+		if (map_number(&table->places, MAP_KEY(row.id)) < table->count)
 			continue;
-		place = map_add(&table->places, key_of(&row), sizeof(*place));
-		*place = table->count++;
-		table->columns = cli_grow(table->columns, *place,
+		table->columns = cli_grow(table->columns, table->count,
 					  sizeof(*table->columns));
-		table->columns[*place] = (struct column){ 0 };
+		table->columns[table->count++] = (struct column){ 0 };
 		put_row(json, &row);
 	}
 	htally_json_close(json, ']');
@@ -71,14 +62,15 @@ static void absorb(struct table *table, const struct htally_snapshot *snap)
 	struct htally_row row = { 0 };
 
 	while (htally_snapshot_next(snap, &row)) {
-		const size_t *place = map_get(&table->places, key_of(&row));
+		const struct map_entry *place =
+			map_find(&table->places, MAP_KEY(row.id));
 		const double high = bytes_of(&row, MAX_OF(row.high, row.live));
 
 		if (!place)
 			continue;
-		table->columns[*place].live = bytes_of(&row, row.live);
-		if (high > table->columns[*place].high)
-			table->columns[*place].high = high;
+		table->columns[place->number].live = bytes_of(&row, row.live);
+		if (high > table->columns[place->number].high)
+			table->columns[place->number].high = high;
 	}
 }
 
