@@ -4,6 +4,7 @@ library_sources += \
 	lib/clock.c lib/clock.h \
 	lib/compiler.h \
 	lib/delay.c lib/delay.h \
+	lib/draft.c lib/draft.h \
 	lib/error.c lib/error.h \
 	lib/file.c lib/file.h \
 	lib/hash.h \

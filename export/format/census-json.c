@@ -11,7 +11,7 @@
 #include "export/format/escape.h"
 #include "export/format/json-writer.h"
 #include "export/read/census-parse.h"
-#include "lib/clock.h"
+#include "lib/draft.h"
 
 #define BUFFER_SIZE 65536
 
@@ -153,25 +153,20 @@ static int write_and_close(const struct htally_census *census, int fd)
 int htally_census_save_json(const struct htally_census *census,
 			    const char *path)
 {
-	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+	struct htally_draft draft = { 0 };
 	struct stat old;
 	const bool exists = !lstat(path, &old);
-	char *draft;
 	int fd, ret;
 
 	if (exists && !S_ISREG(old.st_mode)) {
-		fd = open(path, flags | O_TRUNC, 0666);
+		fd = open(path,
+			  O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY,
+			  0666);
 		return fd < 0 ? -errno : write_and_close(census, fd);
 	}
-	if (asprintf(&draft, "%s.%" PRIx64, path,
-		     htally_system_ns(CLOCK_REALTIME)) < 0)
-		return -ENOMEM;
-	fd = open(draft, flags | O_EXCL, exists ? old.st_mode & 0777 : 0666);
-	ret = fd < 0 ? -errno : write_and_close(census, fd);
-	if (!ret && rename(draft, path))
-		ret = -errno;
-	if (ret && fd >= 0)
-		unlink(draft);
-	free(draft);
-	return ret;
+	fd = htally_draft_open(&draft, path, 0666, exists ? &old : NULL);
+	if (fd < 0)
+		return fd;
+	ret = write_and_close(census, fd);
+	return htally_draft_finish(&draft, !ret) ?: ret;
 }

@@ -2,8 +2,8 @@
 
 tools_libcommand_a_SOURCES += \
 	tools/util/cli.c tools/util/cli.h \
-	tools/util/draft.c tools/util/draft.h \
 	tools/util/human.c tools/util/human.h \
 	tools/util/map.c tools/util/map.h \
 	tools/util/output.c tools/util/output.h \
+	tools/util/stray.c tools/util/stray.h \
 	tools/util/table.c tools/util/table.h

@@ -14,6 +14,7 @@
 #include "lib/file.h"
 #include "lib/region.h"
 #include "tools/util/cli.h"
+#include "tools/util/stray.h"
 
 #define LINKS_MAX 40
 
@@ -136,10 +137,13 @@ static int open_path(struct output *out, const char *path)
 	name = follow(path);
 	if (!name)
 		return exists ? open_in_place(path, &old) : -ENOENT;
-	fd = draft_open(&out->draft, name, private ? 0600 : 0666,
-			exists && !private ? &old : NULL);
+	fd = htally_draft_open(&out->draft, name, private ? 0600 : 0666,
+			       exists && !private ? &old : NULL);
 	out->replaces = fd >= 0;
-	free(name);
+	if (out->replaces)
+		out->target = name;
+	else
+		free(name);
 	return fd;
 }
 
@@ -166,6 +170,7 @@ int output_open(struct output *out, const char *path, uint32_t flags)
 	*out = (struct output){
 		.name = standard ? "standard output" : path,
 		.flags = flags,
+		.draft.watch = stray_watch,
 	};
 	/* EFBIG instead. Unlike SIG_IGN, a handler doesn't outlast exec. */
 	signal(SIGXFSZ, ignore);
@@ -185,10 +190,10 @@ static int finish(struct output *out, int error)
 	/* NFS tells of a full disk only now. */
 	if (close(out->fd) && !out->error)
 		out->error = -errno;
-	if (out->replaces && !out->error)
-		out->error = draft_commit(&out->draft);
 	if (out->replaces)
-		draft_close(&out->draft);
+		out->error = htally_draft_finish(&out->draft, !out->error) ?:
+				     out->error;
+	free(out->target);
 	return out->error;
 }
 

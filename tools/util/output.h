@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-#include "tools/util/draft.h"
+#include "lib/draft.h"
 
 /* The output is a recording: it is private, and may replace another. */
 #define OUTPUT_RECORDING 0x1u
@@ -23,7 +23,8 @@ struct output {
 	uint32_t flags;
 	int error; /* the first from file */
 	bool replaces;
-	struct draft draft;
+	char *target; /* what it replaces, past any links */
+	struct htally_draft draft;
 };
 
 /* Notes that @fd is an input, which no later output may replace. */
