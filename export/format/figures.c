@@ -3,13 +3,23 @@
 
 #include <string.h>
 
-#define TOTAL(stat, unit) HTALLY_STAT_##stat, HTALLY_UNIT_##unit, true, false
-#define LEVEL(stat, unit) HTALLY_STAT_##stat, HTALLY_UNIT_##unit, false, false
-#define LOSS(stat, unit) HTALLY_STAT_##stat, HTALLY_UNIT_##unit, true, true
+#define TOTAL(stat, unit) HTALLY_STAT_##stat, HTALLY_UNIT_##unit, true
+#define LEVEL(stat, unit) HTALLY_STAT_##stat, HTALLY_UNIT_##unit, false
+
+static const struct htally_figure heads[] = {
+	{ LEVEL(TIME_NS, NS), NULL, "uptime",
+	  "Time since the instance was made." },
+	{ TOTAL(SAMPLE, COUNT), NULL, "snapshots",
+	  "Snapshots taken, dropped ones too." },
+	{ TOTAL(MISSED, COUNT), "snapshots", "missed",
+	  "Periods that passed with no snapshot." },
+	{ TOTAL(DROPPED, COUNT), "snapshots", "dropped",
+	  "Snapshots that readers kept out of the history." },
+};
 
 /* A group's members stand together. */
 static const struct htally_figure figures[] = {
-	{ LOSS(LOG_ERRORS, COUNT), "log", "errors",
+	{ TOTAL(LOG_ERRORS, COUNT), "log", "errors",
 	  "Samples that could not be written to log-file." },
 	{ TOTAL(GC_REQUESTS, COUNT), "gc", "requests",
 	  "Collections requested." },
@@ -37,7 +47,7 @@ static const struct htally_figure figures[] = {
 	{ TOTAL(GC_PAUSE_NS, NS), "gc", "pause", "Time spent in collections." },
 	{ LEVEL(GC_PAUSE_MAX_NS, NS), "gc", "pause-max",
 	  "The longest collection." },
-	{ LOSS(GC_EVENTS_LOST, COUNT), "gc", "events-lost",
+	{ TOTAL(GC_EVENTS_LOST, COUNT), "gc", "events-lost",
 	  "GC events whose slot a stopped thread was holding." },
 	{ LEVEL(SAMPLE_BYTES, BYTES), "sampling", "distance",
 	  "The mean distance between allocation samples that was asked for." },
@@ -49,15 +59,15 @@ static const struct htally_figure figures[] = {
 	  "Out-of-line allocations sampled." },
 	{ TOTAL(OVERHEAD_NS, NS), "sampling", "overhead",
 	  "Time that the library spent in allocation samples." },
-	{ LOSS(ALLOC_WIDENED, COUNT), "sampling", "widened",
+	{ TOTAL(ALLOC_WIDENED, COUNT), "sampling", "widened",
 	  "Samples drawn at a distance that the budget had widened." },
-	{ LOSS(ALLOC_CUT, COUNT), "sampling", "stacks-cut",
+	{ TOTAL(ALLOC_CUT, COUNT), "sampling", "stacks-cut",
 	  "Samples whose stack is cut." },
-	{ LOSS(ALLOC_OVERFLOWS, COUNT), "sampling", "overflows",
+	{ TOTAL(ALLOC_OVERFLOWS, COUNT), "sampling", "overflows",
 	  "Samples that found no room for their stack or site." },
-	{ LOSS(ALLOC_UNTRACKED_BYTES, BYTES), "sampling", "untracked",
+	{ TOTAL(ALLOC_UNTRACKED_BYTES, BYTES), "sampling", "untracked",
 	  "Allocations past max-live, which the live profile lacks." },
-	{ LOSS(ALLOC_CALLBACKS_LOST, COUNT), "sampling", "callbacks-lost",
+	{ TOTAL(ALLOC_CALLBACKS_LOST, COUNT), "sampling", "callbacks-lost",
 	  "Callbacks skipped because too many threads were sampling." },
 	{ LEVEL(PROFILE_LIVE_BYTES, BYTES), "profile", "live",
 	  "What the heap profile estimates to be live." },
@@ -65,12 +75,12 @@ static const struct htally_figure figures[] = {
 	  "The most that the heap profile has estimated to be live." },
 	{ LEVEL(PROFILE_PEAK_NS, NS), "profile", "peak-time",
 	  "How long after the start the heap profile had its peak." },
-	{ LOSS(STRINGS_LOST, COUNT), "strings", "lost",
+	{ TOTAL(STRINGS_LOST, COUNT), "strings", "lost",
 	  "Names of types and functions that found string-space full." },
 	{ TOTAL(CENSUSES, COUNT), "census", "taken", "Page censuses taken." },
-	{ LOSS(CENSUS_PAGES_LOST, COUNT), "census", "pages-lost",
+	{ TOTAL(CENSUS_PAGES_LOST, COUNT), "census", "pages-lost",
 	  "Pages left out of censuses, for lack of space or as invalid." },
-	{ LOSS(CENSUS_ERRORS, COUNT), "census", "errors",
+	{ TOTAL(CENSUS_ERRORS, COUNT), "census", "errors",
 	  "Censuses that could not be written to a file." },
 };
 
@@ -80,6 +90,14 @@ htally_figure_after(const struct htally_figure *previous)
 	const struct htally_figure *figure = previous ? previous + 1 : figures;
 
 	return figure < figures + ARRAY_SIZE(figures) ? figure : NULL;
+}
+
+const struct htally_figure *
+htally_head_after(const struct htally_figure *previous)
+{
+	const struct htally_figure *figure = previous ? previous + 1 : heads;
+
+	return figure < heads + ARRAY_SIZE(heads) ? figure : NULL;
 }
 
 bool htally_figure_in_use(const struct htally_figure *figure,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What each enum htally_stat after the first four is called and means. Every
- * format prints from this one table.
+ * What each enum htally_stat is called and means. Every format prints from this
+ * one table. The first four are apart, since most formats have them in a head.
  */
 #ifndef HTALLY_EXPORT_FORMAT_FIGURES_H
 #define HTALLY_EXPORT_FORMAT_FIGURES_H
@@ -21,13 +21,14 @@ struct htally_figure {
 	enum htally_stat stat;
 	enum htally_unit unit;
 	bool cumulative;
-	bool loss; /* it counts what the library could not do */
 	const char *group;
 	const char *key;
 	const char *help;
 };
 
-/* Walks all of them, from NULL to NULL. */
+/* Both walk from NULL to NULL: the first four, and the rest. */
+const struct htally_figure *
+htally_head_after(const struct htally_figure *previous);
 const struct htally_figure *
 htally_figure_after(const struct htally_figure *previous);
 

@@ -10,6 +10,7 @@ library_sources += \
 	export/format/json-writer.c export/format/json-writer.h \
 	export/format/json.c export/format/json.h \
 	export/format/json-recording.c \
+	export/format/losses.c export/format/losses.h \
 	export/format/mpl.c \
 	export/format/perfetto.c export/format/perfetto.h \
 	export/format/perfetto-gc.c \

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "export/format/figures.h"
 #include "export/format/format.h"
+#include "export/format/losses.h"
 #include "export/read/replay.h"
 #include "lib/clock.h"
 #include "stats/stats.h"
@@ -172,27 +172,9 @@ static void put_rows(struct htally_perfetto *trace,
 }
 
 /* One that is always zero gets no track. */
-static void put_stat(struct htally_perfetto *trace,
-		     const struct htally_recording *recording,
-		     enum htally_stat stat, const char *const *name,
-		     const char *unit)
-{
-	struct walk walk = { .recording = recording };
-	bool used = false;
-	uint64_t track;
-
-	while (!used && step(&walk))
-		used = htally_snapshot_stat(walk.snap, stat);
-	if (!used)
-		return;
-	track = htally_perfetto_track(trace, name, unit);
-	for (walk = (struct walk){ .recording = recording }; step(&walk);)
-		htally_perfetto_count(trace, track, walk.time_ns,
-				      htally_snapshot_stat(walk.snap, stat), 1);
-}
-
-static void put_figures(struct htally_perfetto *trace,
-			const struct htally_recording *recording)
+static void put_figure(struct htally_perfetto *trace,
+		       const struct htally_recording *recording,
+		       const struct htally_figure *figure)
 {
 	static const char *const units[] = {
 		[HTALLY_UNIT_COUNT] = "count",
@@ -201,19 +183,36 @@ static void put_figures(struct htally_perfetto *trace,
 		[HTALLY_UNIT_PAGES] = "pages",
 		[HTALLY_UNIT_PAGES_PER_S] = "pages/s",
 	};
+	const enum htally_stat stat = figure->stat;
+	struct walk walk = { .recording = recording };
+	bool used = false;
+	uint64_t track;
+
+	while (!used && step(&walk))
+		used = htally_snapshot_stat(walk.snap, stat);
+	if (!used)
+		return;
+	track = htally_perfetto_track(
+		trace, HTALLY_PERFETTO_NAME(figure->group, " ", figure->key),
+		units[figure->unit]);
+	for (walk = (struct walk){ .recording = recording }; step(&walk);)
+		htally_perfetto_count(trace, track, walk.time_ns,
+				      htally_snapshot_stat(walk.snap, stat), 1);
+}
+
+static void put_figures(struct htally_perfetto *trace,
+			const struct htally_recording *recording)
+{
 	const struct htally_figure *figure = NULL;
 
-	put_stat(trace, recording, HTALLY_STAT_MISSED,
-		 HTALLY_PERFETTO_NAME("snapshots missed"), "count");
-	put_stat(trace, recording, HTALLY_STAT_DROPPED,
-		 HTALLY_PERFETTO_NAME("snapshots dropped"), "count");
+	while ((figure = htally_head_after(figure)))
+		if (htally_loss_of(figure->stat))
+			put_figure(trace, recording, figure);
 	/* The collector's other figures are in its own tracks. */
 	while ((figure = htally_figure_after(figure)))
-		if (figure->loss || strcmp(figure->group, "gc") != 0)
-			put_stat(trace, recording, figure->stat,
-				 HTALLY_PERFETTO_NAME(figure->group, " ",
-						      figure->key),
-				 units[figure->unit]);
+		if (htally_loss_of(figure->stat) ||
+		    strcmp(figure->group, "gc") != 0)
+			put_figure(trace, recording, figure);
 }
 
 /* The last event says who the host is, how it ended, and all its totals. */

@@ -7,8 +7,8 @@
 #include "export/format/prometheus.h"
 
 #include "export/format/escape.h"
-#include "export/format/figures.h"
 #include "export/format/format.h"
+#include "export/format/losses.h"
 
 /* Its name is heaptally[_GROUP]_NAME[UNIT][_total]. */
 struct family {
@@ -87,18 +87,6 @@ static const struct row_family {
 	{ HTALLY_ROW_GAUGE, LIVE, "value", "A gauge that the host sets." },
 	{ HTALLY_ROW_GAUGE, PEAK, "value_peak",
 	  "The highest value seen of a gauge." },
-};
-
-/* The figures that other formats have in their heads. */
-static const struct htally_figure head_figures[] = {
-	{ HTALLY_STAT_TIME_NS, HTALLY_UNIT_NS, false, false, NULL, "uptime",
-	  "Time since the instance was made." },
-	{ HTALLY_STAT_SAMPLE, HTALLY_UNIT_COUNT, true, false, NULL, "snapshots",
-	  "Snapshots taken, dropped ones too." },
-	{ HTALLY_STAT_MISSED, HTALLY_UNIT_COUNT, true, true, "snapshots",
-	  "missed", "Periods that passed with no snapshot." },
-	{ HTALLY_STAT_DROPPED, HTALLY_UNIT_COUNT, true, true, "snapshots",
-	  "dropped", "Snapshots that readers kept out of the history." },
 };
 
 static void begin_family(struct writer *writer, struct family family)
@@ -309,7 +297,7 @@ static void put_figure(struct writer *writer,
 		[HTALLY_UNIT_PAGES_PER_S] = "_bytes_per_second",
 	};
 	/* increase() would miss the first loss of a series that began with it. */
-	const bool always = figure->loss || !figure->group;
+	const bool always = htally_loss_of(figure->stat) || !figure->group;
 
 	begin_family(writer, (struct family){ figure->group, figure->key,
 					      units[figure->unit], figure->help,
@@ -340,8 +328,8 @@ void htally_prom_print(struct htally_text *out,
 
 	for (size_t i = 0; i < ARRAY_SIZE(host_families); i++)
 		put_hosts(&writer, &host_families[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(head_figures); i++)
-		put_figure(&writer, &head_figures[i]);
+	while ((figure = htally_head_after(figure)))
+		put_figure(&writer, figure);
 	for (size_t i = 0; i < ARRAY_SIZE(row_families); i++)
 		put_rows(&writer, &row_families[i]);
 	while ((figure = htally_figure_after(figure)))

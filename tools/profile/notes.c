@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "tools/util/cli.h"
-#include "tools/util/human.h"
 
 int profile_required(const struct target *target)
 {
@@ -28,16 +27,34 @@ static void __printf(2, 3)
 	va_end(args);
 }
 
-static void add_share(struct profile_notes *notes,
-		      const struct htally_snapshot *snap, enum htally_stat stat,
-		      const char *what)
+struct human profile_loss_amount(const struct htally_loss *loss,
+				 uint64_t amount)
 {
-	const uint64_t count = htally_snapshot_stat(snap, stat);
+	const struct htally_figure *figure = NULL;
+	struct human count;
 
-	if (count)
-		add(notes, "%" PRIu64 " of %" PRIu64 " samples %s", count,
+	while ((figure = htally_figure_after(figure)))
+		if (figure->stat == loss->stat &&
+		    figure->unit == HTALLY_UNIT_BYTES)
+			return human_size((double)amount);
+	snprintf(count.text, sizeof(count.text), "%" PRIu64, amount);
+	return count;
+}
+
+static void add_loss(struct profile_notes *notes,
+		     const struct htally_snapshot *snap,
+		     const struct htally_loss *loss)
+{
+	const uint64_t amount = htally_snapshot_stat(snap, loss->stat);
+	const char *words = loss->views[HTALLY_LOSS_PROFILE].words;
+
+	if (amount && loss->of_samples)
+		add(notes, "%" PRIu64 " of %" PRIu64 " samples %s", amount,
 		    htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES),
-		    what);
+		    words);
+	else if (amount)
+		add(notes, "%s %s", profile_loss_amount(loss, amount).text,
+		    words);
 }
 
 void profile_notes_read(struct profile_notes *notes,
@@ -45,10 +62,7 @@ void profile_notes_read(struct profile_notes *notes,
 {
 	const struct htally_snapshot *snap =
 		htally_recording_current(recording);
-	const uint64_t untracked =
-		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_UNTRACKED_BYTES);
-	const uint64_t names =
-		htally_snapshot_stat(snap, HTALLY_STAT_STRINGS_LOST);
+	const struct htally_loss *loss;
 
 	notes->count = 0;
 	if (!htally_snapshot_stat(snap, HTALLY_STAT_SAMPLE_BYTES))
@@ -56,20 +70,9 @@ void profile_notes_read(struct profile_notes *notes,
 	else if (!htally_recording_site(recording, 0))
 		add(notes,
 		    "no allocation has been sampled; a smaller sample-bytes sees more");
-	add_share(
-		notes, snap, HTALLY_STAT_ALLOC_CUT,
-		"have a stack that ends in [cut]: past stack-depth, or not walkable");
-	add_share(notes, snap, HTALLY_STAT_ALLOC_OVERFLOWS,
-		  "are under [overflow]: raise max-sites or stack-space");
-	add_share(notes, snap, HTALLY_STAT_ALLOC_WIDENED,
-		  "were drawn at a wider distance, to keep within the budget");
-	if (untracked)
-		add(notes,
-		    "%s is counted as allocated but never as live: raise max-live",
-		    human_size((double)untracked).text);
-	if (names)
-		add(notes, "%" PRIu64 " names were lost: raise string-space",
-		    names);
+	for (uint32_t i = 1; (loss = htally_loss_at(HTALLY_LOSS_PROFILE, i));
+	     i++)
+		add_loss(notes, snap, loss);
 }
 
 void profile_notes_say(const struct target *target)

@@ -5,7 +5,9 @@
 
 #include <heaptally/profile.h>
 
+#include "export/format/losses.h"
 #include "tools/target/target.h"
+#include "tools/util/human.h"
 
 /* Returns 0 if @target has a heap profile, or says how to get one and 1. */
 int profile_required(const struct target *target);
@@ -13,8 +15,12 @@ int profile_required(const struct target *target);
 /* One line for each way in which the profile is empty, coarse or incomplete. */
 struct profile_notes {
 	size_t count;
-	char lines[6][192];
+	char lines[1 + HTALLY_STATS][192];
 };
+
+/* As a size or a count, whichever the loss is. */
+struct human profile_loss_amount(const struct htally_loss *loss,
+				 uint64_t amount);
 
 void profile_notes_read(struct profile_notes *notes,
 			const struct htally_recording *recording);

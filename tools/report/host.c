@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The host, its collections, and the library's figures about itself. */
-#include "export/format/figures.h"
+#include "export/format/losses.h"
 #include "tools/report/report.h"
 
 static void put_identity(struct htally_json *json, const struct target *target)
@@ -20,17 +20,21 @@ static void put_identity(struct htally_json *json, const struct target *target)
 			htally_snapshot_stat(now, HTALLY_STAT_TIME_NS));
 	htally_json_u64(json, "snapshots",
 			htally_snapshot_stat(now, HTALLY_STAT_SAMPLE));
-	htally_json_u64(json, "missed",
-			htally_snapshot_stat(now, HTALLY_STAT_MISSED));
-	htally_json_u64(json, "dropped",
-			htally_snapshot_stat(now, HTALLY_STAT_DROPPED));
 	htally_json_u64(json, "gcPageBytes", host->gc_page_bytes);
-	htally_json_u64(json, "eventsMissing",
-			htally_recording_events_missing(recording));
 	htally_json_bool(json, "rseq", host->rseq);
 	htally_json_bool(json, "takesCensus",
 			 htally_recording_takes_census(recording));
 	htally_json_close(json, '}');
+}
+
+static void put_figure(struct htally_json *json,
+		       const struct htally_figure *figure, uint64_t value)
+{
+	htally_json_string(json, "group", figure->group);
+	htally_json_string(json, "key", figure->key);
+	htally_json_string(json, "unit", htally_unit_suffix(figure->unit));
+	htally_json_string(json, "help", figure->help);
+	htally_json_u64(json, "value", value);
 }
 
 static void put_figures(struct htally_json *json,
@@ -41,16 +45,60 @@ static void put_figures(struct htally_json *json,
 	htally_json_open(json, "figures", '[');
 	while ((figure = htally_figure_after(figure))) {
 		htally_json_open(json, NULL, '{');
-		htally_json_string(json, "group", figure->group);
-		htally_json_string(json, "key", figure->key);
-		htally_json_string(json, "unit",
-				   htally_unit_suffix(figure->unit));
-		htally_json_string(json, "help", figure->help);
-		htally_json_bool(json, "loss", figure->loss);
-		htally_json_u64(json, "value",
-				htally_snapshot_stat(snap, figure->stat));
+		put_figure(json, figure,
+			   htally_snapshot_stat(snap, figure->stat));
 		htally_json_close(json, '}');
 	}
+	htally_json_close(json, ']');
+}
+
+static void put_loss(struct htally_json *json,
+		     const struct htally_figure *figure, uint64_t value,
+		     bool spoils_profile)
+{
+	if (!value)
+		return;
+	htally_json_open(json, NULL, '{');
+	put_figure(json, figure, value);
+	htally_json_bool(json, "spoilsProfile", spoils_profile);
+	htally_json_close(json, '}');
+}
+
+static void put_if_lost(struct htally_json *json,
+			const struct htally_snapshot *snap,
+			const struct htally_figure *figure, const char *group)
+{
+	const struct htally_loss *loss = htally_loss_of(figure->stat);
+	struct htally_figure shown = *figure;
+
+	if (!loss)
+		return;
+	shown.group = group;
+	shown.help = loss->meaning ? loss->meaning : figure->help;
+	put_loss(json, &shown, htally_snapshot_stat(snap, figure->stat),
+		 loss->spoils_profile);
+}
+
+static void put_losses(struct htally_json *json,
+		       const struct htally_recording *recording)
+{
+	/* The reader works this one out, so no snapshot has it. */
+	static const struct htally_figure events = {
+		.group = "",
+		.key = "events-missing",
+		.help = "GC events that are not here; the option events keeps more.",
+	};
+	const struct htally_snapshot *snap =
+		htally_recording_current(recording);
+	const struct htally_figure *figure = NULL;
+
+	htally_json_open(json, "losses", '[');
+	while ((figure = htally_head_after(figure)))
+		put_if_lost(json, snap, figure, "");
+	put_loss(json, &events, htally_recording_events_missing(recording),
+		 false);
+	while ((figure = htally_figure_after(figure)))
+		put_if_lost(json, snap, figure, figure->group);
 	htally_json_close(json, ']');
 }
 
@@ -100,5 +148,6 @@ void report_host(struct htally_json *json, const struct target *target)
 {
 	put_identity(json, target);
 	put_figures(json, htally_recording_current(target->recording));
+	put_losses(json, target->recording);
 	put_collections(json, target->recording);
 }

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "tools/profile/holders.h"
+#include "tools/profile/notes.h"
 #include "tools/run/run.h"
 #include "tools/util/human.h"
 
@@ -96,10 +97,7 @@ static void print_samples(const struct htally_snapshot *snap)
 		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES);
 	const uint64_t distance =
 		htally_snapshot_stat(snap, HTALLY_STAT_SAMPLE_BYTES);
-	const uint64_t widened =
-		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_WIDENED);
-	const uint64_t untracked =
-		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_UNTRACKED_BYTES);
+	const struct htally_loss *loss;
 
 	if (!distance && !samples)
 		return;
@@ -107,13 +105,15 @@ static void print_samples(const struct htally_snapshot *snap)
 	if (distance > HTALLY_SAMPLE_ALL)
 		fprintf(stderr, ", one in %s",
 			human_size((double)distance).text);
-	if (widened)
-		fprintf(stderr,
-			"; %" PRIu64 " were sparser, to keep the budget",
-			widened);
-	if (untracked)
-		fprintf(stderr, "; %s was not followed, past max-live",
-			human_size((double)untracked).text);
+	for (uint32_t i = 1; (loss = htally_loss_at(HTALLY_LOSS_SUMMARY, i));
+	     i++) {
+		const uint64_t amount = htally_snapshot_stat(snap, loss->stat);
+
+		if (amount)
+			fprintf(stderr, "; %s %s",
+				profile_loss_amount(loss, amount).text,
+				loss->views[HTALLY_LOSS_SUMMARY].words);
+	}
 	if (!samples && distance > HTALLY_SAMPLE_ALL)
 		fputs("; for a small program, try -O sample-bytes=all", stderr);
 	fputc('\n', stderr);

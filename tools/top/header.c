@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "export/format/losses.h"
 #include "tools/top/view.h"
 #include "tools/util/human.h"
 
@@ -136,26 +137,16 @@ static void draw_baseline(struct page *page, const struct watch *watch)
 
 static void draw_losses(struct page *page, const struct watch *watch)
 {
-	static const struct {
-		enum htally_stat stat;
-		const char *name;
-	} losses[] = {
-		{ HTALLY_STAT_ALLOC_UNTRACKED_BYTES, "untracked bytes" },
-		{ HTALLY_STAT_ALLOC_OVERFLOWS, "stacks" },
-		{ HTALLY_STAT_STRINGS_LOST, "names" },
-		{ HTALLY_STAT_GC_EVENTS_LOST, "GC events" },
-		{ HTALLY_STAT_DROPPED, "samples" },
-		{ HTALLY_STAT_MISSED, "periods" },
-	};
+	const struct htally_loss *loss;
 
-	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
-		const uint64_t count = watch_stat(watch, losses[i].stat);
+	for (uint32_t i = 1; (loss = htally_loss_at(HTALLY_LOSS_TOP, i)); i++) {
+		const uint64_t count = watch_stat(watch, loss->stat);
 
 		if (count && !page->column)
 			page_put(page, STYLE_FAINT, LABEL_WIDTH - 2, "Lost");
 		if (count)
 			page_offer(page, STYLE_PLAIN, "%s: %" PRIu64,
-				   losses[i].name, count);
+				   loss->views[HTALLY_LOSS_TOP].words, count);
 	}
 	if (page->column)
 		page_end_line(page, STYLE_PLAIN);

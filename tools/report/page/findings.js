@@ -186,8 +186,7 @@ function findPauses(report, host) {
 /** @param {Report} report @returns {Finding | undefined} */
 function findDoubts(report) {
 	const negative = seriesOf(report).find(row => row.kind !== 'gauge' && row.live < 0);
-	const gaps = lossesOf(report).some(loss =>
-		['overflows', 'untracked', 'lost'].includes(loss.key));
+	const gaps = report.losses?.some(loss => loss.spoilsProfile);
 	const census = report.census && censusDoubts(report.census).length > 0;
 
 	if (negative)

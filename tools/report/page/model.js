@@ -143,22 +143,3 @@ function worstTypes(census) {
 	return [...census.types].sort((a, b) =>
 		wasteOf(b.pinned) - wasteOf(a.pinned) || b.on.pages - a.on.pages);
 }
-
-/**
- * All that the library could not do.
- * @param {Report} report
- * @returns {Figure[]}
- */
-function lossesOf(report) {
-	/** @type {(key: string, value: number, help: string) => Figure} */
-	const loss = (key, value, help) => ({ group: '', key, unit: '', loss: true, value, help });
-	const { host, figures = [] } = report;
-
-	return !host ? [] : [
-		loss('missed', host.missed, 'Periods with no snapshot, since the host did not poll.'),
-		loss('dropped', host.dropped, 'Snapshots that readers kept out of the history.'),
-		loss('events-missing', host.eventsMissing,
-			'GC events that are not here; the option events keeps more.'),
-		...figures.filter(figure => figure.loss),
-	].filter(figure => figure.value);
-}

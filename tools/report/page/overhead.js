@@ -45,8 +45,7 @@ function overheadTiles(report, host) {
  * @param {Report} report
  */
 function showOverhead(section, report) {
-	const { host, figures = [] } = report;
-	const losses = lossesOf(report);
+	const { host, figures = [], losses = [] } = report;
 
 	if (!host) {
 		section.append(absent('A page profile does not say what it cost.',

@@ -6,9 +6,11 @@ interface Report {
 	source: string;
 	/** The licence of dygraphs. */
 	notice: string;
-	/** These five are absent for a page profile. */
+	/** These six are absent for a page profile. */
 	host?: Host;
 	figures?: Figure[];
+	/** Those that are not zero. */
+	losses?: Loss[];
 	collections?: Collection[];
 	rows?: Row[];
 	points?: Point[];
@@ -25,10 +27,7 @@ interface Host {
 	startedNs: number;
 	timeNs: number;
 	snapshots: number;
-	missed: number;
-	dropped: number;
 	gcPageBytes: number;
-	eventsMissing: number;
 	rseq: boolean;
 	takesCensus: boolean;
 }
@@ -38,8 +37,11 @@ interface Figure {
 	key: string;
 	unit: '' | '-ns' | '-bytes' | '-pages' | '-pages-per-second';
 	help: string;
-	loss: boolean;
 	value: number;
+}
+
+interface Loss extends Figure {
+	spoilsProfile: boolean;
 }
 
 type Collection = [cycle: number, endNs: number, pauseNs: number,
