@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "export/format/format.h"
+#include "lib/text.h"
 
 /* A copy, so that closing the log leaves standard output open. */
 static int open_stdout(void)
@@ -33,7 +33,7 @@ static int open_log(const char *path)
 }
 
 int htally_log_open(struct htally_log *log, const char *path,
-		    const char *record, enum htally_format format,
+		    const char *record, htally_printer_fn *print,
 		    const struct htally_error *error)
 {
 	struct stat info;
@@ -50,7 +50,7 @@ int htally_log_open(struct htally_log *log, const char *path,
 	    info.st_ino == log->file.inode)
 		return htally_fail(error, -EINVAL,
 				   "log-file: %s is also the recording", path);
-	log->format = format;
+	log->print = print;
 	return 0;
 }
 
@@ -73,7 +73,7 @@ static int append_quietly(struct htally_log *log,
 	sigaddset(&fatal, SIGXFSZ);
 	pthread_sigmask(SIG_BLOCK, &fatal, &before);
 	htally_text_to_fd(&out, log->file.fd, log->buf, sizeof(log->buf));
-	htally_print_snapshot(&out, snap, log->format);
+	log->print(&out, snap);
 	ret = htally_text_finish(&out);
 	if (ret == -EPIPE || ret == -EFBIG)
 		sigtimedwait(&fatal, NULL, &no_wait);

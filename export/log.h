@@ -9,7 +9,7 @@
 
 struct htally_log {
 	struct htally_kept_fd file;
-	enum htally_format format;
+	htally_printer_fn *print;
 	/* Most snapshots fit, and so are appended in one piece. */
 	char buf[32768];
 };
@@ -19,7 +19,7 @@ struct htally_log {
  * @record, which is about to be replaced; that is "" if there is none.
  */
 int htally_log_open(struct htally_log *log, const char *path,
-		    const char *record, enum htally_format format,
+		    const char *record, htally_printer_fn *print,
 		    const struct htally_error *error);
 void htally_log_close(struct htally_log *log);
 /* Needs the token. Returns 0 or -errno. */

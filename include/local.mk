@@ -16,4 +16,5 @@ pkginclude_HEADERS = \
 	include/heaptally/read.h \
 	include/heaptally/recording.h \
 	include/heaptally/sampler.h \
+	include/heaptally/snapshot-inline.h \
 	include/heaptally/snapshot.h

@@ -5,53 +5,29 @@
 
 #include "export/format/format.h"
 
-static int print_text(struct htally_text *out,
-		      const struct htally_recording *const *recordings,
-		      size_t count)
+#define EXPORT(value, name, arg) [value] = &htally_export_##name,
+
+const struct htally_export *htally_export_of(enum htally_format format)
 {
-	for (size_t i = 0; i < count; i++)
-		htally_print_host_text(
-			out, htally_recording_current(recordings[i]),
-			count > 1 ? htally_recording_host(recordings[i]) :
-				    NULL);
-	return 0;
+	static const struct htally_export *const exports[] = {
+		HTALLY_FORMATS(EXPORT, EXPORT, 0)
+	};
+
+	return (size_t)format < ARRAY_SIZE(exports) ? exports[format] : NULL;
 }
-
-static int print_mpl(struct htally_text *out,
-		     const struct htally_recording *const *recordings,
-		     size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		const struct htally_snapshot *snap;
-		size_t index = 0;
-
-		while ((snap = htally_recording_history(recordings[i],
-							index++)))
-			htally_print_mpl(out, snap);
-	}
-	return 0;
-}
-
-static int (*const printers[])(struct htally_text *out,
-			       const struct htally_recording *const *recordings,
-			       size_t count) = {
-	[HTALLY_FORMAT_TEXT] = print_text,
-	[HTALLY_FORMAT_MPL] = print_mpl,
-	[HTALLY_FORMAT_JSON] = htally_print_json_recordings,
-	[HTALLY_FORMAT_PROMETHEUS] = htally_print_prometheus_recordings,
-	[HTALLY_FORMAT_PERFETTO] = htally_print_perfetto,
-};
 
 static int print(struct htally_text *out,
 		 const struct htally_recording *const *recordings, size_t count,
 		 enum htally_format format)
 {
-	if ((size_t)format >= ARRAY_SIZE(printers))
+	const struct htally_export *export = htally_export_of(format);
+
+	if (!export)
 		return -EINVAL;
 	for (size_t i = 0; i < count; i++)
 		if (!recordings || !recordings[i])
 			return -EINVAL;
-	return printers[format](out, recordings, count);
+	return export->print(out, recordings, count);
 }
 
 int htally_recording_write(const struct htally_recording *const *recordings,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A file for each format, behind tables in format.c and format-recording.c. */
+/* What a format defines. HTALLY_FORMATS in snapshot-inline.h lists them. */
 #ifndef HTALLY_EXPORT_FORMAT_FORMAT_H
 #define HTALLY_EXPORT_FORMAT_FORMAT_H
 
@@ -8,33 +8,23 @@
 #include "lib/text.h"
 #include "stats/snapshot.h"
 
-/* Returns 0, or -EINVAL for no snapshot or an unknown format. */
-int htally_print_snapshot(struct htally_text *out,
-			  const struct htally_snapshot *snap,
-			  enum htally_format format);
+struct htally_export {
+	const char *name;    /* for the command's --format */
+	const char *summary; /* for its --help */
+	const char *suffix;  /* of a file name that implies it; or NULL */
+	uint32_t load;	     /* the HTALLY_LOAD_* flags that it needs */
+	bool binary;
+	/* Returns 0 or -ENOMEM. */
+	int (*print)(struct htally_text *out,
+		     const struct htally_recording *const *recordings,
+		     size_t count);
+};
 
-void htally_print_text(struct htally_text *out,
-		       const struct htally_snapshot *snap);
-/* The same, with a line that names @host unless that is NULL. */
-void htally_print_host_text(struct htally_text *out,
-			    const struct htally_snapshot *snap,
-			    const struct htally_host *host);
-void htally_print_mpl(struct htally_text *out,
-		      const struct htally_snapshot *snap);
-void htally_print_json(struct htally_text *out,
-		       const struct htally_snapshot *snap);
-void htally_print_prometheus(struct htally_text *out,
-			     const struct htally_snapshot *snap);
+#define HTALLY_EXPORT_DECLARED(value, name, arg)                               \
+	extern const struct htally_export htally_export_##name;
+HTALLY_FORMATS(HTALLY_EXPORT_DECLARED, HTALLY_EXPORT_DECLARED, 0)
 
-/* These return 0 or -ENOMEM. */
-int htally_print_json_recordings(
-	struct htally_text *out,
-	const struct htally_recording *const *recordings, size_t count);
-int htally_print_prometheus_recordings(
-	struct htally_text *out,
-	const struct htally_recording *const *recordings, size_t count);
-int htally_print_perfetto(struct htally_text *out,
-			  const struct htally_recording *const *recordings,
-			  size_t count);
+/* NULL past the last. */
+const struct htally_export *htally_export_of(enum htally_format format);
 
 #endif

@@ -98,11 +98,19 @@ static void put_recording(struct htally_text *out,
 	}
 }
 
-int htally_print_json_recordings(
-	struct htally_text *out,
-	const struct htally_recording *const *recordings, size_t count)
+static int print_recordings(struct htally_text *out,
+			    const struct htally_recording *const *recordings,
+			    size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		put_recording(out, recordings[i]);
 	return 0;
 }
+
+const struct htally_export htally_export_json = {
+	.name = "json",
+	.summary = "JSON Lines of the history and GC events",
+	.suffix = ".jsonl",
+	.load = HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS,
+	.print = print_recordings,
+};

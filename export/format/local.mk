@@ -15,6 +15,7 @@ library_sources += \
 	export/format/perfetto.c export/format/perfetto.h \
 	export/format/perfetto-gc.c \
 	export/format/perfetto-packets.c \
+	export/format/print.c \
 	export/format/prometheus.c export/format/prometheus.h \
 	export/format/prometheus-recording.c \
 	export/format/protobuf.c export/format/protobuf.h \

@@ -2,6 +2,7 @@
 /* The block log of MPL, the MaPLe compiler. */
 #include "export/format/escape.h"
 #include "export/format/format.h"
+#include "export/read/reader.h"
 
 #define NAME_WIDTH 26
 
@@ -58,3 +59,21 @@ void htally_print_mpl(struct htally_text *out,
 		put_row(out, &row);
 	}
 }
+
+/* By their fields, since log-file must not link the reader into every host. */
+static int print_recordings(struct htally_text *out,
+			    const struct htally_recording *const *recordings,
+			    size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		for (size_t at = 0; at < recordings[i]->history_count; at++)
+			htally_print_mpl(out, &recordings[i]->history[at]);
+	return 0;
+}
+
+const struct htally_export htally_export_mpl = {
+	.name = "mpl",
+	.summary = "the history, as the MaPLe compiler's block log",
+	.load = HTALLY_LOAD_HISTORY,
+	.print = print_recordings,
+};

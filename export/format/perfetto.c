@@ -270,9 +270,9 @@ static void put_process(struct htally_perfetto *trace,
 				HTALLY_PERFETTO_NAME(host->name, note));
 }
 
-int htally_print_perfetto(struct htally_text *out,
-			  const struct htally_recording *const *recordings,
-			  size_t count)
+static int print_recordings(struct htally_text *out,
+			    const struct htally_recording *const *recordings,
+			    size_t count)
 {
 	struct htally_perfetto trace = { .out = out };
 	uint64_t epoch_ns = count ? INT64_MAX : 0;
@@ -298,3 +298,12 @@ int htally_print_perfetto(struct htally_text *out,
 	htally_pb_free(&trace.pb);
 	return ret;
 }
+
+const struct htally_export htally_export_perfetto = {
+	.name = "perfetto",
+	.summary = "a trace of the whole run, with collections",
+	.suffix = ".pftrace",
+	.load = HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS,
+	.binary = true,
+	.print = print_recordings,
+};

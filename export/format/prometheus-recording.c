@@ -20,9 +20,9 @@ static bool repeats(const struct htally_prom_source *sources, size_t index)
 	return false;
 }
 
-int htally_print_prometheus_recordings(
-	struct htally_text *out,
-	const struct htally_recording *const *recordings, size_t count)
+static int print_recordings(struct htally_text *out,
+			    const struct htally_recording *const *recordings,
+			    size_t count)
 {
 	struct htally_prom_source *sources =
 		calloc(count + 1, sizeof(*sources));
@@ -42,3 +42,10 @@ int htally_print_prometheus_recordings(
 	free(sources);
 	return 0;
 }
+
+const struct htally_export htally_export_prometheus = {
+	.name = "prometheus",
+	.summary = "the current counters, for a textfile collector",
+	.suffix = ".prom",
+	.print = print_recordings,
+};

@@ -6,6 +6,7 @@
 #include "export/format/escape.h"
 #include "export/format/figures.h"
 #include "export/format/format.h"
+#include "export/read/reader.h"
 
 static const char *const titles[COLUMNS] = {
 	"#",	   "<space>",	"<name>", "<live>", "<%>",
@@ -211,9 +212,10 @@ static void put_host(struct htally_text *out, const struct htally_host *host)
 	htally_text_char(out, '\n');
 }
 
-void htally_print_host_text(struct htally_text *out,
-			    const struct htally_snapshot *snap,
-			    const struct htally_host *host)
+/* With a line that names @host, unless that is NULL. */
+static void put_snapshot(struct htally_text *out,
+			 const struct htally_snapshot *snap,
+			 const struct htally_host *host)
 {
 	const uint64_t *stats = snap->data->stats;
 
@@ -233,5 +235,22 @@ void htally_print_host_text(struct htally_text *out,
 void htally_print_text(struct htally_text *out,
 		       const struct htally_snapshot *snap)
 {
-	htally_print_host_text(out, snap, NULL);
+	put_snapshot(out, snap, NULL);
 }
+
+/* By their fields, since log-file must not link the reader into every host. */
+static int print_recordings(struct htally_text *out,
+			    const struct htally_recording *const *recordings,
+			    size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		put_snapshot(out, &recordings[i]->current,
+			     count > 1 ? &recordings[i]->host : NULL);
+	return 0;
+}
+
+const struct htally_export htally_export_text = {
+	.name = "text",
+	.summary = "the current counters, as cat prints them",
+	.print = print_recordings,
+};

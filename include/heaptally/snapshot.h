@@ -243,6 +243,9 @@ int htally_snapshot_gauge(const struct htally_snapshot *snap,
  * @buf: receives as much as fits, terminated; may be NULL if @size is 0
  * @size: the size of @buf
  *
+ * If @format is a constant, only that format is linked into the host. The same
+ * holds for htally_snapshot_write().
+ *
  * Context: Wait-free.
  * Return: The length of the whole output, or -EINVAL for no snapshot, an
  * unknown format, or one that needs a recording.
@@ -264,5 +267,7 @@ int htally_snapshot_write(const struct htally_snapshot *snap,
 			  enum htally_format format, int fd);
 
 HTALLY_END_DECLS
+
+#include <heaptally/snapshot-inline.h>
 
 #endif

@@ -95,8 +95,8 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 	ret = htally_log_open(&tally->log, opts->log_file,
 			      tally->record.automatic ? "" : opts->record,
 			      opts->log_format == HTALLY_LOG_TEXT ?
-				      HTALLY_FORMAT_TEXT :
-				      HTALLY_FORMAT_MPL,
+				      htally_print_text :
+				      htally_print_mpl,
 			      error);
 	/* Last, so that a reader never finds half a recording. */
 	return ret ? ret :

@@ -37,7 +37,7 @@ offers() {
 	is "$shell: all of '$1'" "$(sorted <<<"${out#"${1% *} "}")" \
 		"$(sorted <<<"${*:2}")"
 }
-listed() { sed -n 's/^[A-Z]*(\(.*\))$/\1/p' "$top_srcdir/tools/$1.def"; }
+commands() { sed -n 's/^COMMAND(\(.*\))$/\1/p' "$top_srcdir/tools/commands.def"; }
 
 check_values() {
 	completes 'exp' 'export '
@@ -65,8 +65,9 @@ shell="bash alone"
 open INPUTRC=/dev/null bash --noprofile --rcfile alone
 shows "$shell starts" "ready>"
 check_values
-offers 'help ' "$(listed commands)"
-offers 'export -f ' "$(listed export/formats)"
+offers 'help ' "$(commands)"
+offers 'export -f ' "$("$heaptally" export --help |
+	awk 'listing { print $1 } /^Formats:/ { listing = 1 }')"
 offers 'top -s ' live alloc net peak change name
 typed 'cat ' C-n
 like "a TARGET is a live host" "$out" " $pid "
@@ -75,7 +76,7 @@ typed 'set ' C-n
 is "but settings need a live one" "$(grep -Ewo "$pid|$dead" <<<"$out")" "$pid"
 
 # The truth is the table that getopt reads.
-for command in $(listed commands); do
+for command in $(commands); do
 	source=$(grep -rl "^const struct command ${command}_command" \
 		"$top_srcdir/tools" --include='*.c')
 	typed "$command --" C-n

@@ -25,45 +25,45 @@ struct request {
 	bool failing;
 };
 
-static const struct format *const formats[] = {
-#define FORMAT(name) &name##_format,
-#include "tools/export/formats.def"
-#undef FORMAT
-};
-
 static void list_formats(void)
 {
+	const struct format *format;
+
 	puts("\nFormats:");
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		printf("  %-11s %s", formats[i]->name, formats[i]->summary);
-		if (formats[i]->suffix)
-			printf(" (%s)", formats[i]->suffix);
+	for (size_t i = 0; (format = format_at(i)); i++) {
+		printf("  %-11s %s", format->name, format->summary);
+		if (format->suffix)
+			printf(" (%s)", format->suffix);
 		putchar('\n');
 	}
 }
 
 static const struct format *format_named(const char *name)
 {
+	const struct format *format;
 	char names[256] = "";
 
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+	for (size_t i = 0; (format = format_at(i)); i++) {
 		const size_t len = strlen(names);
 
-		if (!strcmp(name, formats[i]->name))
-			return formats[i];
+		if (!strcmp(name, format->name))
+			return format;
 		snprintf(names + len, sizeof(names) - len, "%s%s",
-			 i ? ", " : "", formats[i]->name);
+			 i ? ", " : "", format->name);
 	}
 	cli_usage("unknown format '%s': use one of %s", name, names);
 }
 
 static const struct format *format_for(const char *path)
 {
-	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++)
-		if (formats[i]->suffix && ends_with(path, formats[i]->suffix))
-			return formats[i];
+	const struct format *format;
+
+	for (size_t i = 0; path && (format = format_at(i)); i++)
+		if (format->suffix && ends_with(path, format->suffix))
+			return format;
 	/* Whoever writes this means JSON, if not JSON Lines. */
-	return path && ends_with(path, ".json") ? &json_format : &text_format;
+	return format_at(path && ends_with(path, ".json") ? HTALLY_FORMAT_JSON :
+							    HTALLY_FORMAT_TEXT);
 }
 
 static int write_once(struct request *request, const struct target *targets,

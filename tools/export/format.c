@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The formats that the library writes. */
 #include "tools/export/format.h"
 
 #include <heaptally/export.h>
 
+#include "export/format/format.h"
 #include "tools/util/cli.h"
 
 static int write_library(const struct export_job *job, struct output *out)
@@ -20,44 +20,34 @@ static int write_library(const struct export_job *job, struct output *out)
 	return ret;
 }
 
-const struct format text_format = {
-	.name = "text",
-	.summary = "the current counters, as cat prints them",
-	.library = HTALLY_FORMAT_TEXT,
-	.write = write_library,
+static const struct format *const own[] = {
+#define FORMAT(name) &name##_format,
+#include "tools/export/formats.def"
+#undef FORMAT
 };
 
-const struct format mpl_format = {
-	.name = "mpl",
-	.summary = "the history, as the MaPLe compiler's block log",
-	.load = HTALLY_LOAD_HISTORY,
-	.library = HTALLY_FORMAT_MPL,
-	.write = write_library,
-};
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a term of a sum */
+#define ONE_MORE(value, name, arg) 1 +
+#define LIBRARY_FORMATS (HTALLY_FORMATS(ONE_MORE, ONE_MORE, 0) 0)
 
-const struct format json_format = {
-	.name = "json",
-	.summary = "JSON Lines of the history and GC events",
-	.suffix = ".jsonl",
-	.load = HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS,
-	.library = HTALLY_FORMAT_JSON,
-	.write = write_library,
-};
+const struct format *format_at(size_t index)
+{
+	static struct format library[LIBRARY_FORMATS];
+	const struct htally_export *export;
 
-const struct format prometheus_format = {
-	.name = "prometheus",
-	.summary = "the current counters, for a textfile collector",
-	.suffix = ".prom",
-	.library = HTALLY_FORMAT_PROMETHEUS,
-	.write = write_library,
-};
-
-const struct format perfetto_format = {
-	.name = "perfetto",
-	.summary = "a trace of the whole run, with collections",
-	.suffix = ".pftrace",
-	.load = HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS,
-	.binary = true,
-	.library = HTALLY_FORMAT_PERFETTO,
-	.write = write_library,
-};
+	if (index >= LIBRARY_FORMATS) {
+		index -= LIBRARY_FORMATS;
+		return index < ARRAY_SIZE(own) ? own[index] : NULL;
+	}
+	export = htally_export_of(index);
+	library[index] = (struct format){
+		.name = export->name,
+		.summary = export->summary,
+		.suffix = export->suffix,
+		.load = export->load,
+		.binary = export->binary,
+		.library = index,
+		.write = write_library,
+	};
+	return &library[index];
+}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The formats of heaptally export, which formats.def lists. */
+/* The formats of heaptally export: the library's, and those of formats.def. */
 #ifndef HTALLY_TOOLS_EXPORT_FORMAT_H
 #define HTALLY_TOOLS_EXPORT_FORMAT_H
 
@@ -30,6 +30,9 @@ struct format {
 	/* Returns 0, the -errno of a write, or 1 after saying what is wrong. */
 	int (*write)(const struct export_job *job, struct output *out);
 };
+
+/* The library's come first, by enum htally_format. NULL past the last. */
+const struct format *format_at(size_t index);
 
 #define FORMAT(name) extern const struct format name##_format;
 #include "tools/export/formats.def"
