@@ -9,7 +9,9 @@ include export/local.mk
 include sampler/local.mk
 
 # -fno-plt: lazy binding would enter the dynamic linker on a wait-free path.
-library_cflags = $(AM_CFLAGS) -fPIC -fno-plt -fvisibility=hidden
+# -fno-unroll-loops: clang would add 2 KB to every host, for loops that are short.
+library_cflags = $(AM_CFLAGS) -fPIC -fno-plt -fno-unroll-loops \
+	-fvisibility=hidden
 
 lib_LIBRARIES = libheaptally.a
 libheaptally_a_SOURCES = $(library_sources)

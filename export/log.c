@@ -32,9 +32,9 @@ static int open_log(const char *path)
 		    0666);
 }
 
-int htally_log_open(struct htally_log *log, const char *path,
-		    const char *record, htally_printer_fn *print,
-		    const struct htally_error *error)
+__cold int htally_log_open(struct htally_log *log, const char *path,
+			   const char *record, htally_printer_fn *print,
+			   const struct htally_error *error)
 {
 	struct stat info;
 	int fd;

@@ -17,8 +17,9 @@ static size_t private_size(const struct htally_ring *ring)
 	       ring->history * sizeof(struct htally_slot *);
 }
 
-void htally_ring_plan(struct htally_ring *ring, struct htally_region *region,
-		      uint32_t history, uint32_t names)
+__cold void htally_ring_plan(struct htally_ring *ring,
+			     struct htally_region *region, uint32_t history,
+			     uint32_t names)
 {
 	ring->history = history;
 	ring->slot_size = htally_align(sizeof(struct htally_slot_header) +
@@ -53,8 +54,8 @@ static char *write_header(const struct htally_ring *ring,
 	return (char *)header + HTALLY_LINE;
 }
 
-int htally_ring_init(struct htally_ring *ring,
-		     const struct htally_region *region)
+__cold int htally_ring_init(struct htally_ring *ring,
+			    const struct htally_region *region)
 {
 	char *at = write_header(ring, region);
 
@@ -85,7 +86,7 @@ bool htally_ring_held(const struct htally_ring *ring)
 	return held && held(ring);
 }
 
-void htally_ring_fork_child(struct htally_ring *ring)
+__cold void htally_ring_fork_child(struct htally_ring *ring)
 {
 	const bool held = htally_ring_held(ring);
 
@@ -101,8 +102,8 @@ void htally_ring_fork_child(struct htally_ring *ring)
 	ring->grace_wanted = ring->grace_started + 1;
 }
 
-void htally_ring_fork_region(const struct htally_ring *ring,
-			     const struct htally_region *region)
+__cold void htally_ring_fork_region(const struct htally_ring *ring,
+				    const struct htally_region *region)
 {
 	write_header(ring, region);
 	/* Unless the section was held, it is all zeros, and stays untouched. */

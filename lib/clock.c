@@ -32,8 +32,8 @@ static htally_gettime_fn *fastest_gettime(void)
 	return clock_gettime;
 }
 
-void htally_clock_init(struct htally_clock *clock,
-		       uint64_t (*injected)(void *arg), void *arg)
+__cold void htally_clock_init(struct htally_clock *clock,
+			      uint64_t (*injected)(void *arg), void *arg)
 {
 	struct timespec tick = { .tv_nsec = 10000000 };
 

@@ -30,6 +30,12 @@
 
 #define __printf(fmt, first) __attribute__((format(printf, fmt, first)))
 #define __noinline __attribute__((noinline))
+/* Set-up and the like, which every host links: compile it for size. */
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#define __cold __attribute__((cold, minsize))
+#else
+#define __cold __attribute__((cold))
+#endif
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-void htally_explain(const struct htally_error *error, int cause,
-		    const char *fmt, ...)
+__cold void htally_explain(const struct htally_error *error, int cause,
+			   const char *fmt, ...)
 {
 	va_list args;
 

@@ -43,7 +43,7 @@ int htally_write_all_at(int fd, const void *data, size_t size, uint64_t offset)
 	return 0;
 }
 
-ssize_t htally_read_small(const char *path, char *buf, size_t size)
+__cold ssize_t htally_read_small(const char *path, char *buf, size_t size)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t len;
@@ -72,7 +72,7 @@ static int set_aside(int fd)
 	return moved;
 }
 
-void htally_fd_keep(struct htally_kept_fd *file, int fd)
+__cold void htally_fd_keep(struct htally_kept_fd *file, int fd)
 {
 	struct stat info = { 0 };
 
@@ -89,7 +89,7 @@ bool htally_fd_ours(const struct htally_kept_fd *file)
 	       info.st_dev == file->device && info.st_ino == file->inode;
 }
 
-void htally_fd_close(struct htally_kept_fd *file)
+__cold void htally_fd_close(struct htally_kept_fd *file)
 {
 	if (htally_fd_ours(file))
 		close(file->fd);

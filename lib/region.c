@@ -14,8 +14,9 @@ struct htally_region_copy {
 	uintptr_t thread;
 };
 
-void htally_region_plan(struct htally_region *region, enum htally_section id,
-			size_t size, enum htally_heredity heredity)
+__cold void htally_region_plan(struct htally_region *region,
+			       enum htally_section id, size_t size,
+			       enum htally_heredity heredity)
 {
 	const size_t page = htally_vm_page();
 
@@ -37,7 +38,7 @@ static void write_header(const struct htally_region *region)
 	memcpy(header->sections, region->sections, sizeof(header->sections));
 }
 
-int htally_region_map(struct htally_region *region, int fd)
+__cold int htally_region_map(struct htally_region *region, int fd)
 {
 	void *base;
 
@@ -71,7 +72,7 @@ static void drop_copies(struct htally_region *region)
 	}
 }
 
-void htally_region_unmap(struct htally_region *region)
+__cold void htally_region_unmap(struct htally_region *region)
 {
 	drop_copies(region);
 	htally_vm_unmap(region->base, region->size);
@@ -143,7 +144,7 @@ static struct htally_region_copy *take_own_copy(struct htally_region *region)
 	return copy;
 }
 
-void htally_region_fork_parent(struct htally_region *region)
+__cold void htally_region_fork_parent(struct htally_region *region)
 {
 	htally_vm_unmap(take_own_copy(region), region->size);
 }

@@ -6,6 +6,8 @@
 #include "lib/clock.h"
 #include "lib/file.h"
 
+/* Every host links this. Inlining within it would treble its size. */
+
 void htally_text_to_buffer(struct htally_text *text, char *buf, size_t size)
 {
 	/* The last byte is for the terminator. */
@@ -34,7 +36,8 @@ int htally_text_finish(struct htally_text *text)
 	return text->error;
 }
 
-void htally_text_bytes(struct htally_text *text, const void *data, size_t len)
+__noinline void htally_text_bytes(struct htally_text *text, const void *data,
+				  size_t len)
 {
 	const char *next = data;
 
@@ -59,12 +62,13 @@ void htally_text_str(struct htally_text *text, const char *str)
 	htally_text_bytes(text, str, strlen(str));
 }
 
-void htally_text_char(struct htally_text *text, char c)
+__noinline void htally_text_char(struct htally_text *text, char c)
 {
 	htally_text_bytes(text, &c, 1);
 }
 
-void htally_text_pad(struct htally_text *text, size_t since, size_t width)
+__noinline void htally_text_pad(struct htally_text *text, size_t since,
+				size_t width)
 {
 	while (text->total - since < width)
 		htally_text_char(text, ' ');
@@ -75,7 +79,7 @@ static uint64_t magnitude(int64_t value)
 	return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
-size_t htally_u64_width(uint64_t value)
+__noinline size_t htally_u64_width(uint64_t value)
 {
 	size_t width = 1;
 
@@ -89,7 +93,8 @@ size_t htally_i64_width(int64_t value)
 	return (value < 0) + htally_u64_width(magnitude(value));
 }
 
-static void put_digits(struct htally_text *text, uint64_t value, size_t count)
+static __noinline void put_digits(struct htally_text *text, uint64_t value,
+				  size_t count)
 {
 	char digits[20];
 
@@ -104,7 +109,8 @@ static void align_right(struct htally_text *text, size_t len, size_t width)
 		htally_text_pad(text, text->total, width - len);
 }
 
-void htally_text_u64(struct htally_text *text, uint64_t value, size_t width)
+__noinline void htally_text_u64(struct htally_text *text, uint64_t value,
+				size_t width)
 {
 	const size_t len = htally_u64_width(value);
 

@@ -79,7 +79,7 @@ static const char *scale(const struct decimal *number, uint64_t factor,
 	return NULL;
 }
 
-const char *htally_parse_count(const char *text, uint64_t *out)
+__cold const char *htally_parse_count(const char *text, uint64_t *out)
 {
 	struct decimal number;
 	const char *why = parse_decimal(text, &number);
@@ -92,7 +92,7 @@ const char *htally_parse_count(const char *text, uint64_t *out)
 	return NULL;
 }
 
-const char *htally_parse_time(const char *text, bool mpl, uint64_t *out)
+__cold const char *htally_parse_time(const char *text, bool mpl, uint64_t *out)
 {
 	static const struct {
 		const char *name;
@@ -131,7 +131,7 @@ static bool skip_letter(const char **text, char lower)
 	return true;
 }
 
-const char *htally_parse_size(const char *text, uint64_t *out)
+__cold const char *htally_parse_size(const char *text, uint64_t *out)
 {
 	struct decimal number;
 	const char *why = parse_decimal(text, &number);
@@ -150,7 +150,7 @@ const char *htally_parse_size(const char *text, uint64_t *out)
 	return scale(&number, UINT64_C(1) << shift, out);
 }
 
-const char *htally_parse_percent(const char *text, uint64_t *out)
+__cold const char *htally_parse_percent(const char *text, uint64_t *out)
 {
 	struct decimal number;
 	const char *why = parse_decimal(text, &number);

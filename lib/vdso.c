@@ -5,8 +5,10 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "lib/compiler.h"
+
 /* The kernel maps the whole ELF file, section headers included. */
-void *htally_vdso_symbol(const char *name)
+__cold void *htally_vdso_symbol(const char *name)
 {
 	char *image = (char *)getauxval(AT_SYSINFO_EHDR);
 	const Elf64_Ehdr *elf = (const void *)image;

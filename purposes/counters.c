@@ -12,9 +12,9 @@ static uint32_t rows_of(const struct htally_counters *counters)
 	return counters->cpus + counters->shards;
 }
 
-void htally_counters_plan(struct htally_counters *counters,
-			  struct htally_region *region, uint32_t names,
-			  uint32_t cpus, bool rseq)
+__cold void htally_counters_plan(struct htally_counters *counters,
+				 struct htally_region *region, uint32_t names,
+				 uint32_t cpus, bool rseq)
 {
 	counters->region = region;
 	counters->rseq_offset = rseq ? htally_cpu_rseq_offset() : 0;
@@ -32,7 +32,7 @@ void htally_counters_plan(struct htally_counters *counters,
 			   HTALLY_CHILD_COPY);
 }
 
-void htally_counters_init(struct htally_counters *counters)
+__cold void htally_counters_init(struct htally_counters *counters)
 {
 	struct htally_counters_header *header = htally_region_section(
 		counters->region, HTALLY_SECTION_COUNTERS);
@@ -53,8 +53,9 @@ void htally_counters_arm(const struct htally_counters *counters)
 	counters->region->gate->rseq_cpus = counters->cpus;
 }
 
-void htally_counter_init(struct htally_counter *counter,
-			 const struct htally_counters *counters, uint32_t id)
+__cold void htally_counter_init(struct htally_counter *counter,
+				const struct htally_counters *counters,
+				uint32_t id)
 {
 	counter->counters = counters;
 	counter->id = id;
@@ -139,7 +140,7 @@ void htally_gauge_set(struct htally_gauge *gauge, int64_t value)
 	store_relaxed(&cell->calls, 1);
 }
 
-void htally_counter_unstash(struct htally_counter *counter, bool gauge)
+__cold void htally_counter_unstash(struct htally_counter *counter, bool gauge)
 {
 	for (uint32_t side = 0; side < 2; side++) {
 		const struct htally_cell held = counter->stash[side];

@@ -43,14 +43,14 @@ static uint32_t from_affinity(void)
 	return count;
 }
 
-uint32_t htally_cpu_possible(void)
+__cold uint32_t htally_cpu_possible(void)
 {
 	const uint32_t count = from_sysfs();
 
 	return count ? MIN_OF(count, HTALLY_CPUS_MAX) : from_affinity();
 }
 
-intptr_t htally_cpu_rseq_offset(void)
+__cold intptr_t htally_cpu_rseq_offset(void)
 {
 #ifdef USE_RSEQ
 	_Static_assert(RSEQ_SIG == 0x53053053 &&
@@ -63,7 +63,7 @@ intptr_t htally_cpu_rseq_offset(void)
 	return 0;
 }
 
-bool htally_cpu_can_count(void)
+__cold bool htally_cpu_can_count(void)
 {
 #ifdef HTALLY_HAVE_RSEQ_PATH
 	/* The second libc that a static program's dlopen() loads may lack it. */
@@ -73,7 +73,7 @@ bool htally_cpu_can_count(void)
 #endif
 }
 
-bool htally_cpu_has_rdpid(void)
+__cold bool htally_cpu_has_rdpid(void)
 {
 #ifdef USE_CPUID
 	uint32_t a, b, c, d;

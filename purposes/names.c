@@ -22,7 +22,8 @@ static size_t private_size(const struct htally_names *names)
 	       (sizeof(struct htally_entry) + sizeof(struct htally_name));
 }
 
-void htally_names_plan(struct htally_names *names, struct htally_region *region)
+__cold void htally_names_plan(struct htally_names *names,
+			      struct htally_region *region)
 {
 	/* Each space has its unknown purpose set aside. */
 	names->capacity = names->room[HTALLY_ROW_MAPPED];
@@ -34,8 +35,8 @@ void htally_names_plan(struct htally_names *names, struct htally_region *region)
 			   HTALLY_CHILD_COPY);
 }
 
-int htally_names_init(struct htally_names *names,
-		      const struct htally_counters *counters)
+__cold int htally_names_init(struct htally_names *names,
+			     const struct htally_counters *counters)
 {
 	names->counters = counters;
 	names->entries = htally_vm_map(private_size(names));
@@ -51,7 +52,7 @@ void htally_names_exit(struct htally_names *names)
 	htally_vm_unmap(names->entries, private_size(names));
 }
 
-void htally_names_fork_child(struct htally_names *names)
+__cold void htally_names_fork_child(struct htally_names *names)
 {
 	for (uint32_t id = 0; id < names->count; id++)
 		htally_counter_unstash(&names->entries[id].counter,
@@ -149,8 +150,8 @@ static int add_to_space(struct htally_space *handle, enum htally_row_kind kind,
 	return add(space->owner, &name, text, out);
 }
 
-int htally_names_add_space(struct htally_names *names, const char *text,
-			   size_t unit_bytes, struct htally_space **out)
+__cold int htally_names_add_space(struct htally_names *names, const char *text,
+				  size_t unit_bytes, struct htally_space **out)
 {
 	struct htally_name name = { .kind = HTALLY_ROW_MAPPED,
 				    .unit_bytes = unit_bytes };
@@ -163,8 +164,8 @@ int htally_names_add_space(struct htally_names *names, const char *text,
 	return ret;
 }
 
-int htally_names_add_gauge(struct htally_names *names, const char *text,
-			   struct htally_gauge **out)
+__cold int htally_names_add_gauge(struct htally_names *names, const char *text,
+				  struct htally_gauge **out)
 {
 	struct htally_name name = { .kind = HTALLY_ROW_GAUGE, .unit_bytes = 1 };
 	struct htally_entry *entry;
@@ -175,8 +176,8 @@ int htally_names_add_gauge(struct htally_names *names, const char *text,
 	return ret;
 }
 
-int htally_purpose_add(struct htally_space *space, const char *name,
-		       struct htally_purpose **out)
+__cold int htally_purpose_add(struct htally_space *space, const char *name,
+			      struct htally_purpose **out)
 {
 	struct htally_entry *entry;
 	int ret;
@@ -193,8 +194,8 @@ int htally_purpose_add(struct htally_space *space, const char *name,
 	return ret;
 }
 
-int htally_source_add(struct htally_space *space, const char *name,
-		      struct htally_source **out)
+__cold int htally_source_add(struct htally_space *space, const char *name,
+			     struct htally_source **out)
 {
 	struct htally_entry *entry;
 	const int ret =
@@ -206,7 +207,7 @@ int htally_source_add(struct htally_space *space, const char *name,
 	return ret;
 }
 
-static struct htally_entry *make_unknown(struct htally_entry *space)
+static __cold struct htally_entry *make_unknown(struct htally_entry *space)
 {
 	struct htally_name name = child_of(space, HTALLY_ROW_PURPOSE);
 	struct htally_names *names = space->owner;
@@ -233,7 +234,7 @@ struct htally_purpose *htally_purpose_unknown(struct htally_space *space)
 	return &(entry ? entry : make_unknown(parent))->counter.fast;
 }
 
-const char *htally_add_strerror(int error)
+__cold const char *htally_add_strerror(int error)
 {
 	switch (error) {
 	case 0:

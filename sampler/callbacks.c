@@ -12,8 +12,9 @@ static uint32_t pool_nodes(const struct htally_callbacks *list)
 	return 2 * list->capacity;
 }
 
-int htally_callbacks_init(struct htally_callbacks *list, uint32_t capacity,
-			  const struct htally_token *token)
+__cold int htally_callbacks_init(struct htally_callbacks *list,
+				 uint32_t capacity,
+				 const struct htally_token *token)
 {
 	list->token = token;
 	list->capacity = capacity;
@@ -69,9 +70,9 @@ static void relink_locked(struct htally_callbacks *list,
 	rcu_store(*link, new);
 }
 
-int htally_callbacks_add(struct htally_callbacks *list,
-			 const struct htally_callback *model,
-			 struct htally_callback **out)
+__cold int htally_callbacks_add(struct htally_callbacks *list,
+				const struct htally_callback *model,
+				struct htally_callback **out)
 {
 	struct htally_callback *node;
 
@@ -101,7 +102,7 @@ static void free_after_walk(struct htally_callback *node)
 	htally_unlock();
 }
 
-void htally_callback_remove(struct htally_callback *callback)
+__cold void htally_callback_remove(struct htally_callback *callback)
 {
 	const struct htally_token *token;
 	bool linked, walking;

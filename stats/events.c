@@ -3,17 +3,6 @@
 
 #include "lib/delay.h"
 
-void htally_events_plan(struct htally_events *events,
-			struct htally_region *region, enum htally_section id,
-			uint32_t slots)
-{
-	events->slots = slots;
-	htally_region_plan(region, id,
-			   sizeof(struct htally_events_section) +
-				   slots * sizeof(struct htally_event_slot),
-			   HTALLY_CHILD_ZEROED);
-}
-
 bool htally_events_put(const struct htally_events *events,
 		       const struct htally_event_body *body)
 {

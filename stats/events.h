@@ -48,9 +48,6 @@ struct htally_events {
 	uint32_t slots;
 };
 
-void htally_events_plan(struct htally_events *events,
-			struct htally_region *region, enum htally_section id,
-			uint32_t slots);
 /* False if the event was lost. */
 bool htally_events_put(const struct htally_events *events,
 		       const struct htally_event_body *body);

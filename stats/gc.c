@@ -10,33 +10,6 @@ HTALLY_PROBE_SEMAPHORE(gc_start);
 HTALLY_PROBE_SEMAPHORE(gc_end);
 HTALLY_PROBE_SEMAPHORE(reserved_pages);
 
-void htally_gc_plan(struct htally_gc *gc, struct htally_region *region,
-		    uint32_t events)
-{
-	htally_events_plan(&gc->collections, region, HTALLY_SECTION_COLLECTIONS,
-			   events);
-	htally_events_plan(&gc->changes, region, HTALLY_SECTION_RESERVED_PAGES,
-			   (events + 3) / 4);
-}
-
-void htally_gc_init(struct htally_gc *gc, const struct htally_stats *stats,
-		    const struct htally_clock *clock)
-{
-	const struct htally_region *region = stats->names->counters->region;
-
-	gc->stats = stats;
-	gc->clock = clock;
-	gc->collections.section =
-		htally_region_section(region, HTALLY_SECTION_COLLECTIONS);
-	gc->changes.section =
-		htally_region_section(region, HTALLY_SECTION_RESERVED_PAGES);
-}
-
-void htally_gc_fork_child(struct htally_gc *gc)
-{
-	gc->requested = 0;
-}
-
 static uint64_t *stat_of(const struct htally_gc *gc, enum htally_stat stat)
 {
 	return &gc->stats->values[stat];

@@ -25,12 +25,6 @@ struct htally_gc_pages {
 	uint64_t total;
 };
 
-void htally_gc_plan(struct htally_gc *gc, struct htally_region *region,
-		    uint32_t events);
-void htally_gc_init(struct htally_gc *gc, const struct htally_stats *stats,
-		    const struct htally_clock *clock);
-void htally_gc_fork_child(struct htally_gc *gc);
-
 /* These need the region to be writable. */
 void htally_gc_note_request(struct htally_gc *gc,
 			    const struct htally_space *space,

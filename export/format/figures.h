@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What each enum htally_stat is called and means. Every format prints from this
- * one table. The first four are apart, since most formats have them in a head.
+ * What each enum htally_stat is called and means. Every format prints from
+ * figures.def. The first four are apart, since most formats have them in a head.
  */
 #ifndef HTALLY_EXPORT_FORMAT_FIGURES_H
 #define HTALLY_EXPORT_FORMAT_FIGURES_H
@@ -17,13 +17,13 @@ enum htally_unit {
 	HTALLY_UNIT_PAGES_PER_S,
 };
 
+/* It has no pointer, so that the table costs a host no relocation. */
 struct htally_figure {
-	enum htally_stat stat;
-	enum htally_unit unit;
+	uint8_t stat; /* an enum htally_stat */
+	uint8_t unit; /* an enum htally_unit */
 	bool cumulative;
-	const char *group;
-	const char *key;
-	const char *help;
+	char group[13]; /* "" for none */
+	char key[20];
 };
 
 /* Both walk from NULL to NULL: the first four, and the rest. */
@@ -40,6 +40,9 @@ bool htally_figure_in_use(const struct htally_figure *figure,
 const struct htally_figure *
 htally_figure_next(const struct htally_snapshot *snap,
 		   const struct htally_figure *previous);
+
+/* A sentence that says what it is. */
+const char *htally_figure_help(const struct htally_figure *figure);
 
 /* Returned by value, so that its text can be an argument. */
 struct htally_figure_word {

@@ -4,13 +4,14 @@ library_sources += \
 	export/format/census-json.c \
 	export/format/columns.h \
 	export/format/escape.c export/format/escape.h \
-	export/format/figures.c export/format/figures.h \
+	export/format/figures.c export/format/figures.def export/format/figures.h \
 	export/format/format.c export/format/format.h \
 	export/format/format-recording.c \
 	export/format/json-writer.c export/format/json-writer.h \
 	export/format/json.c export/format/json.h \
 	export/format/json-recording.c \
 	export/format/losses.c export/format/losses.h \
+	export/format/metrics.c \
 	export/format/mpl.c \
 	export/format/perfetto.c export/format/perfetto.h \
 	export/format/perfetto-gc.c \

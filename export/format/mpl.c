@@ -43,8 +43,8 @@ static void put_row(struct htally_text *out, const struct htally_row *row)
 	htally_text_str(out, ")\n");
 }
 
-void htally_print_mpl(struct htally_text *out,
-		      const struct htally_snapshot *snap)
+__cold void htally_print_mpl(struct htally_text *out,
+			     const struct htally_snapshot *snap)
 {
 	struct htally_row row = { 0 };
 

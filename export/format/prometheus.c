@@ -100,7 +100,7 @@ static void put_name(const struct writer *writer)
 	const struct family *family = &writer->family;
 
 	htally_text_str(writer->out, "heaptally_");
-	if (family->group) {
+	if (family->group && *family->group) {
 		htally_text_str(writer->out, family->group);
 		htally_text_char(writer->out, '_');
 	}
@@ -297,10 +297,11 @@ static void put_figure(struct writer *writer,
 		[HTALLY_UNIT_PAGES_PER_S] = "_bytes_per_second",
 	};
 	/* increase() would miss the first loss of a series that began with it. */
-	const bool always = htally_loss_of(figure->stat) || !figure->group;
+	const bool always = htally_loss_of(figure->stat) || !*figure->group;
 
 	begin_family(writer, (struct family){ figure->group, figure->key,
-					      units[figure->unit], figure->help,
+					      units[figure->unit],
+					      htally_figure_help(figure),
 					      figure->cumulative });
 	for (size_t i = 0; i < writer->count; i++) {
 		const struct htally_prom_source *source = &writer->sources[i];

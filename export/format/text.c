@@ -23,17 +23,18 @@ struct table {
 	size_t column_end; /* from there */
 };
 
-static void widen(struct table *table, enum column column, size_t width)
+static __cold void widen(struct table *table, enum column column, size_t width)
 {
 	table->width[column] = MAX_OF(table->width[column], width);
 }
 
-static size_t field_width(const char *name)
+static __cold size_t field_width(const char *name)
 {
 	return htally_escape_to(NULL, 0, name, HTALLY_AS_FIELD);
 }
 
-static void measure(struct table *table, const struct htally_snapshot *snap)
+static __cold void measure(struct table *table,
+			   const struct htally_snapshot *snap)
 {
 	struct htally_row row = { 0 };
 
@@ -56,7 +57,7 @@ static void measure(struct table *table, const struct htally_snapshot *snap)
 }
 
 /* Moves to where a cell of @len bytes starts. One too wide borrows room. */
-static void seek(struct table *table, enum column column, size_t len)
+static __cold void seek(struct table *table, enum column column, size_t len)
 {
 	const size_t width = table->width[column];
 	size_t start;
@@ -74,13 +75,15 @@ static void seek(struct table *table, enum column column, size_t len)
 	htally_text_pad(table->out, table->line_start, start);
 }
 
-static void put_word(struct table *table, enum column column, const char *word)
+static __cold void put_word(struct table *table, enum column column,
+			    const char *word)
 {
 	seek(table, column, strlen(word));
 	htally_escape(table->out, word, HTALLY_AS_FIELD);
 }
 
-static void put_signed(struct table *table, enum column column, int64_t value)
+static __cold void put_signed(struct table *table, enum column column,
+			      int64_t value)
 {
 	if (column == PERCENT && value == HTALLY_NO_PERCENT) {
 		put_word(table, column, "-");
@@ -90,16 +93,16 @@ static void put_signed(struct table *table, enum column column, int64_t value)
 	htally_text_i64(table->out, value, 0);
 }
 
-static void put_unsigned(struct table *table, enum column column,
-			 uint64_t value)
+static __cold void put_unsigned(struct table *table, enum column column,
+				uint64_t value)
 {
 	seek(table, column, htally_u64_width(value));
 	htally_text_u64(table->out, value, 0);
 }
 
-static void put_share(struct table *table, const char *kind,
-		      const struct htally_row *row, int64_t live,
-		      int64_t percent)
+static __cold void put_share(struct table *table, const char *kind,
+			     const struct htally_row *row, int64_t live,
+			     int64_t percent)
 {
 	put_word(table, KIND, kind);
 	put_word(table, SPACE, row->space);
@@ -108,7 +111,8 @@ static void put_share(struct table *table, const char *kind,
 	put_signed(table, PERCENT, percent);
 }
 
-static void put_counter(struct table *table, const struct htally_row *row)
+static __cold void put_counter(struct table *table,
+			       const struct htally_row *row)
 {
 	put_share(table, htally_row_kind_name(row->kind), row, row->live,
 		  row->percent);
@@ -119,7 +123,7 @@ static void put_counter(struct table *table, const struct htally_row *row)
 	htally_text_char(table->out, '\n');
 }
 
-static void put_key(struct htally_text *out, const char *key)
+static __cold void put_key(struct htally_text *out, const char *key)
 {
 	const size_t start = out->total;
 
@@ -128,7 +132,8 @@ static void put_key(struct htally_text *out, const char *key)
 	htally_text_char(out, ' ');
 }
 
-static void put_gauge(struct htally_text *out, const struct htally_row *row)
+static __cold void put_gauge(struct htally_text *out,
+			     const struct htally_row *row)
 {
 	put_key(out, htally_row_kind_name(row->kind));
 	htally_escape(out, row->name, HTALLY_AS_FIELD);
@@ -138,7 +143,8 @@ static void put_gauge(struct htally_text *out, const struct htally_row *row)
 }
 
 /* Ends the space whose mapped row this is, if any. */
-static void put_unaccounted(struct table *table, struct htally_row *mapped)
+static __cold void put_unaccounted(struct table *table,
+				   struct htally_row *mapped)
 {
 	if (mapped->live > 0) {
 		put_share(table, "unaccounted", mapped, mapped->unaccounted,
@@ -148,8 +154,8 @@ static void put_unaccounted(struct table *table, struct htally_row *mapped)
 	mapped->live = 0;
 }
 
-static void put_rows(struct htally_text *out,
-		     const struct htally_snapshot *snap)
+static __cold void put_rows(struct htally_text *out,
+			    const struct htally_snapshot *snap)
 {
 	struct table table = { .out = out };
 	struct htally_row mapped = { 0 };
@@ -173,15 +179,16 @@ static void put_rows(struct htally_text *out,
 	put_unaccounted(&table, &mapped);
 }
 
-static void put_stat(struct htally_text *out, const char *key, uint64_t value)
+static __cold void put_stat(struct htally_text *out, const char *key,
+			    uint64_t value)
 {
 	put_key(out, key);
 	htally_text_u64(out, value, 0);
 	htally_text_char(out, '\n');
 }
 
-static void put_figures(struct htally_text *out,
-			const struct htally_snapshot *snap)
+static __cold void put_figures(struct htally_text *out,
+			       const struct htally_snapshot *snap)
 {
 	const struct htally_figure *figure = NULL;
 
@@ -201,7 +208,8 @@ static void put_figures(struct htally_text *out,
 	}
 }
 
-static void put_host(struct htally_text *out, const struct htally_host *host)
+static __cold void put_host(struct htally_text *out,
+			    const struct htally_host *host)
 {
 	put_key(out, "host");
 	htally_escape(out, *host->name ? host->name : "-", HTALLY_AS_FIELD);
@@ -213,9 +221,9 @@ static void put_host(struct htally_text *out, const struct htally_host *host)
 }
 
 /* With a line that names @host, unless that is NULL. */
-static void put_snapshot(struct htally_text *out,
-			 const struct htally_snapshot *snap,
-			 const struct htally_host *host)
+static __cold void put_snapshot(struct htally_text *out,
+				const struct htally_snapshot *snap,
+				const struct htally_host *host)
 {
 	const uint64_t *stats = snap->data->stats;
 

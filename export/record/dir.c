@@ -17,7 +17,7 @@ static const char *chosen_dir(void)
 }
 
 /* tmpfs comes first, since writeback to a disk can stall a host. */
-int htally_recording_dir(char *buf, size_t size)
+__cold int htally_recording_dir(char *buf, size_t size)
 {
 	const char *chosen = chosen_dir();
 	size_t len;
@@ -63,8 +63,8 @@ static int check_private(int dir, const char *path,
 	return 0;
 }
 
-int htally_record_open_auto_dir(char *path, size_t size,
-				const struct htally_error *error)
+__cold int htally_record_open_auto_dir(char *path, size_t size,
+				       const struct htally_error *error)
 {
 	struct stat info;
 	int dir, ret;

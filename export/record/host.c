@@ -36,7 +36,7 @@ section_of(const struct htally_region *region)
 	return htally_region_section(region, HTALLY_SECTION_HOST);
 }
 
-void htally_host_plan(struct htally_region *region)
+__cold void htally_host_plan(struct htally_region *region)
 {
 	htally_region_plan(region, HTALLY_SECTION_HOST,
 			   sizeof(struct htally_host_section),
@@ -93,9 +93,9 @@ static void identify_self(struct htally_identity *identity)
 		identity->start_ticks = self.start_ticks;
 }
 
-void htally_host_init(const struct htally_region *region,
-		      const struct htally_opts *opts, uint64_t origin_ns,
-		      bool rseq)
+__cold void htally_host_init(const struct htally_region *region,
+			     const struct htally_opts *opts, uint64_t origin_ns,
+			     bool rseq)
 {
 	static uint32_t instances;
 	struct htally_host_section *host = section_of(region);
@@ -117,7 +117,7 @@ void htally_host_init(const struct htally_region *region,
 		identify_self(&host->identity);
 }
 
-void htally_host_fork_child(const struct htally_region *region)
+__cold void htally_host_fork_child(const struct htally_region *region)
 {
 	section_of(region)->pid = (uint32_t)getpid();
 }
@@ -126,14 +126,14 @@ void htally_host_fork_child(const struct htally_region *region)
  * An open file description's lock ends with the host however it dies, is seen
  * across pid namespaces, and can be tested without being taken.
  */
-int htally_host_lock(int fd)
+__cold int htally_host_lock(int fd)
 {
 	struct flock lock = { .l_type = F_WRLCK, .l_len = 1 };
 
 	return fcntl(fd, F_OFD_SETLK, &lock) ? -errno : 0;
 }
 
-int htally_host_lock_heir(int fd)
+__cold int htally_host_lock_heir(int fd)
 {
 	struct flock lock = { .l_type = F_WRLCK,
 			      .l_start = HEIR_BYTE,
@@ -188,8 +188,8 @@ static bool known_gone(const struct htally_host_section *host)
 	return kill((pid_t)host->pid, 0) && errno == ESRCH;
 }
 
-enum htally_host_state htally_host_state(const struct htally_host_section *host,
-					 int fd)
+__cold enum htally_host_state
+htally_host_state(const struct htally_host_section *host, int fd)
 {
 	if (host->exited)
 		return HTALLY_HOST_EXITED;

@@ -11,7 +11,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "export/read/input.h"
 #include "lib/clock.h"
 
 /* Room for a host's name, its numbers and a suffix. */
@@ -102,8 +101,9 @@ static int reserve(int fd, size_t size)
 	return -error;
 }
 
-int htally_record_create(struct htally_record *record, const char *option,
-			 size_t size, const struct htally_error *error)
+__cold int htally_record_create(struct htally_record *record,
+				const char *option, size_t size,
+				const struct htally_error *error)
 {
 	static uint32_t serial;
 	int fd, ret;
@@ -184,23 +184,33 @@ static int publish_auto(struct htally_record *record,
 	return ret;
 }
 
+static bool read_at(int fd, void *buf, size_t size, uint64_t offset)
+{
+	return pread(fd, buf, size, (off_t)offset) == (ssize_t)size;
+}
+
 /*
  * Returns an enum htally_host_state, or 0 if it is no recording. Of one that
- * is damaged or from a newer version, only the lock can tell.
+ * is damaged or from a newer version, only the lock can tell. This does without
+ * the reader, which would then be linked into every host.
  */
 static uint32_t state_of(int fd, uint64_t size)
 {
-	struct htally_input in = { .fd = fd, .size = size };
-	struct htally_host_section host = { 0 };
-	int ret;
+	struct htally_region_header header;
+	const struct htally_extent *at = &header.sections[HTALLY_SECTION_HOST];
+	struct htally_host_section host;
 
 	if (!size)
 		return HTALLY_HOST_EXITED;
-	ret = htally_input_start(&in);
-	if (ret == -ENOEXEC || size < sizeof(in.header.magic))
+	if (!read_at(fd, header.magic, sizeof(header.magic), 0) ||
+	    memcmp(header.magic, HTALLY_REGION_MAGIC, sizeof(header.magic)) !=
+		    0)
 		return 0;
-	if (ret ||
-	    htally_input_read(&in, HTALLY_SECTION_HOST, 0, &host, sizeof(host)))
+	if (!read_at(fd, &header, sizeof(header), 0) ||
+	    header.byte_order != HTALLY_REGION_BYTE_ORDER || !header.version ||
+	    header.version > HTALLY_REGION_VERSION || header.size > size ||
+	    at->size < sizeof(host) ||
+	    !read_at(fd, &host, sizeof(host), at->offset) || host.exited > 1)
 		memset(&host, 0, sizeof(host));
 	return htally_host_state(&host, fd);
 }
@@ -320,9 +330,9 @@ static int explain(const struct htally_record *record, int ret,
 				 context, record->path, refusal->suffix);
 }
 
-int htally_record_publish(struct htally_record *record,
-			  const struct htally_region *region,
-			  const struct htally_error *error)
+__cold int htally_record_publish(struct htally_record *record,
+				 const struct htally_region *region,
+				 const struct htally_error *error)
 {
 	struct refusal refusal = { .suffix = "" };
 	int ret;
@@ -340,8 +350,8 @@ int htally_record_publish(struct htally_record *record,
 	return ret ? explain(record, ret, &refusal, error) : 0;
 }
 
-void htally_record_finish(struct htally_record *record,
-			  const struct htally_region *region)
+__cold void htally_record_finish(struct htally_record *record,
+				 const struct htally_region *region)
 {
 	struct htally_host_section *host =
 		htally_region_section(region, HTALLY_SECTION_HOST);
@@ -354,7 +364,7 @@ void htally_record_finish(struct htally_record *record,
 		unlink(record->path);
 }
 
-void htally_record_close(struct htally_record *record)
+__cold void htally_record_close(struct htally_record *record)
 {
 	drop_draft(record);
 	htally_fd_close(&record->file);

@@ -30,7 +30,8 @@ typedef void htally_printer_fn(struct htally_text *out,
 			       const struct htally_snapshot *snap);
 
 #define HTALLY_PRINTER_DECLARED(value, name, arg)                              \
-	htally_printer_fn htally_print_##name;
+	void htally_print_##name(struct htally_text *out,                      \
+				 const struct htally_snapshot *snap);
 HTALLY_FORMATS(HTALLY_PRINTER_DECLARED, HTALLY_FORMAT_SKIPPED, 0)
 
 /* NULL if @format has none. A call to this links them all. */

@@ -12,21 +12,25 @@
 
 _Static_assert(!offsetof(struct htally, filter), "as htally_maybe_sampled()");
 
-void htally_alloc_plan(struct htally *tally, const struct htally_opts *opts)
+static int plan(struct htally *tally, const struct htally_opts *opts,
+		const struct htally_error *error)
 {
+	(void)error;
 	htally_profile_plan(&tally->profile, &tally->region,
 			    tally->names.capacity, opts);
 	if (!tally->profile.kept)
-		return;
+		return 0;
 	htally_strings_plan(&tally->strings, &tally->region,
 			    opts->string_space);
 	htally_region_plan(&tally->region, HTALLY_SECTION_MODULES, MODULES_SIZE,
 			   HTALLY_CHILD_COPY);
+	return 0;
 }
 
 static size_t frames_size(const struct htally_alloc *alloc)
 {
-	return (size_t)HTALLY_BENCHES * alloc->depth * sizeof(*alloc->frames);
+	return (size_t)HTALLY_STACK_BUFFERS * alloc->depth *
+	       sizeof(*alloc->frames);
 }
 
 static int init_unwinder(struct htally *tally)
@@ -44,7 +48,8 @@ static int init_unwinder(struct htally *tally)
 	return alloc->unwinder ? 0 : -ENOMEM;
 }
 
-int htally_alloc_init(struct htally *tally, const struct htally_opts *opts)
+static int set_up(struct htally *tally, const struct htally_opts *opts,
+		  const struct htally_error *error)
 {
 	struct htally_alloc *alloc = &tally->alloc;
 
@@ -57,52 +62,59 @@ int htally_alloc_init(struct htally *tally, const struct htally_opts *opts)
 	alloc->probe = opts->stack_probe == HTALLY_SWITCH_ON;
 	alloc->depth = opts->stack_depth;
 	alloc->frames = htally_vm_map(frames_size(alloc));
-	if (!alloc->frames ||
-	    htally_strings_init(
-		    &tally->strings, &tally->region, opts->string_space,
-		    &tally->stats.values[HTALLY_STAT_STRINGS_LOST]) ||
-	    htally_profile_init(&tally->profile, &tally->stats, tally->filter,
-				opts))
-		return -ENOMEM;
 	htally_budget_init(&alloc->budget, opts->budget_ppm);
-	htally_set_sample_bytes(tally, HTALLY_STREAM_ALL, opts->sample_bytes);
-	htally_set_sample_bytes(tally, HTALLY_STREAM_OUTLINE,
-				opts->outline_bytes);
-	return opts->unwind == HTALLY_UNWIND_OFF ? 0 : init_unwinder(tally);
+	if (!alloc->frames ||
+	    htally_profile_init(&tally->profile, &tally->stats, tally->filter,
+				opts) ||
+	    (opts->unwind != HTALLY_UNWIND_OFF && init_unwinder(tally)))
+		return htally_fail_errno(
+			error, -ENOMEM,
+			"can't map the tables for allocation sampling");
+	return 0;
 }
 
-void htally_alloc_exit(struct htally *tally)
+static void fork_child(struct htally *tally)
 {
 	struct htally_alloc *alloc = &tally->alloc;
 
-	if (alloc->unwinder)
-		htally_unwinder_free(alloc->unwinder);
-	htally_vm_unmap(alloc->own_modules, MODULES_SIZE);
-	htally_profile_exit(&tally->profile);
-	htally_strings_exit(&tally->strings);
-	htally_vm_unmap(alloc->frames, frames_size(alloc));
-}
-
-void htally_alloc_release_benches(struct htally_alloc *alloc)
-{
-	for (uint32_t i = 0; i < HTALLY_BENCHES; i++)
-		if (alloc->benches[i].holder &&
-		    !htally_token_mine(&alloc->benches[i]))
-			htally_token_release(&alloc->benches[i]);
-}
-
-void htally_alloc_fork_child(struct htally *tally)
-{
-	struct htally_alloc *alloc = &tally->alloc;
-
-	/* Or every child would sample the same points as its siblings. */
+	/* The threads that held the other buffers are gone. */
+	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)
+		if (alloc->buffers[i].holder &&
+		    !htally_token_mine(&alloc->buffers[i]))
+			htally_token_release(&alloc->buffers[i]);
+	if (!htally_region_writable(&tally->region))
+		return;
+	/* With one seed, every child would sample the same points. */
 	alloc->seed = htally_mix(alloc->seed ^ (uint64_t)getpid());
 	alloc->forks++;
 	if (alloc->unwinder)
 		htally_unwinder_fork_child(alloc->unwinder);
 	htally_profile_fork_child(&tally->profile);
-	/* It may have been set since the figures were copied. */
-	htally_alloc_show(tally);
+}
+
+static void tear_down(struct htally *tally)
+{
+	struct htally_alloc *alloc = &tally->alloc;
+
+	htally_unwinder_free(alloc->unwinder);
+	htally_vm_unmap(alloc->own_modules, MODULES_SIZE);
+	htally_profile_exit(&tally->profile);
+	htally_vm_unmap(alloc->frames, frames_size(alloc));
+}
+
+/* A host that samples must set a thread up, below, and so links this. */
+const struct htally_part htally_alloc_part = {
+	.needs = &htally_strings_part,
+	.plan = plan,
+	.set_up = set_up,
+	.fork_child = fork_child,
+	.tear_down = tear_down,
+};
+
+void htally_thread_init_bare(struct htally_thread *thread, struct htally *tally)
+{
+	*thread = (struct htally_thread){ .tally = tally };
+	htally_thread_seed(thread);
 }
 
 int htally_thread_init(struct htally_thread *thread, struct htally *tally)
@@ -115,6 +127,8 @@ int htally_thread_init(struct htally_thread *thread, struct htally *tally)
 	int ret;
 
 	htally_thread_init_bare(thread, tally);
+	if (!tally->alloc.frames)
+		return -ENOTSUP;
 	/* The host may be the allocator that libc is about to call. */
 	thread->busy = 1;
 	ret = pthread_getattr_np(pthread_self(), &attr);
@@ -132,13 +146,6 @@ int htally_thread_init(struct htally_thread *thread, struct htally *tally)
 	thread->busy = 0;
 	errno = saved;
 	return -ret;
-}
-
-uint32_t htally_type(struct htally *tally, const char *name)
-{
-	if (!htally_region_writable(&tally->region))
-		return 0;
-	return htally_string_add(&tally->strings, name, 0);
 }
 
 int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
@@ -170,18 +177,18 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
 
 int htally_alloc_callback_remove(struct htally_alloc_callback *callback)
 {
-	const struct htally_token *benches;
+	const struct htally_token *buffers;
 
 	if (!callback)
 		return 0;
-	benches = callback->owner->benches;
-	for (uint32_t i = 0; i < HTALLY_BENCHES; i++)
-		if (htally_token_mine(&benches[i]))
+	buffers = callback->owner->buffers;
+	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)
+		if (htally_token_mine(&buffers[i]))
 			return -EDEADLK;
-	/* [token] A bench taken after its wait below sees this. */
+	/* [token] A buffer taken after its wait below sees this. */
 	store_seq(&callback->fn, NULL);
-	for (uint32_t i = 0; i < HTALLY_BENCHES; i++)
-		htally_token_wait(&benches[i]);
+	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)
+		htally_token_wait(&buffers[i]);
 	htally_lock();
 	callback->owner = NULL;
 	htally_unlock();

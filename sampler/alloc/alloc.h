@@ -2,9 +2,9 @@
 /*
  * An instance's state for allocation sampling.
  *
- * A thread that takes a sample borrows a bench: room for the stack, which must
+ * A thread that takes a sample borrows a buffer: room for the stack, which must
  * not lie on the host's own. Holding its token is also the read section of the
- * allocation callbacks, so removing one waits for each bench in turn.
+ * allocation callbacks, so removing one waits for each buffer in turn.
  */
 #ifndef HTALLY_SAMPLER_ALLOC_ALLOC_H
 #define HTALLY_SAMPLER_ALLOC_ALLOC_H
@@ -17,7 +17,7 @@
 
 #define HTALLY_STREAMS 2
 #define HTALLY_ALLOC_CALLBACKS 8
-#define HTALLY_BENCHES 256
+#define HTALLY_STACK_BUFFERS 256
 
 struct htally_alloc_callback {
 	htally_alloc_fn *fn; /* NULL once removed */
@@ -38,18 +38,13 @@ struct htally_alloc {
 	struct htally_unwinder *unwinder;
 	struct htally_module_record *own_modules; /* if not in the region */
 	uint32_t depth;
-	uint64_t *frames; /* @depth for each bench */
+	uint64_t *frames; /* @depth for each buffer */
 	struct htally_alloc_callback callbacks[HTALLY_ALLOC_CALLBACKS];
-	struct htally_token benches[HTALLY_BENCHES];
+	struct htally_token buffers[HTALLY_STACK_BUFFERS];
 };
 
-void htally_alloc_plan(struct htally *tally, const struct htally_opts *opts);
-int htally_alloc_init(struct htally *tally, const struct htally_opts *opts);
-void htally_alloc_exit(struct htally *tally);
-/* In a child: those that other threads held. */
-void htally_alloc_release_benches(struct htally_alloc *alloc);
-/* Once the child has a region of its own. */
-void htally_alloc_fork_child(struct htally *tally);
+/* Gives a thread its own streams of random numbers. Wait-free. */
+void htally_thread_seed(struct htally_thread *thread);
 
 /* All below are wait-free, and need the region to be writable. */
 
@@ -58,7 +53,7 @@ void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
 		       const struct htally_allocation *allocation,
 		       uint64_t distance, const void *entry);
 /* Puts the first stream's distance in the figures; returns it, as widened. */
-uint64_t htally_alloc_show(struct htally *tally);
+uint64_t htally_distance_publish(struct htally *tally);
 /* Counts the time since @start as ours; with @budgeted, against the budget. */
 void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted);
 

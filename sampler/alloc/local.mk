@@ -3,7 +3,9 @@
 library_sources += \
 	sampler/alloc/alloc.c sampler/alloc/alloc.h \
 	sampler/alloc/budget.c sampler/alloc/budget.h \
+	sampler/alloc/distance.c \
 	sampler/alloc/fate.c \
+	sampler/alloc/ffi.c \
 	sampler/alloc/points.c \
 	sampler/alloc/take.c \
 	sampler/alloc/trace.c

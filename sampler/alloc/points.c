@@ -8,8 +8,6 @@
  * provided that the allocation at hand is judged by the old draw: that it
  * ended a leg is a hint that it covers the point.
  */
-#include <errno.h>
-
 #include "lib/hash.h"
 #include "lib/math.h"
 #include "sampler/instance/instance.h"
@@ -17,13 +15,10 @@
 /* One less, since a leg ends only with the first byte past it. */
 #define LEG_MAX (HTALLY_SAMPLE_DELAY - 1)
 
-/* Each lost attempt means that the distance was set again meanwhile. */
-#define SHOW_ATTEMPTS 8
-
 /* In a public function: stacks leave our own frames out. */
 #define HOST_FRAME __builtin_return_address(0)
 
-static void seed(struct htally_thread *thread)
+void htally_thread_seed(struct htally_thread *thread)
 {
 	struct htally_alloc *alloc = &thread->tally->alloc;
 	uint64_t state = htally_mix(alloc->seed) ^
@@ -34,53 +29,16 @@ static void seed(struct htally_thread *thread)
 	thread->forks = alloc->forks;
 }
 
-void htally_thread_init_bare(struct htally_thread *thread, struct htally *tally)
+/* An instance from a module that does not sample has no buffers. */
+static bool can_sample(const struct htally *tally)
 {
-	*thread = (struct htally_thread){ .tally = tally };
-	seed(thread);
-}
-
-static uint64_t widen(uint64_t distance, uint32_t doublings)
-{
-	if (distance == HTALLY_SAMPLE_ALL)
-		return distance;
-	return MIN_OF(distance << doublings, HTALLY_SAMPLE_MAX);
-}
-
-/* Looks before it stores, so that the line stays shared. */
-static void show_stat(const struct htally *tally, enum htally_stat stat,
-		      uint64_t value)
-{
-	uint64_t *shown = &tally->stats.values[stat];
-
-	if (load_seq(shown) != value)
-		store_seq(shown, value);
-}
-
-uint64_t htally_alloc_show(struct htally *tally)
-{
-	const struct htally_alloc *alloc = &tally->alloc;
-	const uint64_t *distance = &alloc->distances[HTALLY_STREAM_ALL];
-	uint64_t asked, widened;
-	uint32_t attempts = 0;
-
-	/*
-	 * [alloc-shown] Pairs with htally_set_sample_bytes(). A store that lands
-	 * on a later distance's is followed by a load that finds that distance.
-	 */
-	do {
-		asked = load_seq(distance);
-		widened = widen(asked, load_relaxed(&alloc->budget.doublings));
-		show_stat(tally, HTALLY_STAT_SAMPLE_BYTES, asked);
-		show_stat(tally, HTALLY_STAT_SAMPLE_BYTES_NOW, widened);
-	} while (load_seq(distance) != asked && ++attempts < SHOW_ATTEMPTS);
-	return widened;
+	return htally_region_writable(&tally->region) && tally->alloc.frames;
 }
 
 static uint64_t review(struct htally *tally, uint64_t now)
 {
 	htally_budget_review(&tally->alloc.budget, now);
-	return htally_alloc_show(tally);
+	return htally_distance_publish(tally);
 }
 
 void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted)
@@ -100,7 +58,7 @@ void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted)
 
 static uint64_t distance_now(struct htally *tally, enum htally_stream stream)
 {
-	if (!htally_region_writable(&tally->region))
+	if (!can_sample(tally))
 		return 0;
 	/* Debt is paid off by time alone, with no sample to notice it. */
 	if (stream == HTALLY_STREAM_ALL &&
@@ -118,7 +76,7 @@ static uint64_t draw(struct htally_thread *thread, enum htally_stream stream,
 	if (distance <= HTALLY_SAMPLE_ALL)
 		return distance ? 0 : LEG_MAX;
 	if (unlikely(thread->forks != thread->tally->alloc.forks))
-		seed(thread);
+		htally_thread_seed(thread);
 	bits = (htally_random(&thread->random[stream]) >> 11) + 1;
 	return (uint64_t)(-htally_log((double)bits * 0x1p-53) *
 			  (double)distance);
@@ -162,7 +120,7 @@ void htally_alloc_record(struct htally_thread *thread,
 			 uint64_t distance)
 {
 	if (distance && distance <= HTALLY_SAMPLE_MAX && allocation->size &&
-	    !thread->busy && htally_region_writable(&thread->tally->region))
+	    !thread->busy && can_sample(thread->tally))
 		htally_alloc_take(thread, HTALLY_STREAM_ALL, allocation,
 				  distance, HOST_FRAME);
 }
@@ -209,21 +167,4 @@ bool htally_outline_note(struct htally_thread *thread,
 	return offer(thread, HTALLY_STREAM_OUTLINE,
 		     &thread->gaps[HTALLY_STREAM_OUTLINE], allocation,
 		     HOST_FRAME);
-}
-
-int htally_set_sample_bytes(struct htally *tally, enum htally_stream stream,
-			    uint64_t distance)
-{
-	if (!distance || (uint32_t)stream >= HTALLY_STREAMS)
-		return -EINVAL;
-	if (distance == HTALLY_OFF)
-		distance = 0;
-	if (distance > HTALLY_SAMPLE_MAX)
-		return -ERANGE;
-	/* [alloc-shown] */
-	store_seq(&tally->alloc.distances[stream], distance);
-	if (stream == HTALLY_STREAM_ALL &&
-	    htally_region_writable(&tally->region))
-		htally_alloc_show(tally);
-	return 0;
 }

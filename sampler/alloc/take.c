@@ -59,15 +59,15 @@ static void describe(struct taking *taking)
 }
 
 /* The lowest free one, so that few are ever resident. */
-static struct htally_token *borrow_bench(struct htally_alloc *alloc,
-					 struct htally_trace *trace)
+static struct htally_token *borrow_buffer(struct htally_alloc *alloc,
+					  struct htally_trace *trace)
 {
-	for (uint32_t i = 0; i < HTALLY_BENCHES; i++) {
-		if (htally_token_try(&alloc->benches[i])) {
+	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++) {
+		if (htally_token_try(&alloc->buffers[i])) {
 			trace->frames =
 				alloc->frames + (size_t)i * alloc->depth;
 			trace->capacity = alloc->depth;
-			return &alloc->benches[i];
+			return &alloc->buffers[i];
 		}
 	}
 	return NULL;
@@ -157,19 +157,19 @@ void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
 		.sample.distance = distance,
 		.tally = tally,
 	};
-	struct htally_token *bench = NULL;
+	struct htally_token *buffer = NULL;
 
 	thread->busy = 1;
 	describe(&taking);
 	if (called || (profiled && tally->profile.kept)) {
-		bench = borrow_bench(&tally->alloc, &taking.trace);
-		if (bench)
+		buffer = borrow_buffer(&tally->alloc, &taking.trace);
+		if (buffer)
 			htally_alloc_trace(
 				thread,
 				allocation->caller ? allocation->caller : entry,
 				&taking.trace);
 		taking.sample.depth = taking.trace.depth;
-		taking.sample.cut = !bench || taking.trace.cut;
+		taking.sample.cut = !buffer || taking.trace.cut;
 	}
 	/* A walker may have forked. */
 	if (htally_region_writable(&tally->region)) {
@@ -179,13 +179,13 @@ void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
 			note_outline(&taking);
 		htally_alloc_charge(tally, start, profiled);
 	}
-	if (called && bench)
+	if (called && buffer)
 		run_callbacks(&tally->alloc, &taking.sample);
 	else if (called)
 		htally_stats_add(&tally->stats,
 				 HTALLY_STAT_ALLOC_CALLBACKS_LOST, 1);
-	if (bench)
-		htally_token_release(bench);
+	if (buffer)
+		htally_token_release(buffer);
 	thread->busy = 0;
 	errno = saved;
 }

@@ -8,6 +8,66 @@
 
 /* Names in parentheses escape the macros of HTALLY_NO_CENSUS. */
 
+static int plan(struct htally *tally, const struct htally_opts *opts,
+		const struct htally_error *error)
+{
+	(void)opts;
+	(void)error;
+	htally_census_store_plan(&tally->region);
+	return 0;
+}
+
+static void attach(struct htally *tally)
+{
+	htally_mailbox_init(&tally->census.mailbox, &tally->region,
+			    HTALLY_MAILBOX_CENSUS);
+	htally_census_store_init(&tally->census.store, &tally->region);
+}
+
+static int set_up(struct htally *tally, const struct htally_opts *opts,
+		  const struct htally_error *error)
+{
+	(void)error;
+	tally->census.when = opts->census;
+	tally->census.space = opts->census_space;
+	attach(tally);
+	return 0;
+}
+
+/* A census under way, and any request for one, were the parent's. */
+static void fork_child(struct htally *tally)
+{
+	struct htally_census_state *census = &tally->census;
+
+	census->turns = (struct htally_census_turns){
+		.forks = census->turns.forks + 1,
+	};
+	if (census->phase == HTALLY_CENSUS_DISABLED)
+		return;
+	census->phase = HTALLY_CENSUS_IDLE;
+	census->path_state = HTALLY_CENSUS_PATH_FREE;
+	census->requested = false;
+	census->number = 0;
+	attach(tally);
+	if (htally_region_writable(&tally->region))
+		census->store.section->enabled = 1;
+	htally_census_images_forget(&census->images);
+}
+
+static void tear_down(struct htally *tally)
+{
+	htally_census_images_unmap(&tally->census.images);
+}
+
+/* A host that takes censuses must enable them, below, and so links this. */
+const struct htally_part htally_census_part = {
+	.needs = &htally_strings_part,
+	.plan = plan,
+	.set_up = set_up,
+	.fork_child = fork_child,
+	.tear_down = tear_down,
+};
+
 int htally_census_enable(struct htally *tally)
 {
 	struct htally_census_state *census;
@@ -18,6 +78,8 @@ int htally_census_enable(struct htally *tally)
 	if (!htally_region_writable(&tally->region))
 		return -ECHILD;
 	census = &tally->census;
+	if (!htally_census_present(census))
+		return -ENOTSUP;
 	htally_lock();
 	if (load_relaxed(&census->phase) == HTALLY_CENSUS_DISABLED) {
 		ret = htally_census_images_map(&census->images, census->space,
@@ -125,10 +187,12 @@ bool htally_census_start(struct htally *tally, enum htally_census_phase phase,
 bool(htally_census_begin)(struct htally *tally)
 {
 	struct htally_census_state *census = &tally->census;
-	/* The numbers for "off" and "exit" are never reached. */
-	const bool due =
-		(add_relaxed(&census->collections, 1) + 1) % census->when == 0;
+	bool due;
 
+	if (!htally_census_present(census))
+		return false;
+	/* The numbers for "off" and "exit" are never reached. */
+	due = (add_relaxed(&census->collections, 1) + 1) % census->when == 0;
 	return (due || htally_census_flagged(census)) &&
 	       htally_census_start(tally, HTALLY_CENSUS_SWEEPING, due);
 }

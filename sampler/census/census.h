@@ -56,18 +56,20 @@ struct htally_census_state {
 	char path[HTALLY_PATH_SIZE];
 };
 
-void htally_census_init(struct htally_census_state *census,
-			const struct htally_region *region,
-			const struct htally_opts *opts);
-void htally_census_fork_child(struct htally_census_state *census,
-			      const struct htally_region *region);
+/* False for an instance from a module that takes no census. */
+static inline bool
+htally_census_present(const struct htally_census_state *census)
+{
+	return census->when;
+}
 
 /* A hint that htally_census_start() is worth calling. */
 static inline bool
 htally_census_flagged(const struct htally_census_state *census)
 {
 	return load_relaxed(&census->requested) ||
-	       htally_mailbox_flagged(&census->mailbox);
+	       (htally_census_present(census) &&
+		htally_mailbox_flagged(&census->mailbox));
 }
 
 /* Enters @phase if a census is @due or requested, and none is under way. */

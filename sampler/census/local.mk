@@ -1,8 +1,6 @@
 # When a page census is taken.
 
-library_sources += \
-	sampler/census/census.h \
-	sampler/census/state.c
+library_sources += sampler/census/census.h sampler/census/ffi.c
 
 if PAGE_CENSUS
 library_sources += sampler/census/census.c sampler/census/turns.c

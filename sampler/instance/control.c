@@ -37,7 +37,7 @@ static void apply(struct htally *tally, const uint64_t *values)
 		htally_reset_peaks(tally);
 }
 
-void htally_control_serve(struct htally *tally)
+__cold void htally_control_serve(struct htally *tally)
 {
 	struct htally_letter letter;
 	int ret;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The inline functions as real symbols, from the same bodies. */
+/* The inline functions of the core as real symbols, for FFI callers. */
 #define HTALLY_INLINE
-#define HTALLY_REAL_SYMBOLS
 
-#include <heaptally/heaptally.h>
+#include <heaptally/counters.h>
+#include <heaptally/sampler.h>

@@ -16,7 +16,7 @@ static struct htally_token exit_walk;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static int atfork_error;
 
-static void prepare(void)
+static __cold void prepare(void)
 {
 	if (!load_relaxed(&recorded))
 		return;
@@ -29,7 +29,7 @@ static void prepare(void)
 	htally_delay(HTALLY_DELAY_FORK);
 }
 
-static void in_parent(void)
+static __cold void in_parent(void)
 {
 	const int saved = errno;
 
@@ -44,29 +44,21 @@ static void in_parent(void)
 
 static void adopt(struct htally *tally)
 {
-	bool own_region;
-
 	if (!htally_token_mine(&tally->token))
 		htally_token_release(&tally->token);
-	htally_alloc_release_benches(&tally->alloc);
 	htally_ring_fork_child(&tally->ring);
-	htally_log_close(&tally->log);
-	htally_record_close(&tally->record);
 	htally_schedule_poke(&tally->schedule);
-	own_region = htally_region_fork_child(&tally->region);
-	htally_census_fork_child(&tally->census, &tally->region);
-	if (!own_region)
-		return;
-	htally_counters_arm(&tally->counters);
-	htally_names_fork_child(&tally->names);
-	htally_ring_fork_region(&tally->ring, &tally->region);
-	htally_timeline_fork_child(&tally->timeline, &tally->region);
-	htally_gc_fork_child(&tally->gc);
-	htally_alloc_fork_child(tally);
-	htally_host_fork_child(&tally->region);
+	if (htally_region_fork_child(&tally->region)) {
+		htally_counters_arm(&tally->counters);
+		htally_names_fork_child(&tally->names);
+		htally_ring_fork_region(&tally->ring, &tally->region);
+		/* It may have been set since the figures were copied. */
+		htally_distance_publish(tally);
+	}
+	htally_parts_fork_child(tally);
 }
 
-static void in_child(void)
+static __cold void in_child(void)
 {
 	htally_process_fork_child();
 	recorded = false;
@@ -92,11 +84,14 @@ static void install_handlers(void)
 	atfork_error = pthread_atfork(prepare, in_parent, in_child);
 }
 
-int htally_fork_enlist(struct htally *tally)
+__cold int htally_fork_install(void)
 {
 	pthread_once(&once, install_handlers);
-	if (atfork_error)
-		return -atfork_error;
+	return -atfork_error;
+}
+
+__cold void htally_fork_enlist(struct htally *tally)
+{
 	htally_lock();
 	if (tally->region.shared)
 		store_relaxed(&recorded, true);
@@ -104,10 +99,9 @@ int htally_fork_enlist(struct htally *tally)
 	/* A child walks the list as it is at any moment. */
 	store_release(&instances, tally);
 	htally_unlock();
-	return 0;
 }
 
-void htally_fork_delist(struct htally *tally)
+__cold void htally_fork_delist(struct htally *tally)
 {
 	struct htally **link = &instances;
 

@@ -5,13 +5,12 @@
 #include "sampler/instance/instance.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "lib/vm.h"
 #include "purposes/cpu.h"
 #include "sampler/instance/options.h"
 
-static void plan(struct htally *tally, const struct htally_opts *opts)
+static void plan_core(struct htally *tally, const struct htally_opts *opts)
 {
 	struct htally_names *names = &tally->names;
 
@@ -27,14 +26,7 @@ static void plan(struct htally *tally, const struct htally_opts *opts)
 	htally_stats_plan(&tally->region, names->capacity);
 	htally_ring_plan(&tally->ring, &tally->region, opts->history,
 			 names->capacity);
-	htally_host_plan(&tally->region);
 	htally_mailbox_plan(&tally->region);
-	htally_census_store_plan(&tally->region);
-	htally_gc_plan(&tally->gc, &tally->region, opts->events);
-	if (*opts->record)
-		htally_timeline_plan(&tally->timeline, &tally->region,
-				     opts->timeline, names->capacity);
-	htally_alloc_plan(tally, opts);
 }
 
 static size_t scratch_size(const struct htally *tally)
@@ -42,7 +34,7 @@ static size_t scratch_size(const struct htally *tally)
 	return htally_snapshot_data_size(tally->names.capacity);
 }
 
-static int init_layers(struct htally *tally, const struct htally_opts *opts)
+static int set_up_core(struct htally *tally, const struct htally_opts *opts)
 {
 	htally_counters_init(&tally->counters);
 	tally->scratch.data = htally_vm_map(scratch_size(tally));
@@ -53,22 +45,16 @@ static int init_layers(struct htally *tally, const struct htally_opts *opts)
 				  &tally->token))
 		return -ENOMEM;
 	htally_stats_init(&tally->stats, &tally->names);
-	htally_stats_set(&tally->stats, HTALLY_STAT_GC_PAGE_BYTES,
-			 opts->gc_page_bytes);
-	htally_gc_init(&tally->gc, &tally->stats, &tally->clock);
-	htally_timeline_init(&tally->timeline, &tally->region);
 	htally_mailbox_init(&tally->settings, &tally->region,
 			    HTALLY_MAILBOX_SETTINGS);
-	htally_census_init(&tally->census, &tally->region, opts);
 	tally->rcu = opts->rcu;
 	htally_clock_init(&tally->clock, opts->clock, opts->clock_arg);
 	htally_period_start(&tally->schedule.period, opts->interval_ns, 0);
 	tally->schedule.due = tally->schedule.period.deadline;
-	htally_host_init(&tally->region, opts, tally->clock.origin,
-			 htally_uses_rseq(tally));
-	if (htally_alloc_init(tally, opts))
-		return -ENOMEM;
-	return htally_fork_enlist(tally);
+	htally_set_sample_bytes(tally, HTALLY_STREAM_ALL, opts->sample_bytes);
+	htally_set_sample_bytes(tally, HTALLY_STREAM_OUTLINE,
+				opts->outline_bytes);
+	return 0;
 }
 
 static int set_up(struct htally *tally, const struct htally_opts *opts,
@@ -80,28 +66,24 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 		return htally_fail(
 			error, -ENOTSUP,
 			"libc has no rseq area, as in a static program's plug-in");
-	plan(tally, opts);
-	ret = htally_record_create(&tally->record, opts->record,
-				   tally->region.size, error);
+	ret = htally_fork_install();
+	if (ret)
+		return htally_fail_errno(error, ret, "can't add fork handlers");
+	plan_core(tally, opts);
+	ret = htally_parts_plan(tally, opts, error);
 	if (ret)
 		return ret;
 	ret = htally_region_map(&tally->region,
 				htally_record_fd(&tally->record));
 	if (!ret)
-		ret = init_layers(tally, opts);
+		ret = set_up_core(tally, opts);
 	if (ret)
 		return htally_fail_errno(error, ret, "can't map %zu bytes",
 					 tally->region.size);
-	ret = htally_log_open(&tally->log, opts->log_file,
-			      tally->record.automatic ? "" : opts->record,
-			      opts->log_format == HTALLY_LOG_TEXT ?
-				      htally_print_text :
-				      htally_print_mpl,
-			      error);
-	/* Last, so that a reader never finds half a recording. */
-	return ret ? ret :
-		     htally_record_publish(&tally->record, &tally->region,
-					   error);
+	ret = htally_parts_set_up(tally, opts, error);
+	if (!ret)
+		htally_fork_enlist(tally);
+	return ret;
 }
 
 static int create(const struct htally_opts *opts, struct htally **out,
@@ -120,8 +102,8 @@ static int create(const struct htally_opts *opts, struct htally **out,
 	return ret;
 }
 
-int htally_new_explain(const struct htally_opts *opts, struct htally **out,
-		       char *err, size_t err_size)
+__cold int htally_new_explain(const struct htally_opts *opts,
+			      struct htally **out, char *err, size_t err_size)
 {
 	const struct htally_error error = { err, err_size };
 	struct htally_opts *resolved;
@@ -145,37 +127,18 @@ int htally_new(const struct htally_opts *opts, struct htally **out)
 	return htally_new_explain(opts, out, NULL, 0);
 }
 
-void htally_finish(struct htally *tally)
-{
-	if (!htally_record_path(&tally->record) ||
-	    !htally_region_writable(&tally->region))
-		return;
-	/* A child that bypassed the fork handlers, where no page is wiped. */
-	if (tally->record.maker != getpid())
-		return;
-	/* At exit, an injected clock's state may be gone. */
-	if (!tally->clock.injected)
-		htally_raise(&tally->stats.values[HTALLY_STAT_TIME_NS],
-			     htally_clock_now(&tally->clock));
-	htally_record_finish(&tally->record, &tally->region);
-}
-
-/* Each step accepts a part that was never set up. */
-void htally_destroy(struct htally *tally)
+/* Each step accepts what was never set up. */
+__cold void htally_destroy(struct htally *tally)
 {
 	if (!tally)
 		return;
 	htally_fork_delist(tally);
-	htally_finish(tally);
-	htally_log_close(&tally->log);
-	htally_alloc_exit(tally);
+	htally_parts_tear_down(tally);
 	htally_callbacks_exit(&tally->callbacks);
-	htally_census_images_unmap(&tally->census.images);
 	htally_ring_exit(&tally->ring);
 	htally_names_exit(&tally->names);
 	htally_vm_unmap(tally->scratch.data, scratch_size(tally));
 	htally_region_unmap(&tally->region);
-	htally_record_close(&tally->record);
 	htally_vm_unmap(tally, sizeof(*tally));
 }
 
@@ -197,11 +160,6 @@ int htally_gauge_add(struct htally *tally, const char *name,
 bool htally_uses_rseq(const struct htally *tally)
 {
 	return tally->counters.rseq_offset;
-}
-
-const char *htally_recording_path(const struct htally *tally)
-{
-	return htally_record_path(&tally->record);
 }
 
 const char *htally_version(void)

@@ -13,6 +13,7 @@
 #include "sampler/alloc/alloc.h"
 #include "sampler/callbacks.h"
 #include "sampler/census/census.h"
+#include "sampler/instance/parts.h"
 #include "stats/gc.h"
 
 struct htally_schedule {
@@ -47,6 +48,7 @@ struct htally {
 	struct htally_stats stats;
 	enum htally_rcu rcu;
 	struct htally *next; /* among the process's instances */
+	const struct htally_part *const *parts;
 
 	struct htally_gc gc;
 	struct htally_ring ring;
@@ -63,8 +65,10 @@ struct htally {
 /* Makes the next poll look at every deadline again. Wait-free. */
 void htally_schedule_poke(struct htally_schedule *schedule);
 
+/* Installs the fork handlers, once. Returns 0 or -errno. */
+int htally_fork_install(void);
 /* Has the fork and exit handlers look after an instance, and no longer. */
-int htally_fork_enlist(struct htally *tally);
+void htally_fork_enlist(struct htally *tally);
 void htally_fork_delist(struct htally *tally);
 
 /* Notes a clean end in the recording. The instance stays usable. */

@@ -3,11 +3,17 @@
 library_sources += \
 	sampler/instance/capture.c \
 	sampler/instance/control.c sampler/instance/control.h \
+	sampler/instance/events.c \
 	sampler/instance/ffi.c \
 	sampler/instance/fork.c \
 	sampler/instance/gc.c \
 	sampler/instance/instance.c sampler/instance/instance.h \
+	sampler/instance/log.c \
 	sampler/instance/options.c sampler/instance/options.h \
+	sampler/instance/parse.c \
+	sampler/instance/parts.c sampler/instance/parts.h \
 	sampler/instance/read.c \
+	sampler/instance/recording.c \
 	sampler/instance/set.c \
-	sampler/instance/snapshot.c
+	sampler/instance/snapshot.c \
+	sampler/instance/strings.c

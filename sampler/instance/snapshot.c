@@ -49,7 +49,14 @@ void htally_reset_peaks(struct htally *tally)
 	if (!htally_region_writable(&tally->region))
 		return;
 	htally_stats_reset_peaks(&tally->stats);
-	if (tally->profile.kept)
-		htally_sites_reset_peak(&tally->profile.sites,
-					htally_clock_now(&tally->clock));
+	if (tally->profile.kept) {
+		const uint64_t live = load_relaxed(
+			&tally->stats.values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+
+		htally_stats_set(&tally->stats, HTALLY_STAT_PROFILE_PEAK_BYTES,
+				 live);
+		htally_sites_start_epoch(
+			&tally->profile.sites,
+			live ? htally_clock_now(&tally->clock) : 0);
+	}
 }

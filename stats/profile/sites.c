@@ -146,12 +146,6 @@ static uint64_t change_live(struct htally_sites *sites, uint32_t site,
 		       change);
 }
 
-static void start_epoch(struct htally_sites *sites, uint64_t now)
-{
-	add_relaxed(&sites->section->epoch, 1);
-	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, now);
-}
-
 void htally_site_born(struct htally_sites *sites, uint32_t site,
 		      const struct htally_weight *weight, uint64_t now)
 {
@@ -159,7 +153,7 @@ void htally_site_born(struct htally_sites *sites, uint32_t site,
 	const uint64_t live = change_live(sites, site, weight, false);
 
 	if (live > load_relaxed(peak) && htally_raise(peak, live) == live)
-		start_epoch(sites, now);
+		htally_sites_start_epoch(sites, now);
 }
 
 void htally_site_forget(struct htally_sites *sites, uint32_t site,
@@ -179,13 +173,4 @@ void htally_site_died(struct htally_sites *sites, uint32_t site,
 	htally_site_forget(sites, site, weight);
 	add_relaxed(&sites->section->records[site].lifetimes[rank],
 		    weight->objects);
-}
-
-void htally_sites_reset_peak(struct htally_sites *sites, uint64_t now)
-{
-	const uint64_t live = load_relaxed(
-		&sites->stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
-
-	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_BYTES, live);
-	start_epoch(sites, live ? now : 0);
 }

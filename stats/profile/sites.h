@@ -81,6 +81,12 @@ void htally_site_forget(struct htally_sites *sites, uint32_t site,
 void htally_site_died(struct htally_sites *sites, uint32_t site,
 		      const struct htally_weight *weight, uint64_t age_ns);
 
-void htally_sites_reset_peak(struct htally_sites *sites, uint64_t now);
+/* Makes the present the peak. Inline, so that a reset of peaks links no more. */
+static inline void htally_sites_start_epoch(struct htally_sites *sites,
+					    uint64_t now)
+{
+	add_relaxed(&sites->section->epoch, 1);
+	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, now);
+}
 
 #endif

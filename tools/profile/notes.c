@@ -12,7 +12,7 @@ int profile_required(const struct target *target)
 	if (htally_recording_has_profile(target->recording))
 		return 0;
 	return cli_fail(
-		"%s has no heap profile: give the host the option sample-bytes=on",
+		"%s has no heap profile: it takes a host that samples allocations, with the option sample-bytes=on",
 		target->path);
 }
 

@@ -28,12 +28,13 @@ static void put_identity(struct htally_json *json, const struct target *target)
 }
 
 static void put_figure(struct htally_json *json,
-		       const struct htally_figure *figure, uint64_t value)
+		       const struct htally_figure *figure, const char *help,
+		       uint64_t value)
 {
 	htally_json_string(json, "group", figure->group);
 	htally_json_string(json, "key", figure->key);
 	htally_json_string(json, "unit", htally_unit_suffix(figure->unit));
-	htally_json_string(json, "help", figure->help);
+	htally_json_string(json, "help", help);
 	htally_json_u64(json, "value", value);
 }
 
@@ -45,7 +46,7 @@ static void put_figures(struct htally_json *json,
 	htally_json_open(json, "figures", '[');
 	while ((figure = htally_figure_after(figure))) {
 		htally_json_open(json, NULL, '{');
-		put_figure(json, figure,
+		put_figure(json, figure, htally_figure_help(figure),
 			   htally_snapshot_stat(snap, figure->stat));
 		htally_json_close(json, '}');
 	}
@@ -53,29 +54,31 @@ static void put_figures(struct htally_json *json,
 }
 
 static void put_loss(struct htally_json *json,
-		     const struct htally_figure *figure, uint64_t value,
-		     bool spoils_profile)
+		     const struct htally_figure *figure, const char *help,
+		     uint64_t value, bool spoils_profile)
 {
 	if (!value)
 		return;
 	htally_json_open(json, NULL, '{');
-	put_figure(json, figure, value);
+	put_figure(json, figure, help, value);
 	htally_json_bool(json, "spoilsProfile", spoils_profile);
 	htally_json_close(json, '}');
 }
 
 static void put_if_lost(struct htally_json *json,
 			const struct htally_snapshot *snap,
-			const struct htally_figure *figure, const char *group)
+			const struct htally_figure *figure, bool head)
 {
 	const struct htally_loss *loss = htally_loss_of(figure->stat);
 	struct htally_figure shown = *figure;
 
 	if (!loss)
 		return;
-	shown.group = group;
-	shown.help = loss->meaning ? loss->meaning : figure->help;
-	put_loss(json, &shown, htally_snapshot_stat(snap, figure->stat),
+	if (head)
+		*shown.group = '\0';
+	put_loss(json, &shown,
+		 loss->meaning ? loss->meaning : htally_figure_help(figure),
+		 htally_snapshot_stat(snap, figure->stat),
 		 loss->spoils_profile);
 }
 
@@ -83,22 +86,19 @@ static void put_losses(struct htally_json *json,
 		       const struct htally_recording *recording)
 {
 	/* The reader works this one out, so no snapshot has it. */
-	static const struct htally_figure events = {
-		.group = "",
-		.key = "events-missing",
-		.help = "GC events that are not here; the option events keeps more.",
-	};
+	static const struct htally_figure events = { .key = "events-missing" };
 	const struct htally_snapshot *snap =
 		htally_recording_current(recording);
 	const struct htally_figure *figure = NULL;
 
 	htally_json_open(json, "losses", '[');
 	while ((figure = htally_head_after(figure)))
-		put_if_lost(json, snap, figure, "");
-	put_loss(json, &events, htally_recording_events_missing(recording),
-		 false);
+		put_if_lost(json, snap, figure, true);
+	put_loss(json, &events,
+		 "GC events that are not here; the option events keeps more.",
+		 htally_recording_events_missing(recording), false);
 	while ((figure = htally_figure_after(figure)))
-		put_if_lost(json, snap, figure, figure->group);
+		put_if_lost(json, snap, figure, false);
 	htally_json_close(json, ']');
 }
 

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The mean distance between allocation samples. Every host links this, since an
+ * option or another process may set it.
+ */
+#include <errno.h>
+
+#include "sampler/instance/instance.h"
+
+/* Each lost attempt means that the distance was set again meanwhile. */
+#define PUBLISH_ATTEMPTS 8
+
+static uint64_t widen(uint64_t distance, uint32_t doublings)
+{
+	if (distance == HTALLY_SAMPLE_ALL)
+		return distance;
+	return MIN_OF(distance << doublings, HTALLY_SAMPLE_MAX);
+}
+
+/* A needless store would take the cache line from every other CPU. */
+static void store_if_changed(const struct htally *tally, enum htally_stat stat,
+			     uint64_t value)
+{
+	uint64_t *figure = &tally->stats.values[stat];
+
+	if (load_seq(figure) != value)
+		store_seq(figure, value);
+}
+
+uint64_t htally_distance_publish(struct htally *tally)
+{
+	const struct htally_alloc *alloc = &tally->alloc;
+	const uint64_t *distance = &alloc->distances[HTALLY_STREAM_ALL];
+	uint64_t asked, widened;
+	uint32_t attempts = 0;
+
+	/*
+	 * [distance] Pairs with htally_set_sample_bytes(). If our stores overwrite
+	 * the figures of a newer distance, the last load finds that distance, and
+	 * we store again. Otherwise snapshots would go on showing the old one.
+	 */
+	do {
+		asked = load_seq(distance);
+		widened = widen(asked, load_relaxed(&alloc->budget.doublings));
+		store_if_changed(tally, HTALLY_STAT_SAMPLE_BYTES, asked);
+		store_if_changed(tally, HTALLY_STAT_SAMPLE_BYTES_NOW, widened);
+	} while (load_seq(distance) != asked && ++attempts < PUBLISH_ATTEMPTS);
+	return widened;
+}
+
+int htally_set_sample_bytes(struct htally *tally, enum htally_stream stream,
+			    uint64_t distance)
+{
+	if (!distance || (uint32_t)stream >= HTALLY_STREAMS)
+		return -EINVAL;
+	if (distance == HTALLY_OFF)
+		distance = 0;
+	if (distance > HTALLY_SAMPLE_MAX)
+		return -ERANGE;
+	/*
+	 * [distance] Pairs with htally_distance_publish(): a thread that is about
+	 * to overwrite our figures with older ones must see this afterwards.
+	 */
+	store_seq(&tally->alloc.distances[stream], distance);
+	if (stream == HTALLY_STREAM_ALL &&
+	    htally_region_writable(&tally->region))
+		htally_distance_publish(tally);
+	return 0;
+}

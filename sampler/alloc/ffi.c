@@ -1,0 +1,6 @@
+// SPDX-License-Identifier: MIT
+/* The inline functions of sampling as real symbols, for FFI callers. */
+#define HTALLY_INLINE
+#define HTALLY_REAL_SYMBOLS
+
+#include <heaptally/alloc.h>
