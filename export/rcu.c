@@ -81,7 +81,7 @@ static void thread_exit(void *unused)
 	for (uint32_t i = 0; i < RINGS_PER_THREAD; i++)
 		if (sections[i].ring)
 			end_section(&sections[i]);
-	if (registered && known_to_liburcu() && !htally_process_forked())
+	if (registered && known_to_liburcu() && !htally_own_process.forked)
 		urcu_mb_unregister_thread();
 	registered = false;
 	watched = false;
@@ -115,11 +115,11 @@ static int watch_thread(void)
 	return -error;
 }
 
-static int register_thread(void)
+static int register_thread(bool forked)
 {
 	const int ret = watched ? 0 : watch_thread();
 
-	if (ret || known_to_liburcu() || htally_process_forked())
+	if (ret || known_to_liburcu() || forked)
 		return ret;
 	urcu_mb_register_thread();
 	registered = true;
@@ -167,10 +167,9 @@ static void refill_spares(struct htally_ring *ring, bool use_rcu)
 }
 
 int htally_rcu_enter(struct htally_ring *ring, enum htally_rcu mode,
-		     bool sampling)
+		     bool sampling, bool forked)
 {
-	const bool use_rcu =
-		mode != HTALLY_RCU_OFF && !sampling && !htally_process_forked();
+	const bool use_rcu = mode != HTALLY_RCU_OFF && !sampling && !forked;
 	struct section *section = section_of(ring);
 
 	if (section) {
@@ -181,7 +180,7 @@ int htally_rcu_enter(struct htally_ring *ring, enum htally_rcu mode,
 	if (!section)
 		return -EMFILE;
 	if (mode == HTALLY_RCU_AUTO && !sampling) {
-		const int ret = register_thread();
+		const int ret = register_thread(forked);
 
 		if (ret)
 			return ret;

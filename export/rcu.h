@@ -9,7 +9,7 @@
 
 /* @sampling: the thread holds the token, so that nothing can be published. */
 int htally_rcu_enter(struct htally_ring *ring, enum htally_rcu mode,
-		     bool sampling);
+		     bool sampling, bool forked);
 void htally_rcu_leave(struct htally_ring *ring);
 
 #endif

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "lib/process.h"
 #include "lib/vm.h"
 
 /* Lies where the header will. */

@@ -7,7 +7,7 @@
 #ifndef HTALLY_LIB_REGION_H
 #define HTALLY_LIB_REGION_H
 
-#include "lib/compiler.h"
+#include "lib/process.h"
 
 #define HTALLY_REGION_MAGIC "heaptly\n"
 #define HTALLY_REGION_VERSION 1
@@ -69,6 +69,7 @@ struct htally_region_copy;
 struct htally_region {
 	char *base;
 	struct htally_gate *gate;
+	struct htally_process *process;
 	size_t size;
 	bool shared;
 	struct htally_extent sections[HTALLY_SECTIONS];

@@ -110,24 +110,24 @@ void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
 	add_relaxed(&cell->calls, calls);
 }
 
-void htally_count_map(struct htally_space *space, uint64_t units)
+__noinline void htally_count_map(struct htally_space *space, uint64_t units)
 {
 	htally_count_alloc((struct htally_purpose *)space, units);
 }
 
-void htally_count_unmap(struct htally_space *space, uint64_t units)
+__noinline void htally_count_unmap(struct htally_space *space, uint64_t units)
 {
 	htally_count_free((struct htally_purpose *)space, units);
 }
 
 void htally_count_source_map(struct htally_source *source, uint64_t units)
 {
-	htally_count_alloc((struct htally_purpose *)source, units);
+	htally_count_map((struct htally_space *)source, units);
 }
 
 void htally_count_source_unmap(struct htally_source *source, uint64_t units)
 {
-	htally_count_free((struct htally_purpose *)source, units);
+	htally_count_unmap((struct htally_space *)source, units);
 }
 
 /* A gauge is one cell of a column that is otherwise zero: its sum is it. */

@@ -113,7 +113,7 @@ static int add(struct htally_names *names, struct htally_name *name,
 		return -ENAMETOOLONG;
 	memcpy(name->text, text, strlen(text) + 1);
 
-	htally_lock();
+	htally_lock(names->counters->region->process);
 	if (find_locked(names, name) < names->count) {
 		ret = -EEXIST;
 	} else if (names->room[name->kind]) {
@@ -122,7 +122,7 @@ static int add(struct htally_names *names, struct htally_name *name,
 	} else {
 		ret = -ENOSPC;
 	}
-	htally_unlock();
+	htally_unlock(names->counters->region->process);
 	return ret;
 }
 
@@ -215,11 +215,11 @@ static __cold struct htally_entry *make_unknown(struct htally_entry *space)
 	uint32_t id;
 
 	memcpy(name.text, unknown_name, sizeof(unknown_name));
-	htally_lock();
+	htally_lock(names->counters->region->process);
 	id = find_locked(names, &name);
 	entry = id < names->count ? &names->entries[id] :
 				    append_locked(names, &name);
-	htally_unlock();
+	htally_unlock(names->counters->region->process);
 	/* [unknown] Pairs with htally_purpose_unknown(). */
 	store_release(&space->unknown, entry);
 	return entry;

@@ -13,10 +13,11 @@ static uint32_t pool_nodes(const struct htally_callbacks *list)
 }
 
 __cold int htally_callbacks_init(struct htally_callbacks *list,
-				 uint32_t capacity,
-				 const struct htally_token *token)
+				 uint32_t capacity, struct htally_token *token,
+				 struct htally_process *process)
 {
 	list->token = token;
+	list->process = process;
 	list->capacity = capacity;
 	list->pool = htally_vm_map(pool_nodes(list) * sizeof(*list->pool));
 	return list->pool ? 0 : -ENOMEM;
@@ -76,7 +77,7 @@ __cold int htally_callbacks_add(struct htally_callbacks *list,
 {
 	struct htally_callback *node;
 
-	htally_lock();
+	htally_lock(list->process);
 	node = full_locked(list) ? NULL : find_free_locked(list);
 	if (node) {
 		*node = *model;
@@ -90,28 +91,32 @@ __cold int htally_callbacks_add(struct htally_callbacks *list,
 			*out = node;
 		relink_locked(list, NULL, node);
 	}
-	htally_unlock();
+	htally_unlock(list->process);
 	return node ? 0 : -ENOSPC;
 }
 
 static void free_after_walk(struct htally_callback *node)
 {
-	htally_token_wait(node->list->token);
-	htally_lock();
+	const struct htally_callbacks *list = node->list;
+
+	htally_token_wait(list->token);
+	htally_lock(list->process);
 	store_relaxed(&node->state, HTALLY_CALLBACK_FREE);
-	htally_unlock();
+	htally_unlock(list->process);
 }
 
 __cold void htally_callback_remove(struct htally_callback *callback)
 {
+	const struct htally_callbacks *list;
 	const struct htally_token *token;
 	bool linked, walking;
 
 	if (!callback)
 		return;
-	token = callback->list->token;
+	list = callback->list;
+	token = list->token;
 	walking = htally_token_mine(token);
-	htally_lock();
+	htally_lock(list->process);
 	/* It may be removing itself while another thread waits to remove it. */
 	linked = callback->state == HTALLY_CALLBACK_LINKED;
 	if (linked) {
@@ -123,7 +128,7 @@ __cold void htally_callback_remove(struct htally_callback *callback)
 					HTALLY_CALLBACK_UNLINKED);
 	}
 	/* Before waiting: the callback under way may want the mutex. */
-	htally_unlock();
+	htally_unlock(list->process);
 	if (walking)
 		return;
 	if (linked)

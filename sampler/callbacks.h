@@ -33,13 +33,15 @@ struct htally_callback {
 
 struct htally_callbacks {
 	struct htally_callback __rcu *head;
-	const struct htally_token *token;
+	struct htally_token *token;
+	struct htally_process *process;
 	struct htally_callback *pool;
 	uint32_t capacity;
 };
 
 int htally_callbacks_init(struct htally_callbacks *list, uint32_t capacity,
-			  const struct htally_token *token);
+			  struct htally_token *token,
+			  struct htally_process *process);
 void htally_callbacks_exit(struct htally_callbacks *list);
 /* Appends a node with the function, argument and period of @model. */
 int htally_callbacks_add(struct htally_callbacks *list,

@@ -54,11 +54,17 @@ int htally_sqlite_uninstall(void)
 	return 0;
 }
 
-int htally_sqlite_progress(void *ctx)
+/* With the address of a protected function, ld before 2.40 makes no shared object. */
+static int progress(void *ctx)
 {
 	if (instance)
 		htally_poll(instance, ctx);
 	return 0;
+}
+
+int htally_sqlite_progress(void *ctx)
+{
+	return progress(ctx);
 }
 
 int htally_sqlite_open(const char *path, sqlite3 **db, int flags,
@@ -70,7 +76,7 @@ int htally_sqlite_open(const char *path, sqlite3 **db, int flags,
 	htally_sqlite_current = before;
 	if (rc == SQLITE_OK)
 		sqlite3_progress_handler(*db, HTALLY_SQLITE_PROGRESS_OPS,
-					 htally_sqlite_progress, *db);
+					 progress, *db);
 	return rc;
 }
 
@@ -90,7 +96,7 @@ int htally_sqlite_step(sqlite3_stmt *stmt)
 	struct htally_purpose *before;
 	int rc;
 
-	htally_sqlite_progress(sqlite3_db_handle(stmt));
+	progress(sqlite3_db_handle(stmt));
 	before = htally_sqlite_enter(HTALLY_SQLITE_STEP);
 	rc = sqlite3_step(stmt);
 	htally_sqlite_current = before;

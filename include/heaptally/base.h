@@ -8,12 +8,21 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/*
+ * The archive's functions are exported but protected, so that a shared object
+ * calls its own copy, whichever others the process has loaded.
+ */
 /* clang-format off */
+#ifdef HTALLY_IN_ARCHIVE
+#define HTALLY_VISIBLE _Pragma("GCC visibility push(protected)")
+#else
+#define HTALLY_VISIBLE _Pragma("GCC visibility push(default)")
+#endif
 #ifdef __cplusplus
-#define HTALLY_BEGIN_DECLS extern "C" { _Pragma("GCC visibility push(default)")
+#define HTALLY_BEGIN_DECLS extern "C" { HTALLY_VISIBLE
 #define HTALLY_END_DECLS _Pragma("GCC visibility pop") }
 #else
-#define HTALLY_BEGIN_DECLS _Pragma("GCC visibility push(default)")
+#define HTALLY_BEGIN_DECLS HTALLY_VISIBLE
 #define HTALLY_END_DECLS _Pragma("GCC visibility pop")
 #endif
 /* clang-format on */

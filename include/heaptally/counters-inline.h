@@ -44,7 +44,8 @@ typedef uint64_t htally_cell_vector __attribute__((__vector_size__(16)));
  * make the CPU number wait for two more loads. It is declared here because
  * <sys/rseq.h> would bring kernel headers into every host.
  */
-extern const ptrdiff_t htally_libc_rseq_offset __asm__("__rseq_offset");
+extern const ptrdiff_t htally_libc_rseq_offset __asm__("__rseq_offset")
+	__attribute__((__visibility__("default")));
 
 /* Each adds to the cell at (cells, rax), and commits with its last store. */
 /* clang-format off */

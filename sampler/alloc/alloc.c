@@ -156,13 +156,13 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
 
 	if (!tally || !fn || (uint32_t)stream >= HTALLY_STREAMS)
 		return -EINVAL;
-	htally_lock();
+	htally_lock(tally->region.process);
 	for (uint32_t i = 0; ret && i < HTALLY_ALLOC_CALLBACKS; i++) {
 		struct htally_alloc_callback *slot = &tally->alloc.callbacks[i];
 
 		if (slot->owner)
 			continue;
-		slot->owner = &tally->alloc;
+		slot->owner = tally;
 		slot->arg = arg;
 		store_relaxed(&slot->stream, stream);
 		if (out)
@@ -171,17 +171,19 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
 		store_seq(&slot->fn, fn);
 		ret = 0;
 	}
-	htally_unlock();
+	htally_unlock(tally->region.process);
 	return ret;
 }
 
 int htally_alloc_callback_remove(struct htally_alloc_callback *callback)
 {
 	const struct htally_token *buffers;
+	struct htally *tally;
 
 	if (!callback)
 		return 0;
-	buffers = callback->owner->buffers;
+	tally = callback->owner;
+	buffers = tally->alloc.buffers;
 	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)
 		if (htally_token_mine(&buffers[i]))
 			return -EDEADLK;
@@ -189,8 +191,8 @@ int htally_alloc_callback_remove(struct htally_alloc_callback *callback)
 	store_seq(&callback->fn, NULL);
 	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)
 		htally_token_wait(&buffers[i]);
-	htally_lock();
+	htally_lock(tally->region.process);
 	callback->owner = NULL;
-	htally_unlock();
+	htally_unlock(tally->region.process);
 	return 0;
 }

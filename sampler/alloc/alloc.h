@@ -22,7 +22,7 @@
 struct htally_alloc_callback {
 	htally_alloc_fn *fn; /* NULL once removed */
 	void *arg;
-	struct htally_alloc *owner; /* under htally_lock(); NULL if vacant */
+	struct htally *owner; /* under htally_lock(); NULL if vacant */
 	uint32_t stream;
 };
 

@@ -30,6 +30,7 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 	(void)error;
 	tally->census.when = opts->census;
 	tally->census.space = opts->census_space;
+	tally->census.images.process = tally->region.process;
 	attach(tally);
 	return 0;
 }
@@ -80,7 +81,7 @@ int htally_census_enable(struct htally *tally)
 	census = &tally->census;
 	if (!htally_census_present(census))
 		return -ENOTSUP;
-	htally_lock();
+	htally_lock(tally->region.process);
 	if (load_relaxed(&census->phase) == HTALLY_CENSUS_DISABLED) {
 		ret = htally_census_images_map(&census->images, census->space,
 					       &tally->strings);
@@ -90,7 +91,7 @@ int htally_census_enable(struct htally *tally)
 			store_release(&census->phase, HTALLY_CENSUS_IDLE);
 		}
 	}
-	htally_unlock();
+	htally_unlock(tally->region.process);
 	return ret;
 }
 

@@ -22,6 +22,7 @@ int htally_recording_capture(struct htally *tally, uint32_t load,
 	htally_raise(&tally->stats.values[HTALLY_STAT_TIME_NS],
 		     htally_clock_now(&tally->clock));
 	if ((load & HTALLY_LOAD_CENSUS) &&
+	    htally_census_present(&tally->census) &&
 	    htally_census_copy(&tally->census.images, &in.census,
 			       &in.census_size))
 		return htally_input_no_memory(&in);

@@ -8,24 +8,29 @@
 #include "lib/delay.h"
 #include "sampler/instance/instance.h"
 
-static struct htally *instances;
-/* Until a file backs an instance, fork() needs no copy, and so no lock. */
-static bool recorded;
-/* The exit handler holds it while it walks the list. */
-static struct htally_token exit_walk;
+/* The instances that this copy of the archive made. */
+struct htally_instances {
+	struct htally *first;
+	/* Until a file backs one, fork() needs no copy, and so no lock. */
+	bool recorded;
+	/* The exit handler holds it while it walks the list. */
+	struct htally_token exit_walk;
+};
+
+static struct htally_instances own;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static int atfork_error;
 
 static __cold void prepare(void)
 {
-	if (!load_relaxed(&recorded))
+	if (!load_relaxed(&own.recorded))
 		return;
-	htally_lock();
-	for (struct htally *tally = instances; tally; tally = tally->next)
+	htally_lock(&htally_own_process);
+	for (struct htally *tally = own.first; tally; tally = tally->next)
 		htally_region_fork_prepare(
 			&tally->region, htally_token_mine(&tally->token) ||
 						htally_ring_held(&tally->ring));
-	htally_unlock();
+	htally_unlock(&htally_own_process);
 	htally_delay(HTALLY_DELAY_FORK);
 }
 
@@ -33,12 +38,12 @@ static __cold void in_parent(void)
 {
 	const int saved = errno;
 
-	if (!load_relaxed(&recorded))
+	if (!load_relaxed(&own.recorded))
 		return;
-	htally_lock();
-	for (struct htally *tally = instances; tally; tally = tally->next)
+	htally_lock(&htally_own_process);
+	for (struct htally *tally = own.first; tally; tally = tally->next)
 		htally_region_fork_parent(&tally->region);
-	htally_unlock();
+	htally_unlock(&htally_own_process);
 	errno = saved;
 }
 
@@ -61,9 +66,9 @@ static void adopt(struct htally *tally)
 static __cold void in_child(void)
 {
 	htally_process_fork_child();
-	recorded = false;
-	htally_token_release(&exit_walk);
-	for (struct htally *tally = instances; tally; tally = tally->next)
+	own.recorded = false;
+	htally_token_release(&own.exit_walk);
+	for (struct htally *tally = own.first; tally; tally = tally->next)
 		adopt(tally);
 }
 
@@ -71,12 +76,12 @@ static __cold void in_child(void)
 static void __attribute__((destructor(101))) at_exit(void)
 {
 	/* No lock: exit() may come from a signal that interrupted its holder. */
-	if (!htally_token_try(&exit_walk))
+	if (!htally_token_try(&own.exit_walk))
 		return;
-	for (struct htally *tally = load_seq(&instances); tally;
+	for (struct htally *tally = load_seq(&own.first); tally;
 	     tally = load_seq(&tally->next))
 		htally_finish(tally);
-	htally_token_release(&exit_walk);
+	htally_token_release(&own.exit_walk);
 }
 
 static void install_handlers(void)
@@ -92,25 +97,33 @@ __cold int htally_fork_install(void)
 
 __cold void htally_fork_enlist(struct htally *tally)
 {
-	htally_lock();
+	htally_lock(&htally_own_process);
 	if (tally->region.shared)
-		store_relaxed(&recorded, true);
-	tally->next = instances;
+		store_relaxed(&own.recorded, true);
+	tally->list = &own;
+	tally->next = own.first;
 	/* A child walks the list as it is at any moment. */
-	store_release(&instances, tally);
-	htally_unlock();
+	store_release(&own.first, tally);
+	htally_unlock(&htally_own_process);
 }
 
 __cold void htally_fork_delist(struct htally *tally)
 {
-	struct htally **link = &instances;
+	struct htally_instances *list = tally->list;
+	struct htally **link;
 
-	htally_lock();
-	while (*link && *link != tally)
+	if (!list)
+		return;
+	htally_lock(tally->region.process);
+	for (link = &list->first; *link && *link != tally;)
 		link = &(*link)->next;
-	/* [token] A walk that begins after the wait below sees this. */
+	/*
+	 * [token] Pairs with at_exit(). A walk either has its token by the time
+	 * of the wait below, or begins later and misses this instance. Otherwise
+	 * it could read the instance after it was unmapped.
+	 */
 	if (*link)
 		store_seq(link, tally->next);
-	htally_unlock();
-	htally_token_wait(&exit_walk);
+	htally_unlock(tally->region.process);
+	htally_token_wait(&list->exit_walk);
 }

@@ -42,7 +42,7 @@ static int set_up_core(struct htally *tally, const struct htally_opts *opts)
 	    htally_names_init(&tally->names, &tally->counters) ||
 	    htally_ring_init(&tally->ring, &tally->region) ||
 	    htally_callbacks_init(&tally->callbacks, opts->max_callbacks,
-				  &tally->token))
+				  &tally->token, tally->region.process))
 		return -ENOMEM;
 	htally_stats_init(&tally->stats, &tally->names);
 	htally_mailbox_init(&tally->settings, &tally->region,
@@ -94,6 +94,7 @@ static int create(const struct htally_opts *opts, struct htally **out,
 
 	if (!tally)
 		return htally_fail(error, -ENOMEM, "out of memory");
+	tally->region.process = &htally_own_process;
 	ret = set_up(tally, opts, error);
 	if (ret)
 		htally_destroy(tally);

@@ -47,7 +47,8 @@ struct htally {
 	struct htally_names names;
 	struct htally_stats stats;
 	enum htally_rcu rcu;
-	struct htally *next; /* among the process's instances */
+	struct htally_instances *list; /* for the fork and exit handlers */
+	struct htally *next;
 	const struct htally_part *const *parts;
 
 	struct htally_gc gc;

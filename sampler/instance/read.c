@@ -6,7 +6,8 @@
 int htally_read_begin(struct htally *tally)
 {
 	return htally_rcu_enter(&tally->ring, tally->rcu,
-				htally_token_mine(&tally->token));
+				htally_token_mine(&tally->token),
+				tally->region.process->forked);
 }
 
 /* Not in a child that still maps the file: its parent reuses the slots. */

@@ -34,6 +34,7 @@ int htally_census_images_map(struct htally_census_images *images,
 			.type_limit = (uint32_t)ids,
 		},
 		.strings = strings,
+		.process = images->process,
 		.latest = (void *)(memory + image),
 		.memory = memory,
 		.memory_size = 2 * image + ids,
@@ -101,10 +102,10 @@ void htally_census_seal(struct htally_census_images *images)
 	image->pages_invalid = draft->pages_invalid;
 	image->duration_ns =
 		htally_sub_saturating(draft->closed_ns, image->time_ns);
-	htally_lock();
+	htally_lock(images->process);
 	draft->image = images->latest;
 	images->latest = image;
-	htally_unlock();
+	htally_unlock(images->process);
 }
 
 /* An image becomes a draft only under the lock, so it is still meanwhile. */
@@ -115,7 +116,7 @@ int htally_census_copy(const struct htally_census_images *images, char **copy,
 
 	*copy = NULL;
 	*size = 0;
-	htally_lock();
+	htally_lock(images->process);
 	if (images->latest && images->latest->number) {
 		*size = htally_census_image_size(images->latest);
 		*copy = htally_vm_map(*size);
@@ -124,7 +125,7 @@ int htally_census_copy(const struct htally_census_images *images, char **copy,
 		else
 			ret = -ENOMEM;
 	}
-	htally_unlock();
+	htally_unlock(images->process);
 	return ret;
 }
 

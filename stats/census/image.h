@@ -59,6 +59,7 @@ struct htally_census_draft {
 struct htally_census_images {
 	struct htally_census_draft draft;
 	const struct htally_strings *strings;
+	struct htally_process *process; /* the owner sets this first */
 	/* Changed under htally_lock(). Its number is 0 until it is a census. */
 	struct htally_census_header *latest;
 	char *memory;
