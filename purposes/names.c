@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "lib/delay.h"
+#include "lib/hash.h"
 #include "lib/process.h"
 #include "lib/vm.h"
+
+#define INDEX_SLOTS_PER_NAME 2
 
 static const char unknown_name[] = "unknown";
 
@@ -19,7 +22,8 @@ static struct htally_names_section *section_of(const struct htally_names *names)
 static size_t private_size(const struct htally_names *names)
 {
 	return names->capacity *
-	       (sizeof(struct htally_entry) + sizeof(struct htally_name));
+	       (sizeof(struct htally_entry) + sizeof(struct htally_name) +
+		INDEX_SLOTS_PER_NAME * sizeof(*names->index));
 }
 
 __cold void htally_names_plan(struct htally_names *names,
@@ -43,6 +47,7 @@ __cold int htally_names_init(struct htally_names *names,
 	if (!names->entries)
 		return -ENOMEM;
 	names->table = (void *)(names->entries + names->capacity);
+	names->index = (void *)(names->table + names->capacity);
 	section_of(names)->capacity = names->capacity;
 	return 0;
 }
@@ -52,8 +57,25 @@ void htally_names_exit(struct htally_names *names)
 	htally_vm_unmap(names->entries, private_size(names));
 }
 
+/* Copies the names from @first up to @count into the section. */
+static void mirror(const struct htally_names *names, uint32_t first,
+		   uint32_t count)
+{
+	struct htally_names_section *section = section_of(names);
+
+	for (uint32_t id = first; id < count; id++)
+		section->names[id] = names->table[id];
+	/*
+	 * [name-mirror] Pairs with htally_load_names(), in another process. Without
+	 * it that could read a name half written, and call the recording corrupt.
+	 */
+	store_release(&section->count, count);
+}
+
 __cold void htally_names_fork_child(struct htally_names *names)
 {
+	/* Another thread may have added some between the copy and the fork. */
+	mirror(names, section_of(names)->count, names->count);
 	for (uint32_t id = 0; id < names->count; id++)
 		htally_counter_unstash(&names->entries[id].counter,
 				       names->table[id].kind ==
@@ -65,23 +87,41 @@ static bool in_space(uint32_t kind)
 	return kind == HTALLY_ROW_SOURCE || kind == HTALLY_ROW_PURPOSE;
 }
 
-/* Returns the entry's index, or names->count if there is none. */
-static uint32_t find_locked(const struct htally_names *names,
-			    const struct htally_name *name)
+/*
+ * The index's slot for @name: one that holds its id plus 1, or else a vacant one.
+ * An id past the count is vacant too: a fork caught it being added.
+ */
+static __cold uint32_t *slot_locked(const struct htally_names *names,
+				    const struct htally_name *name)
 {
-	for (uint32_t id = 0; id < names->count; id++) {
-		const struct htally_name *other = &names->table[id];
+	const uint32_t slots = INDEX_SLOTS_PER_NAME * names->capacity;
+	const uint32_t space = in_space(name->kind) ? name->space : 0;
+	uint64_t at = htally_hash_bytes((uint64_t)space << 32 | name->kind << 8,
+					name->text, strlen(name->text)) %
+		      slots;
 
-		if (other->kind == name->kind &&
-		    (!in_space(name->kind) || other->space == name->space) &&
-		    !strcmp(other->text, name->text))
-			return id;
+	for (;; at = (at + 1) % slots) {
+		const uint32_t id = names->index[at] - 1;
+		const struct htally_name *other =
+			&names->table[MIN_OF(id, names->count)];
+
+		if (id >= names->count ||
+		    (other->kind == name->kind &&
+		     (!in_space(name->kind) || other->space == space) &&
+		     !strcmp(other->text, name->text)))
+			return &names->index[at];
 	}
-	return names->count;
 }
 
-static struct htally_entry *append_locked(struct htally_names *names,
-					  const struct htally_name *name)
+static struct htally_entry *entry_in(const struct htally_names *names,
+				     const uint32_t *slot)
+{
+	return *slot - 1 < names->count ? &names->entries[*slot - 1] : NULL;
+}
+
+static __cold struct htally_entry *append_locked(struct htally_names *names,
+						 const struct htally_name *name,
+						 uint32_t *slot)
 {
 	const uint32_t id = names->count;
 	struct htally_entry *entry = &names->entries[id];
@@ -91,20 +131,22 @@ static struct htally_entry *append_locked(struct htally_names *names,
 		names->table[id].space = id;
 	entry->owner = names;
 	htally_counter_init(&entry->counter, names->counters, id);
-	if (htally_region_writable(names->counters->region)) {
-		section_of(names)->names[id] = names->table[id];
-		/* [name-count] For a reader in another process. */
-		store_release(&section_of(names)->count, id + 1);
-	}
+	*slot = id + 1;
+	if (htally_region_writable(names->counters->region))
+		mirror(names, id, id + 1);
 	htally_delay(HTALLY_DELAY_NAME);
-	/* [name-count] Pairs with htally_names_count(). */
+	/*
+	 * [name-count] Pairs with htally_names_count(). Without it a snapshot could
+	 * count this name in, and read it half written.
+	 */
 	store_release(&names->count, id + 1);
 	return entry;
 }
 
-static int add(struct htally_names *names, struct htally_name *name,
-	       const char *text, struct htally_entry **out)
+static __cold int add(struct htally_names *names, struct htally_name *name,
+		      const char *text, struct htally_entry **out)
 {
+	uint32_t *slot;
 	int ret = 0;
 
 	if (!text || !*text)
@@ -114,11 +156,12 @@ static int add(struct htally_names *names, struct htally_name *name,
 	memcpy(name->text, text, strlen(text) + 1);
 
 	htally_lock(names->counters->region->process);
-	if (find_locked(names, name) < names->count) {
+	slot = slot_locked(names, name);
+	if (entry_in(names, slot)) {
 		ret = -EEXIST;
 	} else if (names->room[name->kind]) {
 		names->room[name->kind]--;
-		*out = append_locked(names, name);
+		*out = append_locked(names, name, slot);
 	} else {
 		ret = -ENOSPC;
 	}
@@ -212,13 +255,12 @@ static __cold struct htally_entry *make_unknown(struct htally_entry *space)
 	struct htally_name name = child_of(space, HTALLY_ROW_PURPOSE);
 	struct htally_names *names = space->owner;
 	struct htally_entry *entry;
-	uint32_t id;
+	uint32_t *slot;
 
 	memcpy(name.text, unknown_name, sizeof(unknown_name));
 	htally_lock(names->counters->region->process);
-	id = find_locked(names, &name);
-	entry = id < names->count ? &names->entries[id] :
-				    append_locked(names, &name);
+	slot = slot_locked(names, &name);
+	entry = entry_in(names, slot) ?: append_locked(names, &name, slot);
 	htally_unlock(names->counters->region->process);
 	/* [unknown] Pairs with htally_purpose_unknown(). */
 	store_release(&space->unknown, entry);

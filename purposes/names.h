@@ -36,6 +36,7 @@ struct htally_names {
 	const struct htally_counters *counters;
 	struct htally_name *table; /* private; the section mirrors it */
 	struct htally_entry *entries;
+	uint32_t *index; /* a hash table of ids plus 1, under the mutex */
 	uint32_t count;
 	uint32_t capacity;
 	uint32_t room[HTALLY_ROW_KINDS];
