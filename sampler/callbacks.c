@@ -95,46 +95,42 @@ __cold int htally_callbacks_add(struct htally_callbacks *list,
 	return node ? 0 : -ENOSPC;
 }
 
-static void free_after_walk(struct htally_callback *node)
+/* A walk of this generation may stand on the node, so it is not free yet. */
+static void retire_locked(struct htally_callback *node)
 {
-	const struct htally_callbacks *list = node->list;
-
-	htally_token_wait(list->token);
-	htally_lock(list->process);
-	store_relaxed(&node->state, HTALLY_CALLBACK_FREE);
-	htally_unlock(list->process);
+	node->retired_in = load_relaxed(&node->list->token->generation);
+	store_relaxed(&node->state, HTALLY_CALLBACK_RETIRED);
 }
 
 __cold void htally_callback_remove(struct htally_callback *callback)
 {
-	const struct htally_callbacks *list;
-	const struct htally_token *token;
-	bool linked, walking;
+	struct htally_callbacks *list;
+	enum htally_wait how = HTALLY_WAIT_ELSEWHERE;
+	bool linked;
 
 	if (!callback)
 		return;
 	list = callback->list;
-	token = list->token;
-	walking = htally_token_mine(token);
 	htally_lock(list->process);
 	/* It may be removing itself while another thread waits to remove it. */
 	linked = callback->state == HTALLY_CALLBACK_LINKED;
 	if (linked) {
-		relink_locked(callback->list, callback,
-			      rcu_load(callback->next));
-		callback->retired_in = load_relaxed(&token->generation);
-		store_relaxed(&callback->state,
-			      walking ? HTALLY_CALLBACK_RETIRED :
-					HTALLY_CALLBACK_UNLINKED);
+		relink_locked(list, callback, rcu_load(callback->next));
+		store_relaxed(&callback->state, HTALLY_CALLBACK_UNLINKED);
 	}
 	/* Before waiting: the callback under way may want the mutex. */
 	htally_unlock(list->process);
-	if (walking)
+	if (!htally_token_mine(list->token))
+		how = htally_token_wait(list->process, list->token, callback,
+					false);
+	if (!linked)
 		return;
-	if (linked)
-		free_after_walk(callback);
+	htally_lock(list->process);
+	if (how == HTALLY_WAIT_RELEASED)
+		store_relaxed(&callback->state, HTALLY_CALLBACK_FREE);
 	else
-		htally_token_wait(token);
+		retire_locked(callback);
+	htally_unlock(list->process);
 }
 
 static bool runnable(const struct htally_callback *node)
@@ -159,15 +155,20 @@ void htally_callbacks_collect(struct htally_callbacks *list, void *ctx)
 	struct htally_callback *node = NULL;
 
 	while ((node = after(list, node)))
-		if (node->collect)
+		if (node->collect) {
+			list->token->running = node;
 			node->collect(ctx, node->arg);
+			list->token->running = NULL;
+		}
 }
 
 static void call(const struct htally_callback *node,
 		 const struct htally_snapshot *snap, void *ctx)
 {
 	htally_delay(HTALLY_DELAY_CALLBACK);
+	node->list->token->running = node;
 	node->sample(snap, ctx, node->arg);
+	node->list->token->running = NULL;
 }
 
 void htally_callbacks_run_shared(struct htally_callbacks *list,

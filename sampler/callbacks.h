@@ -16,7 +16,7 @@ enum htally_callback_state {
 	HTALLY_CALLBACK_FREE,
 	HTALLY_CALLBACK_LINKED,
 	HTALLY_CALLBACK_UNLINKED, /* its remover is waiting for the walk */
-	HTALLY_CALLBACK_RETIRED, /* by the walker; free in a later generation */
+	HTALLY_CALLBACK_RETIRED,  /* free once that walk is over */
 };
 
 struct htally_callback {

@@ -1,7 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The right to sample. Nobody waits to take it: a thread tries once, and
- * passes by if it loses. Holding it is also the callback list's read section.
+ * A token is the right to do something that one thread does at a time: to take
+ * a sample, or to use a stack buffer. Nobody waits to take one. A thread tries
+ * once, and passes by if it loses.
+ *
+ * Callbacks run only under a token. So to remove one, a thread unlinks it and
+ * then waits for whoever holds the token just then; later holders can't find it.
+ *
+ * That holder may itself be inside a callback that waits to remove another. It
+ * is then known to be stopped, and where, so the first remover need wait only if
+ * it is stopped in the very callback that is being removed. If such waits form
+ * a circle, one of them must give up: one that can report it, if there is one.
  */
 #ifndef HTALLY_SAMPLER_TOKEN_H
 #define HTALLY_SAMPLER_TOKEN_H
@@ -11,6 +20,8 @@
 struct htally_token {
 	uintptr_t holder;    /* a thread id, or 0 */
 	uint64_t generation; /* releases so far */
+	/* The callback that the holder is in. Others read it only while it waits. */
+	const void *running;
 };
 
 static inline bool htally_token_try(struct htally_token *token)
@@ -18,9 +29,10 @@ static inline bool htally_token_try(struct htally_token *token)
 	uintptr_t none = 0;
 
 	/*
-	 * [token] Pairs with the release below, for all that the token guards;
-	 * and with htally_token_wait(), which either sees this holder or has
-	 * unlinked its callback before the holder looks.
+	 * [token] Pairs with the release below, or this holder could miss what the
+	 * last one wrote. It also pairs with htally_token_wait(): either that sees
+	 * us, or we see its callback unlinked. Were both missed, the callback could
+	 * run after its argument was freed.
 	 */
 	return !load_relaxed(&token->holder) &&
 	       cas_seq(&token->holder, &none, htally_thread_id());
@@ -28,7 +40,10 @@ static inline bool htally_token_try(struct htally_token *token)
 
 static inline void htally_token_release(struct htally_token *token)
 {
-	/* [token] Both pair with htally_token_wait(), the second with a try. */
+	/*
+	 * [token] Both pair with htally_token_wait(), and the second with the next
+	 * try. Without them a remover could free what a callback was still reading.
+	 */
 	store_release(&token->generation, token->generation + 1);
 	store_release(&token->holder, 0);
 }
@@ -38,7 +53,18 @@ static inline bool htally_token_mine(const struct htally_token *token)
 	return load_relaxed(&token->holder) == htally_thread_id();
 }
 
-/* Returns once the present holder, if there is one, has finished. */
-void htally_token_wait(const struct htally_token *token);
+enum htally_wait {
+	HTALLY_WAIT_RELEASED,  /* the holder has finished, or there was none */
+	HTALLY_WAIT_ELSEWHERE, /* it is stopped, and not in the callback */
+	HTALLY_WAIT_CIRCLE, /* it is stopped in the callback, waiting for us */
+};
+
+/*
+ * Waits for the present holder to be done with @callback, which is unlinked. Say
+ * if the caller @can_fail. Takes the mutex, and is no cancellation point.
+ */
+enum htally_wait htally_token_wait(struct htally_process *process,
+				   const struct htally_token *token,
+				   const void *callback, bool can_fail);
 
 #endif

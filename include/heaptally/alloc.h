@@ -442,7 +442,9 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
  * @callback: its handle, which ends here; or NULL
  *
  * Context: Waits until it runs on no thread.
- * Return: 0, or -EDEADLK from inside an allocation callback.
+ * Return: 0; or -EDEADLK from inside an allocation callback or a walker, or if
+ * it is running on a thread that waits to remove the caller's own callback. The
+ * handle is then still valid, to be removed from elsewhere.
  */
 int htally_alloc_callback_remove(struct htally_alloc_callback *callback);
 

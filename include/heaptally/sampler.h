@@ -119,7 +119,9 @@ int htally_collect_add(struct htally *tally, htally_collect_fn *fn, void *arg,
  * @callback: its handle, which ends here; or NULL
  *
  * On return it runs on no other thread and won't start again, so its
- * argument may be freed.
+ * argument may be freed. The one exception would otherwise be a deadlock: if
+ * callbacks of two instances remove each other at the same time, one of the two
+ * calls returns while the other callback is still inside its own.
  *
  * Context: Waits for a sample under way on another thread. May be called
  * from any callback, @callback included, but not in a read section.

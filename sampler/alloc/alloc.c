@@ -187,10 +187,15 @@ int htally_alloc_callback_remove(struct htally_alloc_callback *callback)
 	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)
 		if (htally_token_mine(&buffers[i]))
 			return -EDEADLK;
-	/* [token] A buffer taken after its wait below sees this. */
+	/*
+	 * [token] Pairs with run_callbacks(). A thread that takes a buffer after the
+	 * wait for it sees this; otherwise it could call what we have just let go.
+	 */
 	store_seq(&callback->fn, NULL);
 	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)
-		htally_token_wait(&buffers[i]);
+		if (htally_token_wait(tally->region.process, &buffers[i],
+				      callback, true) == HTALLY_WAIT_CIRCLE)
+			return -EDEADLK;
 	htally_lock(tally->region.process);
 	callback->owner = NULL;
 	htally_unlock(tally->region.process);

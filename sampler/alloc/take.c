@@ -83,6 +83,7 @@ static bool has_callbacks(const struct htally_alloc *alloc, uint32_t stream)
 }
 
 static void run_callbacks(const struct htally_alloc *alloc,
+			  struct htally_token *buffer,
 			  const struct htally_sampled_alloc *sample)
 {
 	for (uint32_t i = 0; i < HTALLY_ALLOC_CALLBACKS; i++) {
@@ -93,7 +94,9 @@ static void run_callbacks(const struct htally_alloc *alloc,
 		if (!fn || load_relaxed(&slot->stream) != sample->stream)
 			continue;
 		htally_delay(HTALLY_DELAY_CALLBACK);
+		buffer->running = slot;
 		fn(sample, slot->arg);
+		buffer->running = NULL;
 	}
 }
 
@@ -180,7 +183,7 @@ void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
 		htally_alloc_charge(tally, start, profiled);
 	}
 	if (called && buffer)
-		run_callbacks(&tally->alloc, &taking.sample);
+		run_callbacks(&tally->alloc, buffer, &taking.sample);
 	else if (called)
 		htally_stats_add(&tally->stats,
 				 HTALLY_STAT_ALLOC_CALLBACKS_LOST, 1);

@@ -125,5 +125,5 @@ __cold void htally_fork_delist(struct htally *tally)
 	if (*link)
 		store_seq(link, tally->next);
 	htally_unlock(tally->region.process);
-	htally_token_wait(&list->exit_walk);
+	htally_token_wait(tally->region.process, &list->exit_walk, NULL, false);
 }
