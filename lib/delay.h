@@ -10,6 +10,7 @@ enum htally_delay_point {
 	HTALLY_DELAY_SUM_ADDED,	   /* allocations summed, frees not yet */
 	HTALLY_DELAY_SUM_REMOVED,  /* frees summed, allocations not again */
 	HTALLY_DELAY_PEAK,	   /* a peak read, not yet raised */
+	HTALLY_DELAY_PEAK_BANK,	   /* a peak's bank found, not yet entered */
 	HTALLY_DELAY_NAME,	   /* a name written, not yet exposed */
 	HTALLY_DELAY_TOKEN,	   /* the token just taken */
 	HTALLY_DELAY_DEADLINE,	   /* the next deadline found, not stored */

@@ -117,7 +117,8 @@ void htally_region_fork_prepare(struct htally_region *region, bool held)
 	copy = htally_vm_map(region->size);
 	if (!copy)
 		return;
-	for (uint32_t id = 0; id < HTALLY_SECTIONS; id++) {
+	/* Backwards here too, as stats/peaks.h needs. */
+	for (uint32_t id = HTALLY_SECTIONS; id--;) {
 		if (region->used[id])
 			continue;
 		if (region->heredity[id] == HTALLY_CHILD_COPY ||

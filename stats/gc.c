@@ -28,8 +28,9 @@ static struct htally_event_body begin(const struct htally_gc *gc,
 		htally_stats_add(gc->stats, HTALLY_STAT_GC_ALLOCATED_PAGES,
 				 pages.reserved - before);
 	htally_stats_set(gc->stats, HTALLY_STAT_GC_TOTAL_PAGES, pages.total);
-	htally_raise(stat_of(gc, HTALLY_STAT_GC_PEAK_PAGES), pages.reserved);
-	htally_raise(stat_of(gc, HTALLY_STAT_TIME_NS), now);
+	htally_stats_raise(gc->stats, HTALLY_STAT_GC_PEAK_PAGES,
+			   pages.reserved);
+	htally_stats_raise(gc->stats, HTALLY_STAT_TIME_NS, now);
 	return (struct htally_event_body){
 		.time_ns = now,
 		.reserved_pages = pages.reserved,
@@ -114,8 +115,8 @@ void htally_gc_note_start(struct htally_gc *gc, struct htally_gc_cycle *cycle,
 	htally_stats_set(gc->stats, HTALLY_STAT_GC_ALLOC_RATE, event.pages);
 	htally_stats_add(gc->stats, HTALLY_STAT_GC_LATENCY_NS,
 			 event.duration_ns);
-	htally_raise(stat_of(gc, HTALLY_STAT_GC_LATENCY_MAX_NS),
-		     event.duration_ns);
+	htally_stats_raise(gc->stats, HTALLY_STAT_GC_LATENCY_MAX_NS,
+			   event.duration_ns);
 	keep(gc, &gc->collections, &event);
 	HTALLY_PROBE(gc_start, pages.reserved, pages.total, event.cycle,
 		     event.duration_ns, event.pages);
@@ -144,8 +145,8 @@ void htally_gc_note_end(struct htally_gc *gc, struct htally_gc_cycle *cycle,
 	htally_stats_add(gc->stats, HTALLY_STAT_GC_RECLAIMED_PAGES,
 			 event.pages);
 	htally_stats_add(gc->stats, HTALLY_STAT_GC_PAUSE_NS, event.duration_ns);
-	htally_raise(stat_of(gc, HTALLY_STAT_GC_PAUSE_MAX_NS),
-		     event.duration_ns);
+	htally_stats_raise(gc->stats, HTALLY_STAT_GC_PAUSE_MAX_NS,
+			   event.duration_ns);
 	keep(gc, &gc->collections, &event);
 	HTALLY_PROBE(gc_end, pages.reserved, pages.total, event.cycle,
 		     event.duration_ns, event.pages);

@@ -1,85 +1,97 @@
 // SPDX-License-Identifier: MIT
 #include "stats/stats.h"
 
-#include "lib/delay.h"
-
-/* Each lost attempt means that another thread raised the word meanwhile. */
-#define RAISE_ATTEMPTS 8
-
-void htally_stats_plan(struct htally_region *region, uint32_t names)
+__cold void htally_stats_plan(struct htally_region *region, uint32_t names)
 {
 	htally_region_plan(region, HTALLY_SECTION_PEAKS,
 			   names * sizeof(struct htally_mark_words),
 			   HTALLY_CHILD_COPY);
+	htally_region_plan(region, HTALLY_SECTION_SPARE_PEAKS,
+			   htally_spare_peaks_size(names), HTALLY_CHILD_COPY);
 	htally_region_plan(region, HTALLY_SECTION_STATS,
 			   HTALLY_STATS * sizeof(uint64_t), HTALLY_CHILD_COPY);
 }
 
-void htally_stats_init(struct htally_stats *stats,
-		       const struct htally_names *names)
+__cold void htally_stats_init(struct htally_stats *stats,
+			      const struct htally_names *names,
+			      struct htally_peaks *peaks)
 {
 	const struct htally_region *region = names->counters->region;
 
 	stats->names = names;
 	stats->values = htally_region_section(region, HTALLY_SECTION_STATS);
 	stats->marks = htally_region_section(region, HTALLY_SECTION_PEAKS);
+	stats->peaks = peaks;
+	peaks->marks = stats->marks;
+	peaks->profile = &stats->values[HTALLY_STAT_PROFILE_PEAK_BYTES];
+	peaks->spares =
+		htally_region_section(region, HTALLY_SECTION_SPARE_PEAKS);
+	peaks->choice =
+		peaks->spares +
+		htally_spare_peaks_size(names->capacity) / sizeof(uint64_t) - 1;
+	peaks->lost = htally_stats_lost(stats);
+	peaks->names = names->capacity;
 }
 
-static inline uint64_t raise_word(uint64_t *word, uint64_t value)
+/* Both look first: most rows are below their marks, and need no call. */
+static inline int64_t raise_peak(struct htally_raiser *raiser, uint32_t id,
+				 int64_t live)
 {
-	uint64_t seen = load_relaxed(word);
+	const uint64_t value = htally_mark_encode(live);
+	const uint64_t peak =
+		load_relaxed(htally_peak_word(raiser->peaks, raiser->bank, id));
 
-	for (uint32_t i = 0; seen < value && i < RAISE_ATTEMPTS; i++) {
-		htally_delay(HTALLY_DELAY_PEAK);
-		if (cas_seq(word, &seen, value))
-			break;
-	}
-	return MAX_OF(seen, value);
+	return htally_mark_decode(
+		value <= peak ? peak : htally_raiser_raise(raiser, id, value));
 }
 
-uint64_t htally_raise(uint64_t *word, uint64_t value)
+static inline void raise_high(const struct htally_stats *stats, uint32_t id,
+			      int64_t live)
 {
-	return raise_word(word, value);
-}
+	uint64_t *word = &stats->marks[id].high;
 
-static int64_t raise_mark(uint64_t *word, int64_t value)
-{
-	return htally_mark_decode(raise_word(word, htally_mark_encode(value)));
+	if (htally_mark_encode(live) > load_relaxed(word))
+		htally_raise(word, htally_mark_encode(live),
+			     htally_stats_lost(stats));
 }
 
 void htally_stats_take(const struct htally_stats *stats,
 		       struct htally_snapshot *snap, uint32_t count,
 		       uint64_t now)
 {
+	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
 	union htally_marks *marks;
 
 	snap->names = stats->names->table;
 	snap->count = count;
 	htally_snapshot_sum(snap, htally_pass_counters,
 			    (void *)stats->names->counters);
+	htally_raiser_measured(&raiser);
 	marks = htally_snapshot_marks(snap);
 	for (uint32_t id = 0; id < count; id++) {
 		const int64_t live = htally_snapshot_live(snap, id);
 		const int64_t high = htally_mark_decode(
 			load_relaxed(&stats->marks[id].high));
 
-		marks[id].peak =
-			raise_mark(&stats->marks[id].peak,
-				   htally_peak_floor(&snap->names[id], live));
+		marks[id].peak = raise_peak(
+			&raiser, id, htally_peak_floor(&snap->names[id], live));
 		marks[id].high = MAX_OF(high, live);
 	}
-	htally_raise(&stats->values[HTALLY_STAT_TIME_NS], now);
+	htally_raiser_finish(&raiser);
+	htally_stats_raise(stats, HTALLY_STAT_TIME_NS, now);
 	for (uint32_t i = 0; i < HTALLY_STATS; i++)
 		snap->data->stats[i] = load_relaxed(&stats->values[i]);
 	snap->data->stats[HTALLY_STAT_TIME_NS] = now;
+	snap->data->stats[HTALLY_STAT_PROFILE_PEAK_BYTES] =
+		load_relaxed(htally_peak_word(stats->peaks, raiser.bank,
+					      stats->peaks->names));
 }
 
 void htally_stats_keep_highs(const struct htally_stats *stats,
 			     const struct htally_snapshot *snap)
 {
 	for (uint32_t id = 0; id < snap->count; id++)
-		raise_mark(&stats->marks[id].high,
-			   htally_snapshot_live(snap, id));
+		raise_high(stats, id, htally_snapshot_live(snap, id));
 }
 
 void htally_stats_close_highs(const struct htally_stats *stats,
@@ -131,22 +143,29 @@ void htally_stats_refresh(const struct htally_stats *stats, uint32_t id)
 {
 	const struct htally_names *names = stats->names;
 	const uint32_t count = htally_names_count(names);
+	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
 	const uint64_t added = sum_row(names, HTALLY_SIDE_ADDED, id, count);
 	const int64_t live =
 		(int64_t)(added -
 			  sum_row(names, HTALLY_SIDE_REMOVED, id, count));
 
-	raise_mark(&stats->marks[id].peak,
-		   htally_peak_floor(&names->table[id], live));
-	raise_mark(&stats->marks[id].high, live);
+	htally_raiser_measured(&raiser);
+	raise_peak(&raiser, id, htally_peak_floor(&names->table[id], live));
+	htally_raiser_finish(&raiser);
+	raise_high(stats, id, live);
 }
 
 void htally_stats_reset_peaks(const struct htally_stats *stats)
 {
-	const uint32_t count = htally_names_count(stats->names);
+	struct htally_raiser raiser;
+	uint64_t sampled;
 
-	for (uint32_t id = 0; id < count; id++) {
-		store_relaxed(&stats->marks[id].peak, 0);
+	htally_peaks_reset(stats->peaks, htally_names_count(stats->names));
+	for (uint32_t id = htally_names_count(stats->names); id--;)
 		htally_stats_refresh(stats, id);
-	}
+	raiser = htally_raiser_start(stats->peaks);
+	sampled = load_relaxed(&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+	htally_raiser_measured(&raiser);
+	htally_raiser_raise(&raiser, stats->peaks->names, sampled);
+	htally_raiser_finish(&raiser);
 }

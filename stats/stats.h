@@ -3,18 +3,14 @@
 #ifndef HTALLY_STATS_STATS_H
 #define HTALLY_STATS_STATS_H
 
+#include "stats/peaks.h"
 #include "stats/snapshot.h"
-
-/* An entry of the peaks section; both as htally_mark_encode(). */
-struct htally_mark_words {
-	uint64_t peak;
-	uint64_t high;
-};
 
 struct htally_stats {
 	const struct htally_names *names;
 	uint64_t *values;		 /* by enum htally_stat */
 	struct htally_mark_words *marks; /* by name */
+	struct htally_peaks *peaks;
 };
 
 /* Maps order onto unsigned, so that a zeroed word is "nothing seen yet". */
@@ -37,7 +33,8 @@ static inline int64_t htally_peak_floor(const struct htally_name *name,
 
 void htally_stats_plan(struct htally_region *region, uint32_t names);
 void htally_stats_init(struct htally_stats *stats,
-		       const struct htally_names *names);
+		       const struct htally_names *names,
+		       struct htally_peaks *peaks);
 
 /* All below are wait-free, and need the region to be writable. */
 
@@ -53,8 +50,17 @@ static inline void htally_stats_set(const struct htally_stats *stats,
 	store_relaxed(&stats->values[stat], value);
 }
 
-/* Raises *word to @value if that is more, and returns the greater. */
-uint64_t htally_raise(uint64_t *word, uint64_t value);
+/* Where htally_raise() counts the times that it gave up. */
+static inline uint64_t *htally_stats_lost(const struct htally_stats *stats)
+{
+	return &stats->values[HTALLY_STAT_PEAKS_LOST];
+}
+
+static inline void htally_stats_raise(const struct htally_stats *stats,
+				      enum htally_stat stat, uint64_t value)
+{
+	htally_raise(&stats->values[stat], value, htally_stats_lost(stats));
+}
 
 /* Fills snap->data, which has room for @count names, and the view. */
 void htally_stats_take(const struct htally_stats *stats,
@@ -68,6 +74,7 @@ void htally_stats_close_highs(const struct htally_stats *stats,
 			      const struct htally_snapshot *snap);
 /* Raises one row's marks to its present value, without a whole snapshot. */
 void htally_stats_refresh(const struct htally_stats *stats, uint32_t id);
+/* Lets each peak, and the heap profile's, start again from its live value. */
 void htally_stats_reset_peaks(const struct htally_stats *stats);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "export/format/figures.h"
 #include "export/format/format.h"
+#include "export/format/losses.h"
 
 static void put_counts(struct htally_json *json, const struct htally_row *row)
 {
@@ -48,15 +48,20 @@ static void put_rows(struct htally_json *json,
 	htally_json_close(json, ']');
 }
 
-/* An object for each group, in use or not, so that all lines are alike. */
+/* An object for each group, in use or not, so that lines are alike. */
 static void put_figures(struct htally_json *json,
 			const struct htally_snapshot *snap)
 {
 	const struct htally_figure *figure = htally_figure_after(NULL);
 
 	while (figure) {
+		const struct htally_loss *loss = htally_loss_of(figure->stat);
 		const char *group = figure->group;
 
+		if (loss && loss->rare && !htally_figure_in_use(figure, snap)) {
+			figure = htally_figure_after(figure);
+			continue;
+		}
 		htally_json_open(json, group, '{');
 		for (; figure && !strcmp(figure->group, group);
 		     figure = htally_figure_after(figure))

@@ -53,6 +53,7 @@ static const struct htally_loss losses[] = {
 	},
 	{ .stat = HTALLY_STAT_CENSUS_PAGES_LOST },
 	{ .stat = HTALLY_STAT_CENSUS_ERRORS },
+	{ .stat = HTALLY_STAT_PEAKS_LOST, .rare = true, TOP(7, "peaks") },
 };
 
 const struct htally_loss *htally_loss_of(enum htally_stat stat)

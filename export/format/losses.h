@@ -18,7 +18,8 @@ enum htally_loss_view {
 
 struct htally_loss {
 	enum htally_stat stat;
-	bool of_samples;     /* it counts some of the allocation samples */
+	bool rare;	 /* hardly ever seen, so no format shows it at zero */
+	bool of_samples; /* it counts some of the allocation samples */
 	bool spoils_profile; /* the profile then lacks stacks, names or bytes */
 	const char *meaning; /* for the report; NULL for the figure's help */
 	struct {

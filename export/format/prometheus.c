@@ -296,8 +296,9 @@ static void put_figure(struct writer *writer,
 		[HTALLY_UNIT_PAGES] = "_bytes",
 		[HTALLY_UNIT_PAGES_PER_S] = "_bytes_per_second",
 	};
+	const struct htally_loss *loss = htally_loss_of(figure->stat);
 	/* increase() would miss the first loss of a series that began with it. */
-	const bool always = htally_loss_of(figure->stat) || !*figure->group;
+	const bool always = (loss && !loss->rare) || !*figure->group;
 
 	begin_family(writer, (struct family){ figure->group, figure->key,
 					      units[figure->unit],

@@ -116,13 +116,68 @@ static int sum_counters(const struct htally_snapshot *snap,
 	return planes.error;
 }
 
-static int load_marks(const struct htally_snapshot *snap,
-		      const struct htally_input *in)
+/* Sets *@bank to the one in use, and *@names to the ids that a bank has. */
+static int find_bank(const struct htally_input *in, uint64_t *bank,
+		     uint64_t *names)
+{
+	const uint64_t size = htally_input_size(in, HTALLY_SECTION_SPARE_PEAKS);
+	int ret;
+
+	*bank = 0;
+	*names = htally_input_size(in, HTALLY_SECTION_PEAKS) /
+		 sizeof(struct htally_mark_words);
+	/* The first release had only bank 0. */
+	if (!size)
+		return 0;
+	if (size != htally_spare_peaks_size(*names))
+		return htally_input_corrupt(in, "the peaks have a wrong shape");
+	ret = htally_input_read(in, HTALLY_SECTION_SPARE_PEAKS,
+				size - sizeof(*bank), bank, sizeof(*bank));
+	*bank %= HTALLY_PEAK_BANKS;
+	return ret;
+}
+
+/* Puts a spare bank's words in place of bank 0's. See stats/peaks.h. */
+static int load_spare_peaks(const struct htally_snapshot *snap,
+			    const struct htally_input *in, uint64_t bank,
+			    uint64_t names)
+{
+	const size_t size = (names + 1) * sizeof(uint64_t);
+	uint64_t *words;
+	int ret;
+
+	if (names > HTALLY_NAMES_MAX)
+		return htally_input_corrupt(in, "there are too many peaks");
+	words = malloc(size);
+	if (!words)
+		return htally_input_no_memory(in);
+	ret = htally_input_read(in, HTALLY_SECTION_SPARE_PEAKS,
+				(bank - 1) * size, words, size);
+	for (uint32_t id = 0; !ret && id < snap->count; id++)
+		htally_snapshot_marks(snap)[id].peak = (int64_t)words[id];
+	if (!ret)
+		snap->data->stats[HTALLY_STAT_PROFILE_PEAK_BYTES] =
+			words[names];
+	free(words);
+	return ret;
+}
+
+static int load_figures(const struct htally_snapshot *snap,
+			const struct htally_input *in)
 {
 	union htally_marks *marks = htally_snapshot_marks(snap);
-	const int ret = htally_input_read(in, HTALLY_SECTION_PEAKS, 0, marks,
-					  snap->count * sizeof(*marks));
+	uint64_t bank, names;
+	int ret = find_bank(in, &bank, &names);
 
+	if (!ret)
+		ret = htally_input_read(in, HTALLY_SECTION_PEAKS, 0, marks,
+					snap->count * sizeof(*marks));
+	if (!ret)
+		ret = htally_input_read(in, HTALLY_SECTION_STATS, 0,
+					snap->data->stats,
+					sizeof(snap->data->stats));
+	if (!ret && bank)
+		ret = load_spare_peaks(snap, in, bank, names);
 	for (uint32_t id = 0; !ret && id < snap->count; id++) {
 		const int64_t live = htally_snapshot_live(snap, id);
 		const int64_t peak =
@@ -146,13 +201,13 @@ static void bring_time_forward(const struct htally_recording *recording)
 	const struct htally_host_section *host = &recording->host_section;
 	uint64_t *stats = recording->current.data->stats;
 	uint64_t *time = &stats[HTALLY_STAT_TIME_NS];
+	const uint64_t now = htally_sub_saturating(
+		htally_system_ns(CLOCK_MONOTONIC), host->origin_ns);
 
-	htally_raise(time, stats[HTALLY_STAT_PROFILE_PEAK_NS]);
+	*time = MAX_OF(*time, stats[HTALLY_STAT_PROFILE_PEAK_NS]);
 	if (recording->host.state == HTALLY_HOST_LIVE &&
 	    !(host->flags & HTALLY_HOST_OWN_CLOCK))
-		htally_raise(time, htally_sub_saturating(
-					   htally_system_ns(CLOCK_MONOTONIC),
-					   host->origin_ns));
+		*time = MAX_OF(*time, now);
 }
 
 int htally_load_current(struct htally_recording *recording,
@@ -168,11 +223,7 @@ int htally_load_current(struct htally_recording *recording,
 		return htally_input_no_memory(in);
 	ret = sum_counters(snap, in);
 	if (!ret)
-		ret = load_marks(snap, in);
-	if (!ret)
-		ret = htally_input_read(in, HTALLY_SECTION_STATS, 0,
-					snap->data->stats,
-					sizeof(snap->data->stats));
+		ret = load_figures(snap, in);
 	bring_time_forward(recording);
 	return ret;
 }

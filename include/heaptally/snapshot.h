@@ -55,6 +55,7 @@ enum htally_stat {
 	HTALLY_STAT_CENSUSES,
 	HTALLY_STAT_CENSUS_PAGES_LOST, /* for lack of space, or as invalid */
 	HTALLY_STAT_CENSUS_ERRORS,     /* censuses that a file did not take */
+	HTALLY_STAT_PEAKS_LOST, /* races that may have left a peak wrong */
 };
 
 enum htally_row_kind {

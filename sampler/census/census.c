@@ -86,6 +86,8 @@ int htally_census_enable(struct htally *tally)
 		ret = htally_census_images_map(&census->images, census->space,
 					       &tally->strings);
 		if (!ret) {
+			census->images.draft.raises_lost =
+				htally_stats_lost(&tally->stats);
 			store_relaxed(&census->store.section->enabled, 1);
 			/* [census-phase] */
 			store_release(&census->phase, HTALLY_CENSUS_IDLE);

@@ -19,8 +19,8 @@ int htally_recording_capture(struct htally *tally, uint32_t load,
 		return htally_fail(
 			&in.error, -ECHILD,
 			"this child bypassed the fork handlers, or had no memory for its copy");
-	htally_raise(&tally->stats.values[HTALLY_STAT_TIME_NS],
-		     htally_clock_now(&tally->clock));
+	htally_stats_raise(&tally->stats, HTALLY_STAT_TIME_NS,
+			   htally_clock_now(&tally->clock));
 	if ((load & HTALLY_LOAD_CENSUS) &&
 	    htally_census_present(&tally->census) &&
 	    htally_census_copy(&tally->census.images, &in.census,

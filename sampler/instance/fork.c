@@ -51,6 +51,7 @@ static void adopt(struct htally *tally)
 {
 	if (!htally_token_mine(&tally->token))
 		htally_token_release(&tally->token);
+	htally_peaks_fork_child(&tally->peaks);
 	htally_ring_fork_child(&tally->ring);
 	htally_schedule_poke(&tally->schedule);
 	if (htally_region_fork_child(&tally->region)) {

@@ -44,7 +44,7 @@ static int set_up_core(struct htally *tally, const struct htally_opts *opts)
 	    htally_callbacks_init(&tally->callbacks, opts->max_callbacks,
 				  &tally->token, tally->region.process))
 		return -ENOMEM;
-	htally_stats_init(&tally->stats, &tally->names);
+	htally_stats_init(&tally->stats, &tally->names, &tally->peaks);
 	htally_mailbox_init(&tally->settings, &tally->region,
 			    HTALLY_MAILBOX_SETTINGS);
 	tally->rcu = opts->rcu;

@@ -51,6 +51,7 @@ struct htally {
 	struct htally *next;
 	const struct htally_part *const *parts;
 
+	struct htally_peaks peaks;
 	struct htally_gc gc;
 	struct htally_ring ring;
 	struct htally_timeline timeline;

@@ -44,8 +44,8 @@ __cold void htally_finish(struct htally *tally)
 		return;
 	/* At exit, an injected clock's state may be gone. */
 	if (!tally->clock.injected)
-		htally_raise(&tally->stats.values[HTALLY_STAT_TIME_NS],
-			     htally_clock_now(&tally->clock));
+		htally_stats_raise(&tally->stats, HTALLY_STAT_TIME_NS,
+				   htally_clock_now(&tally->clock));
 	htally_record_finish(&tally->record, &tally->region);
 }
 

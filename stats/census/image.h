@@ -51,6 +51,7 @@ struct htally_census_draft {
 	uint64_t pages_lost;
 	uint64_t pages_invalid;
 	uint64_t closed_ns;
+	uint64_t *raises_lost; /* for htally_raise() */
 	/* A byte for each string id: whether a census has had that type. */
 	uint8_t *types;
 	uint32_t type_limit;

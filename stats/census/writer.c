@@ -207,6 +207,6 @@ void htally_census_writer_finish(struct htally_census_writer *writer,
 	leave_chunk(writer);
 	add_relaxed(&draft->pages_lost, writer->pages_lost);
 	add_relaxed(&draft->pages_invalid, writer->pages_invalid);
-	htally_raise(&draft->closed_ns, now);
+	htally_raise(&draft->closed_ns, now, draft->raises_lost);
 	htally_census_writer_start(writer, NULL);
 }

@@ -47,10 +47,14 @@ void htally_sites_exit(struct htally_sites *sites)
 
 void htally_sites_fork_child(struct htally_sites *sites)
 {
+	const struct htally_peaks *peaks = sites->stats->peaks;
+
 	htally_intern_clear(&sites->set);
 	sites->section->overflows = sites->overflows;
 	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_LIVE_BYTES, 0);
-	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_BYTES, 0);
+	store_relaxed(
+		htally_peak_word(peaks, htally_peaks_bank(peaks), peaks->names),
+		0);
 	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, 0);
 }
 
@@ -126,7 +130,7 @@ static void save_peak(const struct htally_sites *sites,
 	save_measure(record, epoch, &record->peak.bytes, &live.bytes);
 	save_measure(record, epoch, &record->peak.objects, &live.objects);
 	/* [site-peak] For the reader: a kill in mid-copy leaves the old epoch. */
-	htally_raise(&record->epoch, epoch);
+	htally_raise(&record->epoch, epoch, htally_stats_lost(sites->stats));
 }
 
 /* Returns the live bytes of all sites. */
@@ -149,11 +153,16 @@ static uint64_t change_live(struct htally_sites *sites, uint32_t site,
 void htally_site_born(struct htally_sites *sites, uint32_t site,
 		      const struct htally_weight *weight, uint64_t now)
 {
-	uint64_t *peak = &sites->stats->values[HTALLY_STAT_PROFILE_PEAK_BYTES];
+	struct htally_peaks *peaks = sites->stats->peaks;
+	struct htally_raiser raiser = htally_raiser_start(peaks);
 	const uint64_t live = change_live(sites, site, weight, false);
 
-	if (live > load_relaxed(peak) && htally_raise(peak, live) == live)
+	htally_raiser_measured(&raiser);
+	/* A raiser counts itself in only for a value above the peak. */
+	if (htally_raiser_raise(&raiser, peaks->names, live) == live &&
+	    raiser.counted_in && !raiser.overtaken)
 		htally_sites_start_epoch(sites, now);
+	htally_raiser_finish(&raiser);
 }
 
 void htally_site_forget(struct htally_sites *sites, uint32_t site,
