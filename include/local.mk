@@ -12,6 +12,7 @@ pkginclude_HEADERS = \
 	include/heaptally/gc.h \
 	include/heaptally/heaptally.h \
 	include/heaptally/instance.h \
+	include/heaptally/layout.h \
 	include/heaptally/profile.h \
 	include/heaptally/read.h \
 	include/heaptally/recording.h \

@@ -91,6 +91,8 @@ static inline uint32_t htally_peaks_bank(const struct htally_peaks *peaks)
 /* Call it after measuring: a bank found earlier may have been left since. */
 static inline void htally_raiser_measured(struct htally_raiser *raiser)
 {
+	/* Keeps the measurement's loads first, or its value could go to a bank left since. */
+	fence_acquire();
 	raiser->bank = htally_peaks_bank(raiser->peaks);
 }
 

@@ -39,6 +39,7 @@
 #include <heaptally/export.h>
 #include <heaptally/gc.h>
 #include <heaptally/instance.h>
+#include <heaptally/layout.h>
 #include <heaptally/profile.h>
 #include <heaptally/read.h>
 #include <heaptally/recording.h>
