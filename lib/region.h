@@ -73,6 +73,7 @@ struct htally_region {
 	struct htally_process *process;
 	size_t size;
 	bool shared;
+	bool off; /* there is no region, and the gate is shut for good */
 	struct htally_extent sections[HTALLY_SECTIONS];
 	uint8_t heredity[HTALLY_SECTIONS];
 	/* For an arena that only grows: its bytes in use. The child copies it. */

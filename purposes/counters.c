@@ -99,9 +99,12 @@ void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
 {
 	struct htally_counter *counter = (struct htally_counter *)purpose;
 	const struct htally_counters *counters = counter->counters;
-	struct htally_cell *cell =
-		cell_of(counter, side, counters->cpus + pick_shard(counters));
+	struct htally_cell *cell;
 
+	/* All its handles are one, so threads would fight over the stash. */
+	if (counters->region->off)
+		return;
+	cell = cell_of(counter, side, counters->cpus + pick_shard(counters));
 	/*
 	 * [count-sum] Pairs with the acquire fences in htally_sum(): whoever
 	 * sees a free then sees the allocation that came before it.
@@ -134,8 +137,11 @@ void htally_count_source_unmap(struct htally_source *source, uint64_t units)
 void htally_gauge_set(struct htally_gauge *gauge, int64_t value)
 {
 	struct htally_counter *counter = (struct htally_counter *)gauge;
-	struct htally_cell *cell = cell_of(counter, HTALLY_SIDE_ADDED, 0);
+	struct htally_cell *cell;
 
+	if (counter->counters->region->off)
+		return;
+	cell = cell_of(counter, HTALLY_SIDE_ADDED, 0);
 	store_relaxed(&cell->units, (uint64_t)value);
 	store_relaxed(&cell->calls, 1);
 }

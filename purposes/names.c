@@ -154,6 +154,10 @@ static __cold int add(struct htally_names *names, struct htally_name *name,
 	if (strnlen(text, sizeof(name->text)) > HTALLY_NAME_MAX)
 		return -ENAMETOOLONG;
 	memcpy(name->text, text, strlen(text) + 1);
+	if (names->counters->region->off) {
+		*out = names->entries;
+		return 0;
+	}
 
 	htally_lock(names->counters->region->process);
 	slot = slot_locked(names, name);

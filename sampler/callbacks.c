@@ -77,6 +77,11 @@ __cold int htally_callbacks_add(struct htally_callbacks *list,
 {
 	struct htally_callback *node;
 
+	if (!list->capacity) {
+		if (out)
+			*out = list->pool;
+		return 0;
+	}
 	htally_lock(list->process);
 	node = full_locked(list) ? NULL : find_free_locked(list);
 	if (node) {
@@ -108,7 +113,7 @@ __cold void htally_callback_remove(struct htally_callback *callback)
 	enum htally_wait how = HTALLY_WAIT_ELSEWHERE;
 	bool linked;
 
-	if (!callback)
+	if (!callback || !callback->list)
 		return;
 	list = callback->list;
 	htally_lock(list->process);

@@ -36,7 +36,7 @@ struct htally_callbacks {
 	struct htally_token *token;
 	struct htally_process *process;
 	struct htally_callback *pool;
-	uint32_t capacity;
+	uint32_t capacity; /* 0 in htally_off(), whose one node is in no list */
 };
 
 int htally_callbacks_init(struct htally_callbacks *list, uint32_t capacity,

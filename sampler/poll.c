@@ -174,7 +174,8 @@ bool htally_poll(struct htally *tally, void *ctx)
 
 bool htally_sample(struct htally *tally, void *ctx)
 {
-	return try_sample(tally, ctx, true);
+	/* False would mean that a sample is under way, and hosts try again. */
+	return tally->region.off || try_sample(tally, ctx, true);
 }
 
 int htally_set_interval(struct htally *tally, uint64_t interval_ns)
@@ -183,6 +184,8 @@ int htally_set_interval(struct htally *tally, uint64_t interval_ns)
 
 	if (!interval_ns)
 		return -EINVAL;
+	if (tally->region.off)
+		return 0;
 	store_relaxed(&schedule->new_start, htally_clock_now(&tally->clock));
 	/* [schedule] Pairs with take_changes(), which then reads the start. */
 	store_seq(&schedule->new_interval, interval_ns);
@@ -202,7 +205,7 @@ int htally_callback_add(struct htally *tally, uint64_t interval_ns,
 	htally_period_start(&model.period, interval_ns,
 			    htally_clock_now(&tally->clock));
 	ret = htally_callbacks_add(&tally->callbacks, &model, out);
-	if (!ret && interval_ns)
+	if (!ret && interval_ns && !tally->region.off)
 		htally_schedule_poke(&tally->schedule);
 	return ret;
 }

@@ -23,8 +23,11 @@ void htally_snapshot_sum(const struct htally_snapshot *snap,
 uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
 			      enum htally_stat stat)
 {
-	const uint64_t *stats = snap->data->stats;
+	const uint64_t *stats;
 
+	if (htally_snapshot_blank(snap))
+		return 0;
+	stats = snap->data->stats;
 	/* Worked out here, so that it agrees with the two beside it. */
 	if (stat == HTALLY_STAT_GC_FREE_PAGES)
 		return htally_sub_saturating(
@@ -124,6 +127,8 @@ bool htally_snapshot_next(const struct htally_snapshot *snap,
 {
 	uint32_t id;
 
+	if (htally_snapshot_blank(snap))
+		return false;
 	if (row->kind)
 		id = row->id < snap->count ? row_after(snap, row->id) :
 					     snap->count;
@@ -135,6 +140,15 @@ bool htally_snapshot_next(const struct htally_snapshot *snap,
 	return true;
 }
 
+static int blank_row(struct htally_row *row)
+{
+	*row = (struct htally_row){ .space = "",
+				    .name = "",
+				    .unit_bytes = 1,
+				    .percent = HTALLY_NO_PERCENT };
+	return 0;
+}
+
 static bool same(const char *have, const char *want)
 {
 	return want && !strcmp(have, want);
@@ -144,6 +158,8 @@ int htally_snapshot_find(const struct htally_snapshot *snap,
 			 enum htally_row_kind kind, const char *space,
 			 const char *name, struct htally_row *row)
 {
+	if (htally_snapshot_blank(snap))
+		return blank_row(row);
 	for (uint32_t id = 0; id < snap->count; id++) {
 		const struct htally_name *at = &snap->names[id];
 
@@ -163,6 +179,8 @@ static int row_of(const struct htally_snapshot *snap, const void *handle,
 {
 	const struct htally_entry *entry = handle;
 
+	if (htally_snapshot_blank(snap))
+		return blank_row(row);
 	if (entry->owner->table != snap->names ||
 	    entry->counter.id >= snap->count)
 		return -ENOENT;

@@ -34,6 +34,12 @@ struct htally_snapshot {
 	uint32_t count; /* trusted, unlike the one in data */
 };
 
+/* True of what htally_off() gives: a snapshot with no data, or none at all. */
+static inline bool htally_snapshot_blank(const struct htally_snapshot *snap)
+{
+	return !snap || !snap->data;
+}
+
 static inline size_t htally_snapshot_data_size(uint32_t count)
 {
 	return sizeof(struct htally_snapshot_data) +

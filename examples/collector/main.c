@@ -12,19 +12,21 @@
 
 static const char help[] =
 	"Usage: collector [-O OPTIONS] [-t THREADS] [-n STEPS] [-s SEED] "
-	"[-m MIB]\n"
+	"[-m MIB] [-x]\n"
 	"Run a workload on a small garbage collector, and print snapshots.\n"
 	"\n"
 	"  -O OPTIONS  heaptally's options (default: interval=250ms)\n"
 	"  -t THREADS  threads that allocate (default: 4)\n"
 	"  -n STEPS    structures that each one builds (default: 200000)\n"
 	"  -s SEED     what decides their shapes (default: 1)\n"
-	"  -m MIB      the largest heap (default: 1024)\n";
+	"  -m MIB      the largest heap (default: 1024)\n"
+	"  -x          switch heaptally off\n";
 
 struct args {
 	struct htally_opts opts;
 	struct gc_config config;
 	struct workload workload;
+	bool off;
 };
 
 static bool parse_number(int option, uint64_t min, uint64_t max, uint64_t *out)
@@ -63,6 +65,9 @@ static bool parse_option(int option, struct args *args)
 		if (!parse_number(option, 1, 1 << 20, &n))
 			return false;
 		args->config.max_bytes = n << 20;
+		return true;
+	case 'x':
+		args->off = true;
 		return true;
 	case 'n':
 		return parse_number(option, 0, UINT64_MAX,
@@ -129,7 +134,7 @@ int main(int argc, char **argv)
 	args.opts.interval_ns = 250000000;
 	args.opts.gc_page_bytes = BLOCK_BYTES;
 	/* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread yet. */
-	while ((ret = getopt_long(argc, argv, "O:t:n:s:m:h", options, NULL)) >
+	while ((ret = getopt_long(argc, argv, "O:t:n:s:m:xh", options, NULL)) >
 	       0) {
 		if (ret == 'h')
 			return fputs(help, stdout) < 0;
@@ -140,7 +145,9 @@ int main(int argc, char **argv)
 		fputs(help, stderr);
 		return 2;
 	}
-	if (htally_new_explain(&args.opts, &tally, err, sizeof(err))) {
+	if (args.off) {
+		tally = htally_off();
+	} else if (htally_new_explain(&args.opts, &tally, err, sizeof(err))) {
 		fprintf(stderr, "collector: %s\n", err);
 		return 1;
 	}

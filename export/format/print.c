@@ -9,7 +9,8 @@ static int print(struct htally_text *out, const struct htally_snapshot *snap,
 {
 	if (!snap || !printer)
 		return -EINVAL;
-	printer(out, snap);
+	if (!htally_snapshot_blank(snap))
+		printer(out, snap);
 	return 0;
 }
 

@@ -104,6 +104,30 @@ int htally_recording_load(struct htally_input *in, uint32_t load,
 	return ret;
 }
 
+int htally_recording_empty(const struct htally_input *in,
+			   struct htally_recording **out)
+{
+	struct htally_recording *recording = calloc(1, sizeof(*recording));
+
+	if (recording)
+		recording->current.data =
+			calloc(1, htally_snapshot_data_size(0));
+	if (!recording || !recording->current.data) {
+		free(recording);
+		return htally_input_no_memory(in);
+	}
+	recording->host = (struct htally_host){
+		.name = "",
+		.program = "",
+		.gc_page_bytes = 1,
+		.pid = (uint32_t)getpid(),
+		.uid = geteuid(),
+		.state = HTALLY_HOST_LIVE,
+	};
+	*out = recording;
+	return 0;
+}
+
 int htally_recording_open(const char *path, uint32_t load,
 			  struct htally_recording **out, char *err,
 			  size_t err_size)

@@ -31,6 +31,10 @@ struct htally_recording {
 int htally_recording_load(struct htally_input *in, uint32_t load,
 			  struct htally_recording **out);
 
+/* One of this process, with no name, row or figure. @in gives its error. */
+int htally_recording_empty(const struct htally_input *in,
+			   struct htally_recording **out);
+
 /*
  * In this order: names are read after all that refers to them, so that they
  * cover it, and the counters last, so that they are the newest.

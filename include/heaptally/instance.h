@@ -195,6 +195,21 @@ int htally_new_explain(const struct htally_opts *opts, struct htally **out,
 		       char *err, size_t err_size);
 
 /**
+ * htally_off() - an instance on which every call is harmless
+ *
+ * Use it in place of htally_new() to switch the library off at run time, or when
+ * that has failed. Calls on it and on its handles do nothing and report success,
+ * unless an argument is invalid. Names may repeat and have no limit, no callback
+ * runs, nothing is sampled or published, a snapshot has only zeros and prints as
+ * nothing, and htally_destroy() leaves it usable. It maps no memory, and opens
+ * no file.
+ *
+ * Context: Does not allocate. The first call may wait for another thread's.
+ * Return: The same instance each time; never NULL.
+ */
+struct htally *htally_off(void);
+
+/**
  * htally_destroy() - free an instance with all its handles and snapshots
  * @tally: the instance, or NULL
  *

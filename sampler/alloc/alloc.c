@@ -128,7 +128,7 @@ int htally_thread_init(struct htally_thread *thread, struct htally *tally)
 
 	htally_thread_init_bare(thread, tally);
 	if (!tally->alloc.frames)
-		return -ENOTSUP;
+		return tally->region.off ? 0 : -ENOTSUP;
 	/* The host may be the allocator that libc is about to call. */
 	thread->busy = 1;
 	ret = pthread_getattr_np(pthread_self(), &attr);
@@ -156,6 +156,11 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
 
 	if (!tally || !fn || (uint32_t)stream >= HTALLY_STREAMS)
 		return -EINVAL;
+	if (tally->region.off) {
+		if (out)
+			*out = tally->alloc.callbacks;
+		return 0;
+	}
 	htally_lock(tally->region.process);
 	for (uint32_t i = 0; ret && i < HTALLY_ALLOC_CALLBACKS; i++) {
 		struct htally_alloc_callback *slot = &tally->alloc.callbacks[i];
@@ -180,7 +185,8 @@ int htally_alloc_callback_remove(struct htally_alloc_callback *callback)
 	const struct htally_token *buffers;
 	struct htally *tally;
 
-	if (!callback)
+	/* The handles of htally_off() have no owner. */
+	if (!callback || !callback->owner)
 		return 0;
 	tally = callback->owner;
 	buffers = tally->alloc.buffers;

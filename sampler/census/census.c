@@ -77,7 +77,7 @@ int htally_census_enable(struct htally *tally)
 	if (!tally)
 		return -EINVAL;
 	if (!htally_region_writable(&tally->region))
-		return -ECHILD;
+		return tally->region.off ? 0 : -ECHILD;
 	census = &tally->census;
 	if (!htally_census_present(census))
 		return -ENOTSUP;
@@ -120,7 +120,7 @@ int htally_census_request(struct htally *tally, const char *path)
 	int ret = 0;
 
 	if (load_relaxed(&census->phase) == HTALLY_CENSUS_DISABLED)
-		return -ENOTSUP;
+		return tally->region.off ? 0 : -ENOTSUP;
 	if (path)
 		ret = name_file(census, path);
 	/* [census-path] Whoever clears the flag then finds the path. */
@@ -288,6 +288,8 @@ int htally_census_end(struct htally *tally, char *err, size_t err_size)
 	const struct htally_error error = { err, err_size };
 	uint32_t phase = HTALLY_CENSUS_SWEEPING;
 
+	if (tally->region.off)
+		return 0;
 	/* [census-phase] */
 	if (!htally_region_writable(&tally->region) ||
 	    !cas_seq(&tally->census.phase, &phase, HTALLY_CENSUS_ENDING))

@@ -97,7 +97,10 @@ static int pass_on(struct htally *tally, const struct htally_error *error)
 void htally_census_join(struct htally_census_walker *walker,
 			struct htally *tally)
 {
-	*walker = (struct htally_census_walker){ .tally = tally };
+	*walker = (struct htally_census_walker){ 0 };
+	if (tally->region.off)
+		return;
+	walker->tally = tally;
 	hold(turns_of(tally));
 	enrol(walker);
 	let_go(turns_of(tally));

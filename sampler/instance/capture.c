@@ -13,6 +13,8 @@ int htally_recording_capture(struct htally *tally, uint32_t load,
 
 	if (!tally || !out)
 		return htally_fail(&in.error, -EINVAL, "an argument is NULL");
+	if (tally->region.off)
+		return htally_recording_empty(&in, out);
 	in.memory = tally->region.base;
 	in.size = tally->region.size;
 	if (!htally_region_writable(&tally->region))

@@ -131,7 +131,7 @@ int htally_new(const struct htally_opts *opts, struct htally **out)
 /* Each step accepts what was never set up. */
 __cold void htally_destroy(struct htally *tally)
 {
-	if (!tally)
+	if (!tally || tally->region.off)
 		return;
 	htally_fork_delist(tally);
 	htally_parts_tear_down(tally);

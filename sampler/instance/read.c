@@ -5,6 +5,8 @@
 
 int htally_read_begin(struct htally *tally)
 {
+	if (tally->region.off)
+		return 0;
 	return htally_rcu_enter(&tally->ring, tally->rcu,
 				htally_token_mine(&tally->token),
 				tally->region.process->forked);

@@ -30,6 +30,10 @@ int htally_snapshot_take(struct htally *tally, void *buf, size_t size,
 
 	if (!tally || !out)
 		return -EINVAL;
+	if (tally->region.off) {
+		*out = &tally->scratch;
+		return 0;
+	}
 	count = htally_names_count(&tally->names);
 	if (!buf || size < padding + taken_size(count))
 		return -ENOBUFS;

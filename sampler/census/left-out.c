@@ -2,18 +2,18 @@
 /* A host's calls under --disable-page-census. Censuses can still be read. */
 #include <heaptally/census.h>
 
-#include "lib/error.h"
+#include "sampler/instance/instance.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 int htally_census_enable(struct htally *tally)
 {
-	return -ENOTSUP;
+	return tally && tally->region.off ? 0 : -ENOTSUP;
 }
 
 int htally_census_request(struct htally *tally, const char *path)
 {
-	return -ENOTSUP;
+	return tally && tally->region.off ? 0 : -ENOTSUP;
 }
 
 bool(htally_census_wanted)(struct htally *tally)
@@ -62,7 +62,9 @@ int htally_census_end(struct htally *tally, char *err, size_t err_size)
 {
 	const struct htally_error error = { err, err_size };
 
-	return htally_fail(&error, -EINVAL, "census: none has begun");
+	return tally->region.off ?
+		       0 :
+		       htally_fail(&error, -EINVAL, "census: none has begun");
 }
 
 void htally_census_join(struct htally_census_walker *walker,
