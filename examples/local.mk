@@ -41,4 +41,12 @@ examples_collector_libcollector_a_SOURCES = $(collector_sources)
 noinst_PROGRAMS += examples/collector/collector
 examples_collector_collector_SOURCES = examples/collector/main.c
 examples_collector_collector_LDADD = $(collector_ldadd)
+
+# The same with heaptally compiled out, and so with no library.
+noinst_PROGRAMS += examples/collector/disabled
+examples_collector_disabled_SOURCES = $(collector_sources) \
+	examples/collector/main.c
+examples_collector_disabled_CPPFLAGS = $(AM_CPPFLAGS) -DHTALLY_DISABLE
+examples_collector_disabled_LDADD =
+
 EXTRA_DIST += examples/README.md

@@ -19,3 +19,20 @@ pkginclude_HEADERS = \
 	include/heaptally/sampler.h \
 	include/heaptally/snapshot-inline.h \
 	include/heaptally/snapshot.h
+
+# What they include under HTALLY_DISABLE.
+disabledincludedir = $(pkgincludedir)/disabled
+disabledinclude_HEADERS = \
+	include/heaptally/disabled/alloc.h \
+	include/heaptally/disabled/census.h \
+	include/heaptally/disabled/control.h \
+	include/heaptally/disabled/counters.h \
+	include/heaptally/disabled/export.h \
+	include/heaptally/disabled/gc.h \
+	include/heaptally/disabled/instance.h \
+	include/heaptally/disabled/layout.h \
+	include/heaptally/disabled/profile.h \
+	include/heaptally/disabled/read.h \
+	include/heaptally/disabled/recording.h \
+	include/heaptally/disabled/sampler.h \
+	include/heaptally/disabled/snapshot.h

@@ -172,9 +172,12 @@ struct htally_bump {
  * htally_thread_set_stack() and htally_thread_set_walker().
  *
  * Context: Asks libc where the stacks are, which may allocate.
- * Return: 0, or that error; @thread is then usable, with empty native stacks.
+ * Return: 0; or that error, and @thread is then usable, with empty native stacks;
+ * or -ENOTSUP if the module that made @tally links no sampling (see
+ * heaptally.h), and @thread is then usable, but samples nothing.
  */
-int htally_thread_init(struct htally_thread *thread, struct htally *tally);
+HTALLY_API int htally_thread_init(struct htally_thread *thread,
+				  struct htally *tally);
 
 /**
  * htally_thread_init_bare() - htally_thread_init(), less the stack's bounds
@@ -183,8 +186,8 @@ int htally_thread_init(struct htally_thread *thread, struct htally *tally);
  *
  * Context: Wait-free.
  */
-void htally_thread_init_bare(struct htally_thread *thread,
-			     struct htally *tally);
+HTALLY_API void htally_thread_init_bare(struct htally_thread *thread,
+					struct htally *tally);
 
 /**
  * htally_thread_set_stack() - say which stack a thread runs on from now on
@@ -196,8 +199,8 @@ void htally_thread_init_bare(struct htally_thread *thread,
  *
  * Context: Wait-free.
  */
-void htally_thread_set_stack(struct htally_thread *thread, const void *low,
-			     size_t size);
+HTALLY_API void htally_thread_set_stack(struct htally_thread *thread,
+					const void *low, size_t size);
 
 /**
  * htally_thread_set_walker() - supply a thread's frames, as an interpreter does
@@ -207,8 +210,8 @@ void htally_thread_set_stack(struct htally_thread *thread, const void *low,
  *
  * Context: Wait-free.
  */
-void htally_thread_set_walker(struct htally_thread *thread, htally_walk_fn *fn,
-			      void *arg);
+HTALLY_API void htally_thread_set_walker(struct htally_thread *thread,
+					 htally_walk_fn *fn, void *arg);
 
 /**
  * htally_walk_frame() - give the next frame outward
@@ -220,8 +223,9 @@ void htally_thread_set_walker(struct htally_thread *thread, htally_walk_fn *fn,
  * Context: In a walker. Wait-free.
  * Return: false if there was no room for it; the stack is then marked as cut.
  */
-bool htally_walk_frame(struct htally_walk *walk, const char *function,
-		       const char *file, uint32_t line);
+HTALLY_API bool htally_walk_frame(struct htally_walk *walk,
+				  const char *function, const char *file,
+				  uint32_t line);
 
 /**
  * htally_walk_cut() - say that the walker stops short of the root
@@ -229,7 +233,7 @@ bool htally_walk_frame(struct htally_walk *walk, const char *function,
  *
  * Context: In a walker. Wait-free.
  */
-void htally_walk_cut(struct htally_walk *walk);
+HTALLY_API void htally_walk_cut(struct htally_walk *walk);
 
 /**
  * htally_type() - get the number for a type's name
@@ -242,7 +246,7 @@ void htally_walk_cut(struct htally_walk *walk);
  * Return: The number; or 0, the unknown type, for an empty name or when the
  * string-space option is used up. Snapshots count the latter.
  */
-uint32_t htally_type(struct htally *tally, const char *name);
+HTALLY_API uint32_t htally_type(struct htally *tally, const char *name);
 
 /**
  * htally_alloc_note() - offer an allocation for sampling
@@ -280,8 +284,8 @@ HTALLY_INLINE bool htally_alloc_due(struct htally_thread *thread, size_t size);
  * Context: As htally_alloc_note().
  * Return: Whether it was sampled. Many calls only look for a new distance.
  */
-bool htally_alloc_sample(struct htally_thread *thread,
-			 const struct htally_allocation *allocation);
+HTALLY_API bool htally_alloc_sample(struct htally_thread *thread,
+				    const struct htally_allocation *allocation);
 
 /**
  * htally_alloc_pick() - the first half of htally_alloc_sample()
@@ -293,7 +297,8 @@ bool htally_alloc_sample(struct htally_thread *thread,
  * Context: Wait-free.
  * Return: 0, or the distance to give to htally_alloc_record().
  */
-uint64_t htally_alloc_pick(struct htally_thread *thread, size_t size);
+HTALLY_API uint64_t htally_alloc_pick(struct htally_thread *thread,
+				      size_t size);
 
 /**
  * htally_alloc_record() - the second half of htally_alloc_sample()
@@ -303,9 +308,9 @@ uint64_t htally_alloc_pick(struct htally_thread *thread, size_t size);
  *
  * Context: As htally_alloc_note().
  */
-void htally_alloc_record(struct htally_thread *thread,
-			 const struct htally_allocation *allocation,
-			 uint64_t distance);
+HTALLY_API void htally_alloc_record(struct htally_thread *thread,
+				    const struct htally_allocation *allocation,
+				    uint64_t distance);
 
 /**
  * htally_bump_arm() - lower a buffer's limit to the next sample point
@@ -344,8 +349,9 @@ HTALLY_INLINE void htally_bump_disarm(struct htally_bump *bump,
  * Context: As htally_alloc_note().
  * Return: Whether it was sampled.
  */
-bool htally_bump_sample(struct htally_thread *thread, struct htally_bump *bump,
-			const struct htally_allocation *allocation);
+HTALLY_API bool htally_bump_sample(struct htally_thread *thread,
+				   struct htally_bump *bump,
+				   const struct htally_allocation *allocation);
 
 /**
  * htally_outline_note() - offer an out-of-line allocation to its own stream
@@ -358,8 +364,8 @@ bool htally_bump_sample(struct htally_thread *thread, struct htally_bump *bump,
  * Context: As htally_alloc_note().
  * Return: Whether it was sampled.
  */
-bool htally_outline_note(struct htally_thread *thread,
-			 const struct htally_allocation *allocation);
+HTALLY_API bool htally_outline_note(struct htally_thread *thread,
+				    const struct htally_allocation *allocation);
 
 /**
  * htally_free_note() - report a free, before the address can be reused
@@ -390,7 +396,8 @@ HTALLY_INLINE bool htally_maybe_sampled(const struct htally *tally,
  * Context: Wait-free, on any thread.
  * Return: Whether it was a sample.
  */
-bool htally_move_note(struct htally *tally, const void *from, const void *to);
+HTALLY_API bool htally_move_note(struct htally *tally, const void *from,
+				 const void *to);
 
 /**
  * htally_sweep_samples() - ask a collector which samples survived
@@ -406,8 +413,8 @@ bool htally_move_note(struct htally *tally, const void *from, const void *to);
  *
  * Context: Wait-free, in time proportional to the most samples ever live.
  */
-void htally_sweep_samples(struct htally *tally, htally_survivor_fn *fn,
-			  void *arg);
+HTALLY_API void htally_sweep_samples(struct htally *tally,
+				     htally_survivor_fn *fn, void *arg);
 
 /**
  * htally_set_sample_bytes() - switch or resize one stream
@@ -419,8 +426,9 @@ void htally_sweep_samples(struct htally *tally, htally_survivor_fn *fn,
  * Return: 0, -EINVAL for a bad stream or a distance of 0, or -ERANGE past
  * HTALLY_SAMPLE_MAX.
  */
-int htally_set_sample_bytes(struct htally *tally, enum htally_stream stream,
-			    uint64_t distance);
+HTALLY_API int htally_set_sample_bytes(struct htally *tally,
+				       enum htally_stream stream,
+				       uint64_t distance);
 
 /**
  * htally_alloc_callback_add() - run a function on each sample of a stream
@@ -433,9 +441,10 @@ int htally_set_sample_bytes(struct htally *tally, enum htally_stream stream,
  * Context: Takes a mutex.
  * Return: 0, -EINVAL, or -ENOSPC if there are 8 already.
  */
-int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
-			      htally_alloc_fn *fn, void *arg,
-			      struct htally_alloc_callback **out);
+HTALLY_API int htally_alloc_callback_add(struct htally *tally,
+					 enum htally_stream stream,
+					 htally_alloc_fn *fn, void *arg,
+					 struct htally_alloc_callback **out);
 
 /**
  * htally_alloc_callback_remove() - stop an allocation callback
@@ -446,7 +455,8 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
  * it is running on a thread that waits to remove the caller's own callback. The
  * handle is then still valid, to be removed from elsewhere.
  */
-int htally_alloc_callback_remove(struct htally_alloc_callback *callback);
+HTALLY_API int
+htally_alloc_callback_remove(struct htally_alloc_callback *callback);
 
 /**
  * htally_sample_frame() - read a frame of a sample's stack
@@ -457,11 +467,15 @@ int htally_alloc_callback_remove(struct htally_alloc_callback *callback);
  * Context: In an allocation callback. Wait-free.
  * Return: false past the last.
  */
-bool htally_sample_frame(const struct htally_sampled_alloc *sample,
-			 uint32_t index, struct htally_frame *frame);
+HTALLY_API bool htally_sample_frame(const struct htally_sampled_alloc *sample,
+				    uint32_t index, struct htally_frame *frame);
 
 HTALLY_END_DECLS
 
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/alloc.h>
+#else
 #include <heaptally/alloc-inline.h>
+#endif
 
 #endif

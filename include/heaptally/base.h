@@ -6,24 +6,41 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef HTALLY_DISABLE
+/* Each call is an inline stub, in standard C or C++ with no library at all. */
+#define HTALLY_API static inline
+#define HTALLY_SSIZE ptrdiff_t
+#define HTALLY_PUSH_VISIBLE
+#define HTALLY_POP_VISIBLE
+/* Not NULL, which hosts may take for a failure; and never read through. */
+#define HTALLY_HANDLE(type) ((type *)(uintptr_t)64)
+#define HTALLY_GIVE(out, type)                                                 \
+	((out) ? (void)(*(out) = HTALLY_HANDLE(type)) : (void)0)
+#else
 #include <sys/types.h>
 
+#define HTALLY_API
+#define HTALLY_SSIZE ssize_t
 /*
  * The archive's functions are exported but protected, so that a shared object
  * calls its own copy, whichever others the process has loaded.
  */
-/* clang-format off */
 #ifdef HTALLY_IN_ARCHIVE
-#define HTALLY_VISIBLE _Pragma("GCC visibility push(protected)")
+#define HTALLY_PUSH_VISIBLE _Pragma("GCC visibility push(protected)")
 #else
-#define HTALLY_VISIBLE _Pragma("GCC visibility push(default)")
+#define HTALLY_PUSH_VISIBLE _Pragma("GCC visibility push(default)")
 #endif
+#define HTALLY_POP_VISIBLE _Pragma("GCC visibility pop")
+#endif
+
+/* clang-format off */
 #ifdef __cplusplus
-#define HTALLY_BEGIN_DECLS extern "C" { HTALLY_VISIBLE
-#define HTALLY_END_DECLS _Pragma("GCC visibility pop") }
+#define HTALLY_BEGIN_DECLS extern "C" { HTALLY_PUSH_VISIBLE
+#define HTALLY_END_DECLS HTALLY_POP_VISIBLE }
 #else
-#define HTALLY_BEGIN_DECLS HTALLY_VISIBLE
-#define HTALLY_END_DECLS _Pragma("GCC visibility pop")
+#define HTALLY_BEGIN_DECLS HTALLY_PUSH_VISIBLE
+#define HTALLY_END_DECLS HTALLY_POP_VISIBLE
 #endif
 /* clang-format on */
 

@@ -76,11 +76,12 @@ struct htally_census_walker {
  * only for what a census needs. A second call does nothing.
  *
  * Context: Takes a mutex and makes system calls.
- * Return: 0; -EINVAL; -ENOMEM; -ENOTSUP if the census was compiled out; or
- * -ECHILD in a child that bypassed the fork handlers. After one of the last
- * three the other calls are still safe, and no census begins.
+ * Return: 0; -EINVAL; -ENOMEM; -ENOTSUP if the census was compiled out, or the
+ * module that made @tally links none; or -ECHILD in a child that bypassed the
+ * fork handlers. After one of the last three the other calls are still safe,
+ * and no census begins.
  */
-int htally_census_enable(struct htally *tally);
+HTALLY_API int htally_census_enable(struct htally *tally);
 
 /**
  * htally_census_request() - ask for a census at the next chance
@@ -92,7 +93,7 @@ int htally_census_enable(struct htally *tally);
  * Return: 0; -ENOTSUP without htally_census_enable(); -ENAMETOOLONG; -EINVAL
  * for an empty path; or -EBUSY if another file is still to be written.
  */
-int htally_census_request(struct htally *tally, const char *path);
+HTALLY_API int htally_census_request(struct htally *tally, const char *path);
 
 /**
  * htally_census_wanted() - tell whether someone is waiting for a census
@@ -104,7 +105,7 @@ int htally_census_request(struct htally *tally, const char *path);
  * Context: Wait-free.
  * Return: true if htally_census_begin() would begin one on request.
  */
-bool htally_census_wanted(struct htally *tally);
+HTALLY_API bool htally_census_wanted(struct htally *tally);
 
 /**
  * htally_census_exiting() - say that the host is about to end
@@ -115,7 +116,7 @@ bool htally_census_wanted(struct htally *tally);
  * Context: Wait-free.
  * Return: As htally_census_wanted(): the host should then collect once more.
  */
-bool htally_census_exiting(struct htally *tally);
+HTALLY_API bool htally_census_exiting(struct htally *tally);
 
 /**
  * htally_census_begin() - begin a census, if one is due in this collection
@@ -127,7 +128,7 @@ bool htally_census_exiting(struct htally *tally);
  * Return: true if the sweep should report, and htally_census_end() must follow.
  * While one census is under way, no other begins.
  */
-bool htally_census_begin(struct htally *tally);
+HTALLY_API bool htally_census_begin(struct htally *tally);
 
 /**
  * htally_census_open() - start reporting pages on this thread
@@ -136,8 +137,8 @@ bool htally_census_begin(struct htally *tally);
  *
  * Context: Wait-free.
  */
-void htally_census_open(struct htally_census_writer *writer,
-			struct htally *tally);
+HTALLY_API void htally_census_open(struct htally_census_writer *writer,
+				   struct htally *tally);
 
 /**
  * htally_census_add_page() - report a page, whose slots follow
@@ -151,9 +152,9 @@ void htally_census_open(struct htally_census_writer *writer,
  *
  * Context: Wait-free.
  */
-void htally_census_add_page(struct htally_census_writer *writer,
-			    const void *address, size_t size,
-			    size_t object_size);
+HTALLY_API void htally_census_add_page(struct htally_census_writer *writer,
+				       const void *address, size_t size,
+				       size_t object_size);
 
 /**
  * htally_census_add_slot() - report the page's next slot
@@ -173,8 +174,8 @@ HTALLY_INLINE void htally_census_add_slot(struct htally_census_writer *writer,
  *
  * Context: Wait-free.
  */
-void htally_census_add_slots(struct htally_census_writer *writer, uint32_t type,
-			     size_t count);
+HTALLY_API void htally_census_add_slots(struct htally_census_writer *writer,
+					uint32_t type, size_t count);
 
 /**
  * htally_census_add_large() - report an object that has its memory to itself
@@ -186,9 +187,9 @@ void htally_census_add_slots(struct htally_census_writer *writer, uint32_t type,
  *
  * Context: Wait-free.
  */
-void htally_census_add_large(struct htally_census_writer *writer,
-			     const void *address, size_t size,
-			     size_t object_size, uint32_t type);
+HTALLY_API void htally_census_add_large(struct htally_census_writer *writer,
+					const void *address, size_t size,
+					size_t object_size, uint32_t type);
 
 /**
  * htally_census_close() - finish reporting pages on this thread
@@ -196,7 +197,7 @@ void htally_census_add_large(struct htally_census_writer *writer,
  *
  * Context: Wait-free.
  */
-void htally_census_close(struct htally_census_writer *writer);
+HTALLY_API void htally_census_close(struct htally_census_writer *writer);
 
 /**
  * htally_census_end() - make the census the latest, and write it out
@@ -211,7 +212,8 @@ void htally_census_close(struct htally_census_writer *writer);
  * calls. Calls malloc() only if a file was named. Keeps errno.
  * Return: 0, -EINVAL if none had begun, or the error from writing.
  */
-int htally_census_end(struct htally *tally, char *err, size_t err_size);
+HTALLY_API int htally_census_end(struct htally *tally, char *err,
+				 size_t err_size);
 
 /**
  * htally_census_join() - enrol a thread that walks its own pages
@@ -222,8 +224,8 @@ int htally_census_end(struct htally *tally, char *err, size_t err_size);
  *
  * Context: Waits for another thread's turn to end.
  */
-void htally_census_join(struct htally_census_walker *walker,
-			struct htally *tally);
+HTALLY_API void htally_census_join(struct htally_census_walker *walker,
+				   struct htally *tally);
 
 /**
  * htally_census_turn() - at a safepoint, ask whether to walk one's pages now
@@ -238,7 +240,7 @@ void htally_census_join(struct htally_census_walker *walker,
  * Return: true if the thread should open a writer, report its pages, close it,
  * and call htally_census_turn_end().
  */
-bool htally_census_turn(struct htally_census_walker *walker);
+HTALLY_API bool htally_census_turn(struct htally_census_walker *walker);
 
 /**
  * htally_census_turn_end() - let the next thread walk
@@ -249,8 +251,8 @@ bool htally_census_turn(struct htally_census_walker *walker);
  * Context: Wait-free, except that the last turn calls htally_census_end().
  * Return: 0, or what that returned.
  */
-int htally_census_turn_end(struct htally_census_walker *walker, char *err,
-			   size_t err_size);
+HTALLY_API int htally_census_turn_end(struct htally_census_walker *walker,
+				      char *err, size_t err_size);
 
 /**
  * htally_census_leave() - stop expecting a thread, as it exits or blocks
@@ -261,7 +263,7 @@ int htally_census_turn_end(struct htally_census_walker *walker, char *err,
  * Context: Waits for another thread's turn to end. Calls htally_census_end()
  * if only this thread was awaited.
  */
-void htally_census_leave(struct htally_census_walker *walker);
+HTALLY_API void htally_census_leave(struct htally_census_walker *walker);
 
 /**
  * struct htally_census_run - neighbouring slots that are alike
@@ -335,7 +337,7 @@ struct htally_census {
  * Context: Wait-free.
  * Return: It, for as long as @recording lasts; or NULL if there is none.
  */
-const struct htally_census *
+HTALLY_API const struct htally_census *
 htally_recording_census(const struct htally_recording *recording);
 
 /**
@@ -345,7 +347,8 @@ htally_recording_census(const struct htally_recording *recording);
  * Context: Wait-free.
  * Return: true if it called htally_census_enable(), with success.
  */
-bool htally_recording_takes_census(const struct htally_recording *recording);
+HTALLY_API bool
+htally_recording_takes_census(const struct htally_recording *recording);
 
 /**
  * htally_census_page_at() - a page or large object, lowest address first
@@ -355,7 +358,7 @@ bool htally_recording_takes_census(const struct htally_recording *recording);
  * Context: Wait-free.
  * Return: It, for as long as @census lasts; or NULL past the last.
  */
-const struct htally_census_page *
+HTALLY_API const struct htally_census_page *
 htally_census_page_at(const struct htally_census *census, size_t index);
 
 /**
@@ -367,7 +370,8 @@ htally_census_page_at(const struct htally_census *census, size_t index);
  * Context: Allocates and writes.
  * Return: 0, -EINVAL if @census is NULL, -ENOMEM, or the error from writing.
  */
-int htally_census_write_json(const struct htally_census *census, int fd);
+HTALLY_API int htally_census_write_json(const struct htally_census *census,
+					int fd);
 
 /**
  * htally_recording_request_census() - have a running host take a census
@@ -383,11 +387,13 @@ int htally_census_write_json(const struct htally_census *census, int fd);
  * -ETIMEDOUT if it is idle or did not collect; the host's error from writing;
  * or as htally_recording_open().
  */
-int htally_recording_request_census(const char *path, uint64_t timeout_ns,
-				    uint32_t load,
-				    struct htally_recording **out, char *err,
-				    size_t err_size);
+HTALLY_API int htally_recording_request_census(const char *path,
+					       uint64_t timeout_ns,
+					       uint32_t load,
+					       struct htally_recording **out,
+					       char *err, size_t err_size);
 
+#ifndef HTALLY_DISABLE
 HTALLY_INLINE void htally_census_add_slot(struct htally_census_writer *writer,
 					  uint32_t type)
 {
@@ -403,7 +409,12 @@ HTALLY_INLINE void htally_census_add_slot(struct htally_census_writer *writer,
 #define htally_census_begin(tally) ((void)(tally), false)
 #define htally_census_turn(walker) ((void)(walker), false)
 #endif
+#endif
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/census.h>
+#endif
 
 #endif

@@ -23,8 +23,9 @@ HTALLY_BEGIN_DECLS
  * opened; -ESRCH if the host is gone; -ETIMEDOUT if it did not poll; -EPROTO
  * if it refused; or as htally_recording_open().
  */
-int htally_recording_set(const char *path, const char *options,
-			 uint64_t timeout_ns, char *err, size_t err_size);
+HTALLY_API int htally_recording_set(const char *path, const char *options,
+				    uint64_t timeout_ns, char *err,
+				    size_t err_size);
 
 /**
  * htally_settings_check() - check options for htally_recording_set()
@@ -35,8 +36,13 @@ int htally_recording_set(const char *path, const char *options,
  * Context: Any. Does not allocate.
  * Return: 0 or -EINVAL.
  */
-int htally_settings_check(const char *options, char *err, size_t err_size);
+HTALLY_API int htally_settings_check(const char *options, char *err,
+				     size_t err_size);
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/control.h>
+#endif
 
 #endif

@@ -28,8 +28,8 @@ HTALLY_BEGIN_DECLS
  * Context: Takes a mutex.
  * Return: 0, -EINVAL, -ENAMETOOLONG, -EEXIST or -ENOSPC.
  */
-int htally_space_add(struct htally *tally, const char *name, size_t unit_bytes,
-		     struct htally_space **out);
+HTALLY_API int htally_space_add(struct htally *tally, const char *name,
+				size_t unit_bytes, struct htally_space **out);
 
 /**
  * htally_purpose_add() - register a use of a space's units
@@ -43,8 +43,8 @@ int htally_space_add(struct htally *tally, const char *name, size_t unit_bytes,
  * Context: Takes a mutex.
  * Return: 0, -EINVAL, -ENAMETOOLONG, -EEXIST or -ENOSPC.
  */
-int htally_purpose_add(struct htally_space *space, const char *name,
-		       struct htally_purpose **out);
+HTALLY_API int htally_purpose_add(struct htally_space *space, const char *name,
+				  struct htally_purpose **out);
 
 /**
  * htally_purpose_unknown() - the purpose for what the host can't name
@@ -56,7 +56,8 @@ int htally_purpose_add(struct htally_space *space, const char *name,
  * Context: The first call takes a mutex; later ones are wait-free.
  * Return: The handle; never NULL.
  */
-struct htally_purpose *htally_purpose_unknown(struct htally_space *space);
+HTALLY_API struct htally_purpose *
+htally_purpose_unknown(struct htally_space *space);
 
 /**
  * htally_source_add() - register a named part of a space's mapped units
@@ -67,8 +68,8 @@ struct htally_purpose *htally_purpose_unknown(struct htally_space *space);
  * Context: Takes a mutex.
  * Return: 0, -EINVAL, -ENAMETOOLONG, -EEXIST or -ENOSPC.
  */
-int htally_source_add(struct htally_space *space, const char *name,
-		      struct htally_source **out);
+HTALLY_API int htally_source_add(struct htally_space *space, const char *name,
+				 struct htally_source **out);
 
 /**
  * htally_gauge_add() - register a value that the host sets
@@ -79,8 +80,8 @@ int htally_source_add(struct htally_space *space, const char *name,
  * Context: Takes a mutex.
  * Return: 0, -EINVAL, -ENAMETOOLONG, -EEXIST or -ENOSPC.
  */
-int htally_gauge_add(struct htally *tally, const char *name,
-		     struct htally_gauge **out);
+HTALLY_API int htally_gauge_add(struct htally *tally, const char *name,
+				struct htally_gauge **out);
 
 /**
  * htally_add_strerror() - describe an error from one of the *_add() calls
@@ -89,7 +90,7 @@ int htally_gauge_add(struct htally *tally, const char *name,
  * Context: Wait-free.
  * Return: A static string.
  */
-const char *htally_add_strerror(int error);
+HTALLY_API const char *htally_add_strerror(int error);
 
 /**
  * htally_count_alloc() - count one allocation
@@ -156,7 +157,7 @@ HTALLY_INLINE void htally_count_resize(struct htally_purpose *purpose,
  *
  * Context: Wait-free.
  */
-void htally_count_map(struct htally_space *space, uint64_t units);
+HTALLY_API void htally_count_map(struct htally_space *space, uint64_t units);
 
 /**
  * htally_count_unmap() - count units that a space gave back
@@ -165,7 +166,7 @@ void htally_count_map(struct htally_space *space, uint64_t units);
  *
  * Context: Wait-free.
  */
-void htally_count_unmap(struct htally_space *space, uint64_t units);
+HTALLY_API void htally_count_unmap(struct htally_space *space, uint64_t units);
 
 /**
  * htally_count_source_map() - count units mapped by a named source
@@ -174,7 +175,8 @@ void htally_count_unmap(struct htally_space *space, uint64_t units);
  *
  * Context: Wait-free.
  */
-void htally_count_source_map(struct htally_source *source, uint64_t units);
+HTALLY_API void htally_count_source_map(struct htally_source *source,
+					uint64_t units);
 
 /**
  * htally_count_source_unmap() - count units that a named source gave back
@@ -183,7 +185,8 @@ void htally_count_source_map(struct htally_source *source, uint64_t units);
  *
  * Context: Wait-free.
  */
-void htally_count_source_unmap(struct htally_source *source, uint64_t units);
+HTALLY_API void htally_count_source_unmap(struct htally_source *source,
+					  uint64_t units);
 
 /**
  * htally_gauge_set() - set a gauge
@@ -192,10 +195,14 @@ void htally_count_source_unmap(struct htally_source *source, uint64_t units);
  *
  * Context: Wait-free.
  */
-void htally_gauge_set(struct htally_gauge *gauge, int64_t value);
+HTALLY_API void htally_gauge_set(struct htally_gauge *gauge, int64_t value);
 
 HTALLY_END_DECLS
 
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/counters.h>
+#else
 #include <heaptally/counters-inline.h>
+#endif
 
 #endif

@@ -24,8 +24,9 @@ HTALLY_BEGIN_DECLS
  * Return: 0; -EINVAL for an unknown format or a NULL recording, before any
  * output; -ENOMEM; or the error of write().
  */
-int htally_recording_write(const struct htally_recording *const *recordings,
-			   size_t count, enum htally_format format, int fd);
+HTALLY_API int
+htally_recording_write(const struct htally_recording *const *recordings,
+		       size_t count, enum htally_format format, int fd);
 
 /**
  * htally_recording_format() - print recordings to a buffer, as snprintf()
@@ -39,11 +40,14 @@ int htally_recording_write(const struct htally_recording *const *recordings,
  * Return: The length of the whole output, or an error as
  * htally_recording_write().
  */
-ssize_t
-htally_recording_format(const struct htally_recording *const *recordings,
-			size_t count, enum htally_format format, char *buf,
-			size_t size);
+HTALLY_API HTALLY_SSIZE htally_recording_format(
+	const struct htally_recording *const *recordings, size_t count,
+	enum htally_format format, char *buf, size_t size);
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/export.h>
+#endif
 
 #endif

@@ -39,9 +39,10 @@ struct htally_gc_cycle {
  *
  * Context: Wait-free, on any thread.
  */
-void htally_gc_request(struct htally *tally, const struct htally_space *space,
-		       const char *reason, uint64_t reserved_pages,
-		       uint64_t total_pages);
+HTALLY_API void htally_gc_request(struct htally *tally,
+				  const struct htally_space *space,
+				  const char *reason, uint64_t reserved_pages,
+				  uint64_t total_pages);
 
 /**
  * htally_gc_start() - note that a collection begins
@@ -53,8 +54,9 @@ void htally_gc_request(struct htally *tally, const struct htally_space *space,
  *
  * Context: Wait-free, on any thread.
  */
-void htally_gc_start(struct htally *tally, struct htally_gc_cycle *cycle,
-		     uint64_t reserved_pages, uint64_t total_pages);
+HTALLY_API void htally_gc_start(struct htally *tally,
+				struct htally_gc_cycle *cycle,
+				uint64_t reserved_pages, uint64_t total_pages);
 
 /**
  * htally_gc_end() - note that a collection is over
@@ -67,8 +69,9 @@ void htally_gc_start(struct htally *tally, struct htally_gc_cycle *cycle,
  *
  * Context: Wait-free, on any thread.
  */
-void htally_gc_end(struct htally *tally, struct htally_gc_cycle *cycle,
-		   uint64_t reserved_pages, uint64_t total_pages);
+HTALLY_API void htally_gc_end(struct htally *tally,
+			      struct htally_gc_cycle *cycle,
+			      uint64_t reserved_pages, uint64_t total_pages);
 
 /**
  * htally_gc_reserved() - note that the reserved or total pages changed
@@ -82,9 +85,14 @@ void htally_gc_end(struct htally *tally, struct htally_gc_cycle *cycle,
  *
  * Context: Wait-free, on any thread.
  */
-void htally_gc_reserved(struct htally *tally, uint64_t reserved_pages,
-			uint64_t total_pages);
+HTALLY_API void htally_gc_reserved(struct htally *tally,
+				   uint64_t reserved_pages,
+				   uint64_t total_pages);
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/gc.h>
+#endif
 
 #endif

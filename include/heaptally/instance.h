@@ -162,8 +162,8 @@ static inline struct htally_opts htally_opts_init_cxx(void)
  * Context: Any. Does not allocate.
  * Return: 0, -EINVAL, -ERANGE or -ENAMETOOLONG.
  */
-int htally_opts_parse(struct htally_opts *opts, const char *text, char *err,
-		      size_t err_size);
+HTALLY_API int htally_opts_parse(struct htally_opts *opts, const char *text,
+				 char *err, size_t err_size);
 
 /**
  * htally_new() - create an instance
@@ -179,7 +179,7 @@ int htally_opts_parse(struct htally_opts *opts, const char *text, char *err,
  * that path, -EEXIST if something else is there, or the error from making a
  * file.
  */
-int htally_new(const struct htally_opts *opts, struct htally **out);
+HTALLY_API int htally_new(const struct htally_opts *opts, struct htally **out);
 
 /**
  * htally_new_explain() - create an instance, or say why not
@@ -191,8 +191,9 @@ int htally_new(const struct htally_opts *opts, struct htally **out);
  * Context: As htally_new().
  * Return: As htally_new().
  */
-int htally_new_explain(const struct htally_opts *opts, struct htally **out,
-		       char *err, size_t err_size);
+HTALLY_API int htally_new_explain(const struct htally_opts *opts,
+				  struct htally **out, char *err,
+				  size_t err_size);
 
 /**
  * htally_off() - an instance on which every call is harmless
@@ -207,7 +208,7 @@ int htally_new_explain(const struct htally_opts *opts, struct htally **out,
  * Context: Does not allocate. The first call may wait for another thread's.
  * Return: The same instance each time; never NULL.
  */
-struct htally *htally_off(void);
+HTALLY_API struct htally *htally_off(void);
 
 /**
  * htally_destroy() - free an instance with all its handles and snapshots
@@ -217,7 +218,7 @@ struct htally *htally_off(void);
  *
  * Context: No thread may use the instance during or after the call.
  */
-void htally_destroy(struct htally *tally);
+HTALLY_API void htally_destroy(struct htally *tally);
 
 /**
  * htally_uses_rseq() - tell which way an instance counts
@@ -226,7 +227,7 @@ void htally_destroy(struct htally *tally);
  * Context: Wait-free.
  * Return: true for restartable sequences, false for atomic adds.
  */
-bool htally_uses_rseq(const struct htally *tally);
+HTALLY_API bool htally_uses_rseq(const struct htally *tally);
 
 /**
  * htally_version() - the library's version
@@ -234,8 +235,12 @@ bool htally_uses_rseq(const struct htally *tally);
  * Context: Wait-free.
  * Return: A static string such as "1.0.0".
  */
-const char *htally_version(void);
+HTALLY_API const char *htally_version(void);
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/instance.h>
+#endif
 
 #endif

@@ -35,7 +35,7 @@ enum htally_struct {
  * Context: Wait-free.
  * Return: Bytes; 0 for a number that this version doesn't know.
  */
-size_t htally_sizeof(enum htally_struct which);
+HTALLY_API size_t htally_sizeof(enum htally_struct which);
 
 /**
  * htally_alignof() - the alignment that a struct needs
@@ -44,8 +44,12 @@ size_t htally_sizeof(enum htally_struct which);
  * Context: Wait-free.
  * Return: A power of two; 0 for a number that this version doesn't know.
  */
-size_t htally_alignof(enum htally_struct which);
+HTALLY_API size_t htally_alignof(enum htally_struct which);
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/layout.h>
+#endif
 
 #endif

@@ -62,7 +62,8 @@ struct htally_site {
  * Context: Wait-free.
  * Return: Whether it has room for a profile, and that was loaded.
  */
-bool htally_recording_has_profile(const struct htally_recording *recording);
+HTALLY_API bool
+htally_recording_has_profile(const struct htally_recording *recording);
 
 /**
  * htally_recording_site() - a site, in no particular order
@@ -72,7 +73,7 @@ bool htally_recording_has_profile(const struct htally_recording *recording);
  * Context: Wait-free.
  * Return: It, for as long as @recording lasts; or NULL past the last.
  */
-const struct htally_site *
+HTALLY_API const struct htally_site *
 htally_recording_site(const struct htally_recording *recording, size_t index);
 
 /**
@@ -85,9 +86,9 @@ htally_recording_site(const struct htally_recording *recording, size_t index);
  * Context: Wait-free.
  * Return: How many were stored: the site's depth, or @count if that is less.
  */
-size_t htally_site_frames(const struct htally_recording *recording,
-			  const struct htally_site *site,
-			  struct htally_frame *frames, size_t count);
+HTALLY_API size_t htally_site_frames(const struct htally_recording *recording,
+				     const struct htally_site *site,
+				     struct htally_frame *frames, size_t count);
 
 /**
  * htally_recording_module() - a module that some stack passed through
@@ -99,7 +100,7 @@ size_t htally_site_frames(const struct htally_recording *recording,
  * Context: Wait-free.
  * Return: It, for as long as @recording lasts; or NULL past the last.
  */
-const struct htally_module *
+HTALLY_API const struct htally_module *
 htally_recording_module(const struct htally_recording *recording, size_t index);
 
 /**
@@ -110,9 +111,13 @@ htally_recording_module(const struct htally_recording *recording, size_t index);
  *
  * Context: Wait-free.
  */
-void htally_estimate_interval(struct htally_estimate estimate, double *low,
-			      double *high);
+HTALLY_API void htally_estimate_interval(struct htally_estimate estimate,
+					 double *low, double *high);
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/profile.h>
+#endif
 
 #endif

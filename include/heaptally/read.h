@@ -39,7 +39,7 @@ struct htally_cursor {
  * Return: 0; -EMFILE if the thread is reading 8 other instances; -EAGAIN or
  * -ENOMEM if it could not be registered. After an error there is no section.
  */
-int htally_read_begin(struct htally *tally);
+HTALLY_API int htally_read_begin(struct htally *tally);
 
 /**
  * htally_read_latest() - the newest published snapshot
@@ -49,7 +49,8 @@ int htally_read_begin(struct htally *tally);
  * Return: A snapshot that lasts until the outermost htally_read_end(), or
  * NULL before the first.
  */
-const struct htally_snapshot *htally_read_latest(struct htally *tally);
+HTALLY_API const struct htally_snapshot *
+htally_read_latest(struct htally *tally);
 
 /**
  * htally_read_next() - the oldest snapshot that a cursor has not passed
@@ -59,8 +60,8 @@ const struct htally_snapshot *htally_read_latest(struct htally *tally);
  * Context: Inside a read section. Wait-free.
  * Return: As htally_read_latest(); NULL when the cursor has caught up.
  */
-const struct htally_snapshot *htally_read_next(struct htally *tally,
-					       struct htally_cursor *cursor);
+HTALLY_API const struct htally_snapshot *
+htally_read_next(struct htally *tally, struct htally_cursor *cursor);
 
 /**
  * htally_read_end() - leave a read section
@@ -68,8 +69,12 @@ const struct htally_snapshot *htally_read_next(struct htally *tally,
  *
  * Context: The thread that began it. Never waits.
  */
-void htally_read_end(struct htally *tally);
+HTALLY_API void htally_read_end(struct htally *tally);
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/read.h>
+#endif
 
 #endif

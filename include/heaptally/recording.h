@@ -105,7 +105,7 @@ struct htally_event {
  * Return: An absolute path that lasts as long as @tally; NULL without the
  * record option, and in a forked child.
  */
-const char *htally_recording_path(const struct htally *tally);
+HTALLY_API const char *htally_recording_path(const struct htally *tally);
 
 /**
  * htally_recording_dir() - the folder where record=auto puts its files
@@ -115,7 +115,7 @@ const char *htally_recording_path(const struct htally *tally);
  * Context: Reads the environment.
  * Return: 0 or -ENAMETOOLONG.
  */
-int htally_recording_dir(char *buf, size_t size);
+HTALLY_API int htally_recording_dir(char *buf, size_t size);
 
 /**
  * htally_recording_open() - load a recording
@@ -133,9 +133,9 @@ int htally_recording_dir(char *buf, size_t size);
  * over 1 GiB; -EAGAIN if a live host kept overwriting what was being read;
  * -ENOMEM; or the error from reading it.
  */
-int htally_recording_open(const char *path, uint32_t load,
-			  struct htally_recording **out, char *err,
-			  size_t err_size);
+HTALLY_API int htally_recording_open(const char *path, uint32_t load,
+				     struct htally_recording **out, char *err,
+				     size_t err_size);
 
 /**
  * htally_recording_capture() - load this process's own instance
@@ -148,9 +148,9 @@ int htally_recording_open(const char *path, uint32_t load,
  * Context: Allocates. Other threads may go on using @tally.
  * Return: As htally_recording_open(); or -ECHILD as htally_snapshot_take().
  */
-int htally_recording_capture(struct htally *tally, uint32_t load,
-			     struct htally_recording **out, char *err,
-			     size_t err_size);
+HTALLY_API int htally_recording_capture(struct htally *tally, uint32_t load,
+					struct htally_recording **out,
+					char *err, size_t err_size);
 
 /**
  * htally_recording_close() - free a recording and all that it handed out
@@ -158,7 +158,7 @@ int htally_recording_capture(struct htally *tally, uint32_t load,
  *
  * Context: Any that may call free().
  */
-void htally_recording_close(struct htally_recording *recording);
+HTALLY_API void htally_recording_close(struct htally_recording *recording);
 
 /**
  * htally_recording_host() - who made a recording
@@ -167,7 +167,7 @@ void htally_recording_close(struct htally_recording *recording);
  * Context: Wait-free.
  * Return: It, for as long as @recording lasts; never NULL.
  */
-const struct htally_host *
+HTALLY_API const struct htally_host *
 htally_recording_host(const struct htally_recording *recording);
 
 /**
@@ -180,7 +180,7 @@ htally_recording_host(const struct htally_recording *recording);
  * Context: Wait-free.
  * Return: It, for as long as @recording lasts; never NULL.
  */
-const struct htally_snapshot *
+HTALLY_API const struct htally_snapshot *
 htally_recording_current(const struct htally_recording *recording);
 
 /**
@@ -194,7 +194,7 @@ htally_recording_current(const struct htally_recording *recording);
  * Context: Wait-free.
  * Return: It, for as long as @recording lasts; or NULL past the last.
  */
-const struct htally_snapshot *
+HTALLY_API const struct htally_snapshot *
 htally_recording_history(const struct htally_recording *recording,
 			 size_t index);
 
@@ -206,7 +206,7 @@ htally_recording_history(const struct htally_recording *recording,
  * Context: Wait-free.
  * Return: It, for as long as @recording lasts; or NULL past the last.
  */
-const struct htally_event *
+HTALLY_API const struct htally_event *
 htally_recording_event(const struct htally_recording *recording, size_t index);
 
 /**
@@ -216,9 +216,13 @@ htally_recording_event(const struct htally_recording *recording, size_t index);
  * Context: Wait-free.
  * Return: How many were overwritten, lost, or still being written.
  */
-uint64_t
+HTALLY_API uint64_t
 htally_recording_events_missing(const struct htally_recording *recording);
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/recording.h>
+#endif
 
 #endif

@@ -43,7 +43,7 @@ struct htally_countdown {
  * Return: true if this call took a sample, for the period or for a callback
  * with an interval of its own.
  */
-bool htally_poll(struct htally *tally, void *ctx);
+HTALLY_API bool htally_poll(struct htally *tally, void *ctx);
 
 /**
  * htally_safepoint() - htally_poll() for hot loops
@@ -70,7 +70,7 @@ HTALLY_INLINE bool htally_safepoint(struct htally *tally,
  * Context: As htally_poll().
  * Return: false if a sample was under way already.
  */
-bool htally_sample(struct htally *tally, void *ctx);
+HTALLY_API bool htally_sample(struct htally *tally, void *ctx);
 
 /**
  * htally_set_interval() - change the sampling period
@@ -80,7 +80,7 @@ bool htally_sample(struct htally *tally, void *ctx);
  * Context: Wait-free.
  * Return: 0, or -EINVAL for an interval of 0.
  */
-int htally_set_interval(struct htally *tally, uint64_t interval_ns);
+HTALLY_API int htally_set_interval(struct htally *tally, uint64_t interval_ns);
 
 /**
  * htally_callback_add() - run a function on snapshots
@@ -97,9 +97,9 @@ int htally_set_interval(struct htally *tally, uint64_t interval_ns);
  * Context: Takes a mutex. May be called from a callback.
  * Return: 0, -EINVAL, or -ENOSPC at max-callbacks.
  */
-int htally_callback_add(struct htally *tally, uint64_t interval_ns,
-			htally_sample_fn *fn, void *arg,
-			struct htally_callback **out);
+HTALLY_API int htally_callback_add(struct htally *tally, uint64_t interval_ns,
+				   htally_sample_fn *fn, void *arg,
+				   struct htally_callback **out);
 
 /**
  * htally_collect_add() - run a function just before each sample
@@ -111,8 +111,8 @@ int htally_callback_add(struct htally *tally, uint64_t interval_ns,
  * Context: As htally_callback_add().
  * Return: As htally_callback_add().
  */
-int htally_collect_add(struct htally *tally, htally_collect_fn *fn, void *arg,
-		       struct htally_callback **out);
+HTALLY_API int htally_collect_add(struct htally *tally, htally_collect_fn *fn,
+				  void *arg, struct htally_callback **out);
 
 /**
  * htally_callback_remove() - stop a sample or collect callback
@@ -126,8 +126,9 @@ int htally_collect_add(struct htally *tally, htally_collect_fn *fn, void *arg,
  * Context: Waits for a sample under way on another thread. May be called
  * from any callback, @callback included, but not in a read section.
  */
-void htally_callback_remove(struct htally_callback *callback);
+HTALLY_API void htally_callback_remove(struct htally_callback *callback);
 
+#ifndef HTALLY_DISABLE
 HTALLY_INLINE bool htally_safepoint(struct htally *tally,
 				    struct htally_countdown *countdown,
 				    void *ctx)
@@ -137,7 +138,12 @@ HTALLY_INLINE bool htally_safepoint(struct htally *tally,
 	countdown->left = HTALLY_SAFEPOINT_CALLS - 1;
 	return htally_poll(tally, ctx);
 }
+#endif
 
 HTALLY_END_DECLS
+
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/sampler.h>
+#endif
 
 #endif

@@ -117,7 +117,7 @@ struct htally_row {
  * Context: Wait-free.
  * Return: A size in bytes that is enough however many names are added later.
  */
-size_t htally_snapshot_size(const struct htally *tally);
+HTALLY_API size_t htally_snapshot_size(const struct htally *tally);
 
 /**
  * htally_snapshot_take() - read the counters into the caller's memory
@@ -134,8 +134,9 @@ size_t htally_snapshot_size(const struct htally *tally);
  * that bypassed the fork handlers while the instance was recording, or had no
  * memory for its own copy.
  */
-int htally_snapshot_take(struct htally *tally, void *buf, size_t size,
-			 const struct htally_snapshot **out);
+HTALLY_API int htally_snapshot_take(struct htally *tally, void *buf,
+				    size_t size,
+				    const struct htally_snapshot **out);
 
 /**
  * htally_reset_peaks() - let every peak start again from its live value
@@ -143,7 +144,7 @@ int htally_snapshot_take(struct htally *tally, void *buf, size_t size,
  *
  * Context: Wait-free.
  */
-void htally_reset_peaks(struct htally *tally);
+HTALLY_API void htally_reset_peaks(struct htally *tally);
 
 /**
  * htally_snapshot_stat() - read a figure about the whole instance
@@ -153,8 +154,8 @@ void htally_reset_peaks(struct htally *tally);
  * Context: Wait-free.
  * Return: The figure; 0 for one that @snap does not have.
  */
-uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
-			      enum htally_stat stat);
+HTALLY_API uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
+					 enum htally_stat stat);
 
 /**
  * htally_snapshot_next() - walk the rows in the order of the text format
@@ -167,8 +168,8 @@ uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
  * Context: Wait-free.
  * Return: false after the last row.
  */
-bool htally_snapshot_next(const struct htally_snapshot *snap,
-			  struct htally_row *row);
+HTALLY_API bool htally_snapshot_next(const struct htally_snapshot *snap,
+				     struct htally_row *row);
 
 /**
  * htally_snapshot_find() - read a row by name
@@ -181,9 +182,10 @@ bool htally_snapshot_next(const struct htally_snapshot *snap,
  * Context: Wait-free.
  * Return: 0 or -ENOENT.
  */
-int htally_snapshot_find(const struct htally_snapshot *snap,
-			 enum htally_row_kind kind, const char *space,
-			 const char *name, struct htally_row *row);
+HTALLY_API int htally_snapshot_find(const struct htally_snapshot *snap,
+				    enum htally_row_kind kind,
+				    const char *space, const char *name,
+				    struct htally_row *row);
 
 /**
  * htally_snapshot_purpose() - read a purpose's row
@@ -194,9 +196,9 @@ int htally_snapshot_find(const struct htally_snapshot *snap,
  * Context: Wait-free.
  * Return: 0, or -ENOENT if @snap is older than the handle or from elsewhere.
  */
-int htally_snapshot_purpose(const struct htally_snapshot *snap,
-			    const struct htally_purpose *purpose,
-			    struct htally_row *row);
+HTALLY_API int htally_snapshot_purpose(const struct htally_snapshot *snap,
+				       const struct htally_purpose *purpose,
+				       struct htally_row *row);
 
 /**
  * htally_snapshot_space() - read a space's mapped row
@@ -207,9 +209,9 @@ int htally_snapshot_purpose(const struct htally_snapshot *snap,
  * Context: Wait-free.
  * Return: As htally_snapshot_purpose().
  */
-int htally_snapshot_space(const struct htally_snapshot *snap,
-			  const struct htally_space *space,
-			  struct htally_row *row);
+HTALLY_API int htally_snapshot_space(const struct htally_snapshot *snap,
+				     const struct htally_space *space,
+				     struct htally_row *row);
 
 /**
  * htally_snapshot_source() - read a source's row
@@ -220,9 +222,9 @@ int htally_snapshot_space(const struct htally_snapshot *snap,
  * Context: Wait-free.
  * Return: As htally_snapshot_purpose().
  */
-int htally_snapshot_source(const struct htally_snapshot *snap,
-			   const struct htally_source *source,
-			   struct htally_row *row);
+HTALLY_API int htally_snapshot_source(const struct htally_snapshot *snap,
+				      const struct htally_source *source,
+				      struct htally_row *row);
 
 /**
  * htally_snapshot_gauge() - read a gauge's row
@@ -233,9 +235,9 @@ int htally_snapshot_source(const struct htally_snapshot *snap,
  * Context: Wait-free.
  * Return: As htally_snapshot_purpose().
  */
-int htally_snapshot_gauge(const struct htally_snapshot *snap,
-			  const struct htally_gauge *gauge,
-			  struct htally_row *row);
+HTALLY_API int htally_snapshot_gauge(const struct htally_snapshot *snap,
+				     const struct htally_gauge *gauge,
+				     struct htally_row *row);
 
 /**
  * htally_snapshot_format() - print a snapshot to a buffer, as snprintf()
@@ -251,9 +253,9 @@ int htally_snapshot_gauge(const struct htally_snapshot *snap,
  * Return: The length of the whole output, or -EINVAL for no snapshot, an
  * unknown format, or one that needs a recording.
  */
-ssize_t htally_snapshot_format(const struct htally_snapshot *snap,
-			       enum htally_format format, char *buf,
-			       size_t size);
+HTALLY_API HTALLY_SSIZE
+htally_snapshot_format(const struct htally_snapshot *snap,
+		       enum htally_format format, char *buf, size_t size);
 
 /**
  * htally_snapshot_write() - print a snapshot to a descriptor
@@ -264,11 +266,15 @@ ssize_t htally_snapshot_format(const struct htally_snapshot *snap,
  * Context: Async-signal-safe, and keeps errno. Blocks if write() does.
  * Return: 0, -EINVAL as htally_snapshot_format(), or the error of write().
  */
-int htally_snapshot_write(const struct htally_snapshot *snap,
-			  enum htally_format format, int fd);
+HTALLY_API int htally_snapshot_write(const struct htally_snapshot *snap,
+				     enum htally_format format, int fd);
 
 HTALLY_END_DECLS
 
+#ifdef HTALLY_DISABLE
+#include <heaptally/disabled/snapshot.h>
+#else
 #include <heaptally/snapshot-inline.h>
+#endif
 
 #endif

@@ -27,8 +27,8 @@ struct htally_lua;
  * Return: 0, -ENOMEM, or an error of htally_space_add(). After an error @tally
  * may keep some of the names.
  */
-int htally_lua_new(struct htally *tally, const char *name,
-		   struct htally_lua **out);
+HTALLY_API int htally_lua_new(struct htally *tally, const char *name,
+			      struct htally_lua **out);
 
 /**
  * htally_lua_free() - give up the handle
@@ -38,7 +38,7 @@ int htally_lua_new(struct htally *tally, const char *name,
  *
  * Context: Any thread.
  */
-void htally_lua_free(struct htally_lua *lua);
+HTALLY_API void htally_lua_free(struct htally_lua *lua);
 
 /**
  * htally_lua_attach() - count and sample a state until lua_close()
@@ -53,7 +53,7 @@ void htally_lua_free(struct htally_lua *lua);
  * Return: 0; -EINVAL; -EALREADY; -EBUSY in a finalizer; or -ENOMEM. After an
  * error the state is not attached.
  */
-int htally_lua_attach(struct htally_lua *lua, struct lua_State *L);
+HTALLY_API int htally_lua_attach(struct htally_lua *lua, struct lua_State *L);
 
 /**
  * htally_lua_resume() - lua_resume(), so that samples find the coroutine
@@ -67,8 +67,38 @@ int htally_lua_attach(struct htally_lua *lua, struct lua_State *L);
  * Context: As lua_resume().
  * Return: As lua_resume().
  */
-int htally_lua_resume(struct lua_State *L, struct lua_State *from, int nargs,
-		      int *nresults);
+HTALLY_API int htally_lua_resume(struct lua_State *L, struct lua_State *from,
+				 int nargs, int *nresults);
+
+#ifdef HTALLY_DISABLE
+#include <lua.h>
+
+HTALLY_API int htally_lua_new(struct htally *tally, const char *name,
+			      struct htally_lua **out)
+{
+	(void)tally, (void)name;
+	HTALLY_GIVE(out, struct htally_lua);
+	return 0;
+}
+
+HTALLY_API void htally_lua_free(struct htally_lua *lua)
+{
+	(void)lua;
+}
+
+HTALLY_API int htally_lua_attach(struct htally_lua *lua, struct lua_State *L)
+{
+	(void)lua, (void)L;
+	return 0;
+}
+
+/* It still does Lua's part. */
+HTALLY_API int htally_lua_resume(struct lua_State *L, struct lua_State *from,
+				 int nargs, int *nresults)
+{
+	return lua_resume(L, from, nargs, nresults);
+}
+#endif
 
 HTALLY_END_DECLS
 

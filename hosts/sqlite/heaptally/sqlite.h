@@ -40,7 +40,7 @@ enum htally_sqlite_use {
  * memory; or an error of htally_space_add(). After an error SQLite is as it
  * was, but @tally may keep some of the names.
  */
-int htally_sqlite_install(struct htally *tally);
+HTALLY_API int htally_sqlite_install(struct htally *tally);
 
 /**
  * htally_sqlite_uninstall() - give SQLite its allocator and page cache back
@@ -49,7 +49,7 @@ int htally_sqlite_install(struct htally *tally);
  * Return: 0, also if not installed; -EBUSY if SQLite is initialised or holds
  * memory.
  */
-int htally_sqlite_uninstall(void);
+HTALLY_API int htally_sqlite_uninstall(void);
 
 /**
  * htally_sqlite_heap() - the space to add purposes of your own to
@@ -57,7 +57,7 @@ int htally_sqlite_uninstall(void);
  * Context: Any.
  * Return: The "heap" space, or NULL if not installed.
  */
-struct htally_space *htally_sqlite_heap(void);
+HTALLY_API struct htally_space *htally_sqlite_heap(void);
 
 /**
  * htally_sqlite_purpose() - one of the adapter's own heap purposes
@@ -66,7 +66,8 @@ struct htally_space *htally_sqlite_heap(void);
  * Context: Any.
  * Return: The purpose, or NULL if not installed or @use is out of range.
  */
-struct htally_purpose *htally_sqlite_purpose(enum htally_sqlite_use use);
+HTALLY_API struct htally_purpose *
+htally_sqlite_purpose(enum htally_sqlite_use use);
 
 /**
  * htally_sqlite_charge() - name what this thread allocates from now on
@@ -78,7 +79,8 @@ struct htally_purpose *htally_sqlite_purpose(enum htally_sqlite_use use);
  * Context: Any thread. Set NULL again before htally_sqlite_uninstall().
  * Return: The purpose until now, to put back afterwards.
  */
-struct htally_purpose *htally_sqlite_charge(struct htally_purpose *purpose);
+HTALLY_API struct htally_purpose *
+htally_sqlite_charge(struct htally_purpose *purpose);
 
 /**
  * htally_sqlite_progress() - a progress handler that polls
@@ -90,7 +92,7 @@ struct htally_purpose *htally_sqlite_charge(struct htally_purpose *purpose);
  * Context: As htally_poll().
  * Return: 0, which lets the statement go on.
  */
-int htally_sqlite_progress(void *ctx);
+HTALLY_API int htally_sqlite_progress(void *ctx);
 
 /**
  * htally_sqlite_open() - sqlite3_open_v2(), counted as "open"
@@ -105,8 +107,8 @@ int htally_sqlite_progress(void *ctx);
  * Context: As sqlite3_open_v2().
  * Return: An SQLite result code.
  */
-int htally_sqlite_open(const char *path, sqlite3 **db, int flags,
-		       const char *vfs);
+HTALLY_API int htally_sqlite_open(const char *path, sqlite3 **db, int flags,
+				  const char *vfs);
 
 /**
  * htally_sqlite_prepare() - sqlite3_prepare_v2(), counted as "prepare"
@@ -119,8 +121,8 @@ int htally_sqlite_open(const char *path, sqlite3 **db, int flags,
  * Context: As sqlite3_prepare_v2().
  * Return: An SQLite result code.
  */
-int htally_sqlite_prepare(sqlite3 *db, const char *sql, int bytes,
-			  sqlite3_stmt **stmt, const char **tail);
+HTALLY_API int htally_sqlite_prepare(sqlite3 *db, const char *sql, int bytes,
+				     sqlite3_stmt **stmt, const char **tail);
 
 /**
  * htally_sqlite_step() - sqlite3_step(), counted as "step"
@@ -132,7 +134,63 @@ int htally_sqlite_prepare(sqlite3 *db, const char *sql, int bytes,
  * Context: As sqlite3_step().
  * Return: An SQLite result code.
  */
-int htally_sqlite_step(sqlite3_stmt *stmt);
+HTALLY_API int htally_sqlite_step(sqlite3_stmt *stmt);
+
+#ifdef HTALLY_DISABLE
+/* The three wrappers still do SQLite's part. */
+HTALLY_API int htally_sqlite_install(struct htally *tally)
+{
+	(void)tally;
+	return 0;
+}
+
+HTALLY_API int htally_sqlite_uninstall(void)
+{
+	return 0;
+}
+
+HTALLY_API struct htally_space *htally_sqlite_heap(void)
+{
+	return HTALLY_HANDLE(struct htally_space);
+}
+
+HTALLY_API struct htally_purpose *
+htally_sqlite_purpose(enum htally_sqlite_use use)
+{
+	(void)use;
+	return HTALLY_HANDLE(struct htally_purpose);
+}
+
+HTALLY_API struct htally_purpose *
+htally_sqlite_charge(struct htally_purpose *purpose)
+{
+	(void)purpose;
+	return NULL;
+}
+
+HTALLY_API int htally_sqlite_progress(void *ctx)
+{
+	(void)ctx;
+	return 0;
+}
+
+HTALLY_API int htally_sqlite_open(const char *path, sqlite3 **db, int flags,
+				  const char *vfs)
+{
+	return sqlite3_open_v2(path, db, flags, vfs);
+}
+
+HTALLY_API int htally_sqlite_prepare(sqlite3 *db, const char *sql, int bytes,
+				     sqlite3_stmt **stmt, const char **tail)
+{
+	return sqlite3_prepare_v2(db, sql, bytes, stmt, tail);
+}
+
+HTALLY_API int htally_sqlite_step(sqlite3_stmt *stmt)
+{
+	return sqlite3_step(stmt);
+}
+#endif
 
 HTALLY_END_DECLS
 

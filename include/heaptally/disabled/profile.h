@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* What <heaptally/profile.h> includes under HTALLY_DISABLE. */
+#ifndef HEAPTALLY_DISABLED_PROFILE_H
+#define HEAPTALLY_DISABLED_PROFILE_H
+
+HTALLY_BEGIN_DECLS
+
+HTALLY_API bool
+htally_recording_has_profile(const struct htally_recording *recording)
+{
+	(void)recording;
+	return false;
+}
+
+HTALLY_API const struct htally_site *
+htally_recording_site(const struct htally_recording *recording, size_t index)
+{
+	(void)recording, (void)index;
+	return NULL;
+}
+
+HTALLY_API size_t htally_site_frames(const struct htally_recording *recording,
+				     const struct htally_site *site,
+				     struct htally_frame *frames, size_t count)
+{
+	(void)recording, (void)site, (void)frames, (void)count;
+	return 0;
+}
+
+HTALLY_API const struct htally_module *
+htally_recording_module(const struct htally_recording *recording, size_t index)
+{
+	(void)recording, (void)index;
+	return NULL;
+}
+
+HTALLY_API void htally_estimate_interval(struct htally_estimate estimate,
+					 double *low, double *high)
+{
+	*low = *high = estimate.value;
+}
+
+HTALLY_END_DECLS
+
+#endif
