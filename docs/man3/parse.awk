@@ -30,7 +30,7 @@ function found(text, pattern)
 function add_declaration(text,    key, lines, count, i)
 {
 	sub(/^HTALLY_API[ \n]/, "", text)
-	sub(/^HTALLY_SSIZE/, "ssize_t", text)
+	sub(/^HTALLY_SSIZE[ \n]/, "ssize_t ", text)
 	key = found(text, "^(struct|enum) htally_[a-z0-9_]+ [{]")
 	if (key != "") {
 		sub(/ [{]/, "", key)

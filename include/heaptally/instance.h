@@ -176,8 +176,8 @@ HTALLY_API int htally_opts_parse(struct htally_opts *opts, const char *text,
  * Context: Takes locks and makes system calls.
  * Return: 0, -EINVAL or -ERANGE for a bad field, -E2BIG for an option that
  * only a newer library has, -ENOMEM, -EBUSY if another host is recording to
- * that path, -EEXIST if something else is there, or the error from making a
- * file.
+ * that path, -EEXIST if something else is there, -ENOTSUP if libc has no rseq
+ * area, or the error from making a file.
  */
 HTALLY_API int htally_new(const struct htally_opts *opts, struct htally **out);
 
@@ -204,6 +204,9 @@ HTALLY_API int htally_new_explain(const struct htally_opts *opts,
  * runs, nothing is sampled or published, a snapshot has only zeros and prints as
  * nothing, and htally_destroy() leaves it usable. It maps no memory, and opens
  * no file.
+ *
+ * Where htally_new() gives -ENOTSUP, as in a static program's plug-in, no inline
+ * count is safe, on this instance either. Build that with HTALLY_DISABLE.
  *
  * Context: Does not allocate. The first call may wait for another thread's.
  * Return: The same instance each time; never NULL.

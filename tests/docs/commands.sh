@@ -141,8 +141,8 @@ for block in $(written "$tmp/blocks" promql); do
 	! have promtool || ok "$(where "$block") is PromQL" promql "$block"
 done
 # Scheme and Lua run as the page's script. Debian lacks Julia and Perfetto's SQL.
-is "no block is in a language that these tests overlook" \
-	"$(written "$tmp/blocks" '[^./]*' | grep -Ev '\.(c|sh|console|json|promql|lua|text|julia|sql)$')" ""
+none "no block is in a language that these tests overlook" \
+	"$(written "$tmp/blocks" '[^./]*' | grep -Ev '\.(c|sh|console|json|promql|lua|text|julia|sql)$')"
 
 # planted LANGUAGE LINE...
 planted() { printf '%s\n' "${@:2}" >"$tmp/bad.$1" && play "$tmp/bad.$1"; }

@@ -11,8 +11,8 @@ modules=("$prefix"/lib/pkgconfig/*.pc)
 read -ra cflags < <(pkg-config --cflags "${modules[@]}")
 
 ok "the archive is installed" test -s "$archive"
-is "every public header is installed" "$(cd "$top_srcdir/include/heaptally" &&
-	comm -13 <(ls "$headers") <(ls -- *.h))" ""
+none "every public header is installed" "$(cd "$top_srcdir/include/heaptally" &&
+	comm -13 <(ls "$headers") <(ls -- *.h))"
 for module in "${modules[@]}"; do
 	ok "${module##*/} is valid" pkg-config --validate "$module"
 done
@@ -26,25 +26,25 @@ is "heaptally.pc has the package's version" \
 nm -g --defined-only "$prefix"/lib/*.a | awk 'NF == 3 && $3 !~ /\./' >symbols
 awk '$2 == "T" { print $3 }' symbols | sort -u >functions
 ok "the archive defines htally_new" grep -qx htally_new functions
-is "every global symbol starts with htally_" "$(grep -v ' htally_' symbols)" ""
-is "the delay hooks are not in the product" "$(grep htally_delay symbols)" ""
+none "every global symbol starts with htally_" "$(grep -v ' htally_' symbols)"
+none "the delay hooks are not in the product" "$(grep htally_delay symbols)"
 
 cat "$headers"/*.h | grep -v '^#' | tr '\n' ' ' |
 	grep -oE 'HTALLY_INLINE [^(;]*\(' | grep -oE 'htally_\w+\($' |
 	tr -d '(' | sort -u >inline
 ok "the inline functions were found" grep -qx htally_count_alloc inline
-is "each inline function is also a real symbol" \
-	"$(comm -23 inline functions)" ""
+none "each inline function is also a real symbol" \
+	"$(comm -23 inline functions)"
 
 if have gcc; then
 	printf '#include "%s"\n' "$headers"/*.h >all.c
 	gcc "${cflags[@]}" -fsyntax-only -aux-info prototypes -MD -MF read all.c
-	sed -En 's/.* extern [^(]*\b(htally_\w+) \(.*/\1/p' prototypes |
+	sed -En 's/.* extern [^(]*\b(htally_\w+) \([^*].*/\1/p' prototypes |
 		sort -u >declared
 	ok "the prototypes were found" grep -qx htally_poll declared
-	is "each declared function is defined" "$(comm -23 declared functions)" ""
-	is "no header brings in liburcu, CK or config.h" \
-		"$(grep -oE '/(urcu[^ ]*|ck_\w+\.h|config\.h)' read)" ""
+	none "each declared function is defined" "$(comm -23 declared functions)"
+	none "no header brings in liburcu, CK or config.h" \
+		"$(grep -oE '/(urcu[^ ]*|ck_\w+\.h|config\.h)' read)"
 fi
 
 # alone COMPILER LANGUAGE STANDARD: each header first, and twice.
@@ -67,5 +67,5 @@ alone g++ c++ c++11
 alone clang++ c++ c++11
 
 ok "make uninstall" make_in_prefix uninstall
-is "it leaves no file" "$(find "$stage" ! -type d)" ""
+none "it leaves no file" "$(find "$stage" ! -type d)"
 tap_done

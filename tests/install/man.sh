@@ -26,7 +26,7 @@ ok "the prototypes were found" grep -qx htally_count_alloc names
 is "there is a page for each function, and one overview" \
 	"$(find "$pages" -name '*.3' -printf '%f\n' | sed 's/\.3$//' | sort |
 		comm -3 - names)" heaptally
-is "each is a symbol in an archive" "$(comm -23 names symbols)" ""
+none "each is a symbol in an archive" "$(comm -23 names symbols)"
 
 # One run for all of them, since groff is slow to start.
 mkdir text
@@ -34,8 +34,8 @@ groff -man -ww -Tascii -P-cbou -rLL=78n "$pages"/*.3 2>warnings |
 	awk '/^[a-z0-9_]+\(3\) +[a-z0-9_]+\(3\)$/ { close(file); file = $1; sub(/\(3\)/, "", file)
 				   file = "text/" file }
 	     file { print >file }'
-is "they render without warnings" "$(<warnings)" ""
-is "and fit in 80 columns" "$(grep -E '^ .{80}' text/*)" ""
+none "they render without warnings" "$(<warnings)"
+none "and fit in 80 columns" "$(grep -E '^ .{80}' text/*)"
 
 # faults PROTOTYPE TEXT: prints what is wrong with a rendered page.
 faults() {
@@ -65,21 +65,21 @@ while read -r prototype; do
 	[[ $prototype =~ (htally_[a-z0-9_]+)\( ]]
 	faults "$prototype" "text/${BASH_REMATCH[1]}"
 done <prototypes >found
-is "each has its function's prototype, parameters, context and result" \
-	"$(<found)" ""
+none "each has its function's prototype, parameters, context and result" \
+	"$(<found)"
 like "a renamed parameter would be seen" \
 	"$(faults 'bool htally_poll(struct htally *t, void *ctx);' \
 		text/htally_poll)" 'lists tally ctx, not t ctx'
 
-is "the overview lists them all" \
+none "the overview lists them all" \
 	"$(grep -oE '^ +htally_\w+\(3\)$' text/heaptally | tr -d ' ' |
-		sed 's/(3)//' | sort | comm -3 - names)" ""
-is "every function that a page mentions exists" \
+		sed 's/(3)//' | sort | comm -3 - names)"
+none "every function that a page mentions exists" \
 	"$(grep -ohE 'htally_\w+\(3?\)' text/* | sed 's/(.*//' | sort -u |
-		comm -23 - names)" ""
+		comm -23 - names)"
 like "a page describes the types that it needs" "$(<text/htally_new)" \
 	'^ +uint64_t interval_ns;'
-is "but not their private fields" "$(grep -l stack_low text/*)" ""
+none "but not their private fields" "$(grep -l stack_low text/*)"
 if have lexgrog; then
 	ok "whatis can index them" lexgrog "$pages"/*.3
 fi

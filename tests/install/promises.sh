@@ -24,16 +24,16 @@ change() {
 	mv "$1.old" "$1"
 }
 
-is "all that was promised is still there" "$(broken)" ""
+none "all that was promised is still there" "$(broken)"
 api | comm -23 - promised | sed 's/^/# new: /'
 
 like "a changed prototype would be seen" \
-	"$(change sampler.h 's/^bool htally_poll/int htally_poll/')" 'htally_poll'
+	"$(change sampler.h 's/ bool htally_poll/ int htally_poll/')" 'htally_poll'
 like "and a renumbered enum" \
 	"$(change snapshot.h '/^\tHTALLY_STAT_MISSED/i\\tHTALLY_STAT_NEW,')" \
 	'HTALLY_STAT_MISSED'
 like "and a narrowed field" \
 	"$(change read.h 's/uint64_t lost/uint32_t lost/')" 'uint64_t lost'
-is "a field may be added at the end" \
-	"$(change read.h '/uint64_t lost/a\\tint more;')" ""
+none "a field may be added at the end" \
+	"$(change read.h '/uint64_t lost/a\\tint more;')"
 tap_done

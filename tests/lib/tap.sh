@@ -38,11 +38,17 @@ ok() {
 	return 1
 }
 
-# is NAME GOT WANT
-is() { ok "$1" test "$2" = "$3"; }
+# is NAME GOT WANT. Two commands that both print nothing have shown nothing, so
+# an empty WANT fails. To expect that, use none.
+is() { ok "$1" tap_same "$2" "$3"; }
+tap_same() { [[ -n $2 && $1 == "$2" ]]; }
+
+# none NAME GOT: passes if GOT is empty.
+none() { ok "$1" test -z "$2"; }
 
 # like NAME GOT EXTENDED-REGEX: passes if a line matches.
-like() { ok "$1" grep -Eq -- "$3" <<<"$2" || diag "$2"; }
+like() { ok "$1" tap_matches "$3" <<<"$2" || diag "$2"; }
+tap_matches() { [[ -n $1 ]] && grep -Eq -- "$1"; }
 
 skip() {
 	tap_count=$((tap_count + 1))

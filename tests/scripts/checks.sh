@@ -42,6 +42,12 @@ for slip in "echo \$((\$1 * 2))" no_such_helper; do
 	is "a script's own error fails: $slip" "$verdict" \
 		"1 1 passed, 0 failed, 0 skipped"
 done
+for check in 'is x "" ""' 'is x a b' 'none x a' 'like x a ""'; do
+	printf '%s\n' ". '$top_srcdir/tests/lib/tap.sh'" 'is y a a' "$check" \
+		tap_done >check.sh
+	judge ./check.sh
+	like "tap.sh fails: $check" "$verdict" '^1 1 passed, [1-9] failed'
+done
 judge
 is "no test at all fails" "$verdict" "1 0 passed, 0 failed, 0 skipped"
 

@@ -6,10 +6,10 @@
 # shellcheck source=tests/scripts/mock.bash
 . "${top_srcdir:?run this through make check}/tests/scripts/mock.bash"
 
-is "each line of packages.txt is a group, names and a use" "$(
+none "each line of packages.txt is a group, names and a use" "$(
 	grep -Ev '^(#|$|(build|check|ports|ci)\s+[a-z0-9][a-z0-9.+|-]+\s+\S)' \
 		"$top_srcdir/scripts/packages.txt"
-)" ""
+)"
 
 export DPKG_ROOT=$tmp/root
 policy=$DPKG_ROOT/usr/sbin/policy-rc.d

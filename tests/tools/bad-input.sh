@@ -67,7 +67,7 @@ for ((round = 0; round < ${DAMAGE_ROUNDS:-40}; round++)); do
 		[[ ${out//$'\n'/}${err//$'\n'/} != *[[:cntrl:]]* ]] ||
 		harm+="round $round: status $status: $err; "
 done
-is "top shows a damaged recording as text, or gives a cause" "$harm" ""
+none "top shows a damaged recording as text, or gives a cause" "$harm"
 ok "and some of those it did show" test "$accepted" -gt 0
 
 start record=auto "count nodes 6"

@@ -80,10 +80,10 @@ for command in $(commands); do
 	source=$(grep -rl "^const struct command ${command}_command" \
 		"$top_srcdir/tools" --include='*.c')
 	typed "$command --" C-n
-	is "every option of $command" "$(comm -13 <(tr -s ' ' '\n' <<<"$out" | sort) \
+	none "every option of $command" "$(comm -13 <(tr -s ' ' '\n' <<<"$out" | sort) \
 		<(sed -En 's/^\t\{ "([a-z-]+)", no_argument.*/--\1/p
 			s/^\t\{ "([a-z-]+)", required_argument.*/--\1=/p
-			$ a --help' "$source" | sort))" ""
+			$ a --help' "$source" | sort))"
 done
 
 library=/usr/share/bash-completion/bash_completion

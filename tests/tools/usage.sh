@@ -19,7 +19,7 @@ for command in "${commands[@]}"; do
 	run "$command" --help
 	is "$command --help" "$status/$err/$out" "0//$same"
 	like "$command has a usage line" "$out" "^Usage: heaptally $command "
-	is "$command's help fits 80 columns" "$(awk 'length > 80' <<<"$out")" ""
+	none "$command's help fits 80 columns" "$(awk 'length > 80' <<<"$out")"
 	while read -r option; do
 		like "the man page has $command $option" "$manual" "$option"
 	done < <(grep -Eo -- '--[a-z-]+' <<<"$out" | sort -u)
@@ -57,8 +57,8 @@ wrong "above 0" top --count=0 a
 wrong "negative" clean --older-than=-1h
 
 if have groff; then
-	is "the man page is well formed" \
-		"$(groff -man -ww -z "$top_srcdir/tools/heaptally.1" 2>&1)" ""
+	none "the man page is well formed" \
+		"$(groff -man -ww -z "$top_srcdir/tools/heaptally.1" 2>&1)"
 fi
 
 tap_done

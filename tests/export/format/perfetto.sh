@@ -35,7 +35,8 @@ is "it is a process" "$(head -n 1 events)" "$first|process|0|first"
 counter "purpose heap/young" 1000:409600 3000:204800 4000:204800
 counter "purpose heap/young (high)" 0:409600 1000:2048000 3000:204800
 counter "purpose heap/old" 3000:819200 4000:839680
-counter "purpose heap/old (high)"
+none "a purpose with no spike has no track of highs" \
+	"$(track "purpose heap/old (high)")"
 counter "purpose bug/b" 4000:-4
 counter "mapped heap" 1000:4096000 3000:4096000 4000:3686400
 counter "source heap/local" 1000:1228800 3000:1228800 4000:819200

@@ -19,7 +19,7 @@ lint() { promtool check metrics <"$1"; }
 # sound NAME FILE
 sound() {
 	ok "$1: promtool has no complaint" lint "$2"
-	is "$1: no series or family repeats" "$(repeats "$2")" ""
+	none "$1: no series or family repeats" "$(repeats "$2")"
 	ok "$1: plain text" plain_text "$2"
 }
 
@@ -104,12 +104,12 @@ undocumented=$(while read -r name; do
 	grep -qF "\`${name#heaptally_}\`" "$top_srcdir/docs/prometheus.md" ||
 		echo "$name"
 done <families)
-is "the manual has every metric" "$undocumented" ""
+none "the manual has every metric" "$undocumented"
 
 rules=$top_srcdir/contrib/prometheus
 ok "the example alerts are valid" promtool check rules "$rules/alerts.yml"
 ok "they pass their unit tests" promtool test rules "$rules/alerts-test.yml"
-is "they use only metrics that exist" \
+none "they use only metrics that exist" \
 	"$(grep -ohE 'heaptally_[a-z_]+' "$rules/alerts.yml" | sort -u |
-		comm -23 - families)" ""
+		comm -23 - families)"
 tap_done

@@ -16,7 +16,7 @@ echo 'big = ("x"):rep(1000000) os.exit()' >script.lua
 ok "it runs" ./app script.lua
 like "and leaves the script's heap" "$("$top_builddir/heaptally" cat app.htr 2>&1)" \
 	'^purpose +lua +string +10[0-9]{5} '
-is "each global symbol has the prefix" \
+none "each global symbol has the prefix" \
 	"$(nm -g --defined-only "$prefix/lib/libheaptally-lua.a" |
-		awk 'NF == 3 && $3 !~ /^(htally_|__)/')" ""
+		awk 'NF == 3 && $3 !~ /^(htally_|__)/')"
 tap_done

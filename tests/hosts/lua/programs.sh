@@ -43,7 +43,7 @@ like "an earlier run's children don't count" "$status $err" '^125 .*no Lua 5.4 s
 
 record --host=lua -- true
 like "a program without Lua" "$status $err" '^125 .*no Lua 5.4 state'
-is "the preload brings no Lua, and needs none" \
+none "the preload brings no Lua, and needs none" \
 	"$(objdump -p "$top_builddir/heaptally-lua.so" | grep 'NEEDED.*lua'
-	nm -D "$top_builddir/heaptally-lua.so" | grep ' U lua')" ""
+	nm -D "$top_builddir/heaptally-lua.so" | grep ' U lua')"
 tap_done

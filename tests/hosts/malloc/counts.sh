@@ -52,8 +52,8 @@ allocator() {
 	family "$name" sample-bytes=all "$@"
 	# The rounds are checked above; this is for what cancelled out there.
 	record -- "$@" "$subject" family 0
-	is "$name: no class is negative" \
-		"$(counters | awk '$1 == "purpose" && $4 < 0')" ""
+	none "$name: no class is negative" \
+		"$(counters | awk '$1 == "purpose" && $4 < 0')"
 	objects "$name" "$@"
 	record -O sample-bytes=all -- "$@" "$subject" failures
 	is "$name: failures and errno are the allocator's own" "$status" 0 ||

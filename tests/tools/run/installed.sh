@@ -19,10 +19,10 @@ like "the preload comes from the moved prefix" \
 like "and it counts" "$(<summary)" "allocated .* calls"
 
 for preload in "$prefix"/lib/heaptally/*.so; do
-	is "${preload##*/} exports none of the library" \
-		"$(nm -D --defined-only "$preload" | grep -E 'htally|preload|launch')" ""
+	none "${preload##*/} exports none of the library" \
+		"$(nm -D --defined-only "$preload" | grep -E 'htally|preload|launch')"
 done
-is "the malloc preload needs only libc" "$(objdump -p \
+none "the malloc preload needs only libc" "$(objdump -p \
 	"$prefix/lib/heaptally/heaptally-malloc.so" |
-	awk '$1 == "NEEDED" && $2 !~ /^(libc|libdl|libpthread|ld-)/')" ""
+	awk '$1 == "NEEDED" && $2 !~ /^(libc|libdl|libpthread|ld-)/')"
 tap_done

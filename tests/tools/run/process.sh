@@ -84,7 +84,7 @@ fi
 mkdir here && cd here || exit
 launch -- "$subject" hold 30
 like "a running command is listed" "$("$heaptally" list)" "^ *$reply +live +subject"
-is "its recording is out of its sight" "$(ls)" ""
+none "its recording is out of its sight" "$(ls)"
 kill -KILL "$reply"
 land
 is "a killed command gives 137" "$status" 137

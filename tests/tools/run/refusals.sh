@@ -22,7 +22,7 @@ echo precious >notes
 refused 126 "can't run ./notes: Permission denied" ./notes
 refused 125 "not a recording" -o notes echo ran
 is "which is left alone" "$(<notes)" precious
-is "none of these leaves a file" "$(find . -name '*htr*' -o -name '*draft*')" ""
+none "none of these leaves a file" "$(find . -name '*htr*' -o -name '*draft*')"
 
 hello='int puts(const char *); int main(void) { return puts("ran") < 0; }'
 compile dynamic "$hello"

@@ -31,14 +31,14 @@ like "its state is on standard error" "$err" "first \(process $first\) died"
 run list
 is "list shows it dead" "$(listed "$first")" "died $file"
 run list --live
-is "--live leaves it out" "$(listed "$first")" ""
+none "--live leaves it out" "$(listed "$first")"
 
 mkdir "a b"$'\n'c
 start "record=$tmp/named.htr" "count nodes 7"
 run cat "$pid"
 is "an explicit path, by id" "$status/$(live nodes)" 0/7
 run list
-is "with HEAPTALLY_DIR, list looks only there" "$(listed "$pid")" ""
+none "with HEAPTALLY_DIR, list looks only there" "$(listed "$pid")"
 HEAPTALLY_DIR='' run list
 is "without it, list finds the path" "$(listed "$pid")" "live $tmp/named.htr"
 tell "$pid" close-files
