@@ -18,12 +18,13 @@ EXTRA_PROGRAMS =
 TESTS =
 EXTRA_DIST = LICENSE
 CLEANFILES = $(EXTRA_PROGRAMS)
-pkgconfig_DATA = heaptally.pc
+pkgconfig_DATA =
 
 # For scripts/lint. A folder that needs more than AM_CPPFLAGS appends here.
 lint_cppflags = $(SQLITE_CFLAGS)
 
 include library.mk
+include packaging/local.mk
 include hosts/local.mk
 include tools/local.mk
 include examples/local.mk

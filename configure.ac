@@ -6,6 +6,9 @@ AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
+dnl A copy in another project's repository has lost its file times, and so needs
+dnl --disable-maintainer-mode.
+AM_MAINTAINER_MODE([enable])
 
 AC_PROG_CC
 AC_PROG_CXX
@@ -84,5 +87,14 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
-AC_CONFIG_FILES([Makefile heaptally.pc])
+dnl What a host links after the archive. It needs liburcu at run time only if it
+dnl reads the ring, also under a compiler that doesn't pass --as-needed itself.
+AC_SUBST([HOST_LIBS],
+	["-Wl,--push-state,--as-needed $URCU_LIBS -Wl,--pop-state -pthread -ldl"])
+
+AC_CONFIG_FILES([Makefile
+	heaptally.pc:packaging/heaptally.pc.in
+	heaptally-uninstalled.pc:packaging/heaptally-uninstalled.pc.in
+	packaging/heaptally-config.cmake
+	packaging/heaptally-config-version.cmake])
 AC_OUTPUT

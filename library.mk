@@ -9,9 +9,9 @@ include export/local.mk
 include sampler/local.mk
 
 # -fno-plt: lazy binding would enter the dynamic linker on a wait-free path.
-# -fno-unroll-loops: clang would add 2 KB to every host, for loops that are short.
+# Unrolled and vectorized by clang, our short loops would add 3 KB to every host.
 library_cflags = $(AM_CFLAGS) -fPIC -fno-plt -fno-unroll-loops \
-	-fvisibility=hidden -DHTALLY_IN_ARCHIVE
+	-fno-tree-vectorize -fvisibility=hidden -DHTALLY_IN_ARCHIVE
 
 lib_LIBRARIES = libheaptally.a
 libheaptally_a_SOURCES = $(library_sources)

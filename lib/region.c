@@ -26,7 +26,7 @@ __cold void htally_region_plan(struct htally_region *region,
 	region->size += htally_align(size, page);
 }
 
-static void write_header(const struct htally_region *region)
+static __cold void write_header(const struct htally_region *region)
 {
 	struct htally_region_header *header = (void *)region->base;
 
@@ -61,7 +61,7 @@ __cold int htally_region_map(struct htally_region *region, int fd)
 	return 0;
 }
 
-static void drop_copies(struct htally_region *region)
+static __cold void drop_copies(struct htally_region *region)
 {
 	while (region->copies) {
 		struct htally_region_copy *copy = region->copies;
@@ -150,7 +150,7 @@ __cold void htally_region_fork_parent(struct htally_region *region)
 }
 
 /* The copy takes the file's address, so every pointer stays good. */
-static bool leave_file(struct htally_region *region)
+static __cold bool leave_file(struct htally_region *region)
 {
 	struct htally_region_copy *copy = take_own_copy(region);
 

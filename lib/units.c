@@ -95,7 +95,7 @@ __cold const char *htally_parse_count(const char *text, uint64_t *out)
 __cold const char *htally_parse_time(const char *text, bool mpl, uint64_t *out)
 {
 	static const struct {
-		const char *name;
+		char name[8];
 		uint64_t ns;
 	} units[] = {
 		{ "h", 3600 * NS_PER_S },

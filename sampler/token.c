@@ -63,8 +63,9 @@ static bool must_give_up_locked(const struct htally_process *process,
 	return false;
 }
 
-static bool over_locked(const struct htally_process *process,
-			const struct htally_waiter *self, enum htally_wait *how)
+static __cold bool over_locked(const struct htally_process *process,
+			       const struct htally_waiter *self,
+			       enum htally_wait *how)
 {
 	if (!stopped_holder_locked(process, self)) {
 		*how = HTALLY_WAIT_RELEASED;

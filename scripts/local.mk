@@ -24,17 +24,6 @@ lint-flags: config.h $(BUILT_SOURCES)
 	@printf 'lint-flag %s\n' -std=gnu11 $(DEFS) -I. $(AM_CPPFLAGS) \
 		$(lint_cppflags) $(CPPFLAGS)
 
-# configure wrote its own folders into heaptally.pc, and
-# "make install prefix=DIR" may have chosen others.
-install-data-hook: install-pc-folders
-.PHONY: install-pc-folders
-install-pc-folders:
-	{ printf '%s\n' 'prefix=$(prefix)' 'libdir=$(libdir)' \
-		'includedir=$(includedir)' | \
-	  sed -e '2,$$s|=$(prefix)/|=$${prefix}/|' -e 's/ /\\ /g' && \
-	  sed '/^[a-z_]*=/d' heaptally.pc; } \
-	  >'$(DESTDIR)$(pkgconfigdir)/heaptally.pc'
-
 clean-local: clean-lint-cache
 .PHONY: clean-lint-cache
 clean-lint-cache:

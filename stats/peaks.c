@@ -58,7 +58,7 @@ static uint32_t free_bank(const struct htally_peaks *peaks)
 	return htally_peaks_bank(peaks);
 }
 
-void htally_peaks_reset(struct htally_peaks *peaks, uint32_t count)
+__cold void htally_peaks_reset(struct htally_peaks *peaks, uint32_t count)
 {
 	/*
 	 * [peak-resets] Pairs with htally_raiser_start(): a raiser that sees the new

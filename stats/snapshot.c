@@ -2,9 +2,6 @@
 /* Reading a snapshot's values. */
 #include "stats/snapshot.h"
 
-#include <errno.h>
-#include <string.h>
-
 void htally_snapshot_sum(const struct htally_snapshot *snap,
 			 htally_pass_fn *pass, void *source)
 {
@@ -138,80 +135,4 @@ bool htally_snapshot_next(const struct htally_snapshot *snap,
 		return false;
 	htally_snapshot_row(snap, id, row);
 	return true;
-}
-
-static int blank_row(struct htally_row *row)
-{
-	*row = (struct htally_row){ .space = "",
-				    .name = "",
-				    .unit_bytes = 1,
-				    .percent = HTALLY_NO_PERCENT };
-	return 0;
-}
-
-static bool same(const char *have, const char *want)
-{
-	return want && !strcmp(have, want);
-}
-
-int htally_snapshot_find(const struct htally_snapshot *snap,
-			 enum htally_row_kind kind, const char *space,
-			 const char *name, struct htally_row *row)
-{
-	if (htally_snapshot_blank(snap))
-		return blank_row(row);
-	for (uint32_t id = 0; id < snap->count; id++) {
-		const struct htally_name *at = &snap->names[id];
-
-		if (at->kind == kind &&
-		    (kind == HTALLY_ROW_MAPPED || same(at->text, name)) &&
-		    (kind == HTALLY_ROW_GAUGE ||
-		     same(snap->names[at->space].text, space))) {
-			htally_snapshot_row(snap, id, row);
-			return 0;
-		}
-	}
-	return -ENOENT;
-}
-
-static int row_of(const struct htally_snapshot *snap, const void *handle,
-		  struct htally_row *row)
-{
-	const struct htally_entry *entry = handle;
-
-	if (htally_snapshot_blank(snap))
-		return blank_row(row);
-	if (entry->owner->table != snap->names ||
-	    entry->counter.id >= snap->count)
-		return -ENOENT;
-	htally_snapshot_row(snap, entry->counter.id, row);
-	return 0;
-}
-
-int htally_snapshot_purpose(const struct htally_snapshot *snap,
-			    const struct htally_purpose *purpose,
-			    struct htally_row *row)
-{
-	return row_of(snap, purpose, row);
-}
-
-int htally_snapshot_space(const struct htally_snapshot *snap,
-			  const struct htally_space *space,
-			  struct htally_row *row)
-{
-	return row_of(snap, space, row);
-}
-
-int htally_snapshot_source(const struct htally_snapshot *snap,
-			   const struct htally_source *source,
-			   struct htally_row *row)
-{
-	return row_of(snap, source, row);
-}
-
-int htally_snapshot_gauge(const struct htally_snapshot *snap,
-			  const struct htally_gauge *gauge,
-			  struct htally_row *row)
-{
-	return row_of(snap, gauge, row);
 }

@@ -31,6 +31,8 @@ function add_declaration(text,    key, lines, count, i)
 {
 	sub(/^HTALLY_API[ \n]/, "", text)
 	sub(/^HTALLY_SSIZE[ \n]/, "ssize_t ", text)
+	if (text !~ /^(struct|enum) [a-z_]+ [{]/)
+		sub(/[(]\n[ \t]*/, "(", text)
 	key = found(text, "^(struct|enum) htally_[a-z0-9_]+ [{]")
 	if (key != "") {
 		sub(/ [{]/, "", key)

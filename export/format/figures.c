@@ -53,7 +53,7 @@ htally_figure_next(const struct htally_snapshot *snap,
 
 const char *htally_unit_suffix(enum htally_unit unit)
 {
-	static const char *const suffixes[] = {
+	static const char suffixes[][18] = {
 		[HTALLY_UNIT_COUNT] = "",
 		[HTALLY_UNIT_NS] = "-ns",
 		[HTALLY_UNIT_BYTES] = "-bytes",
@@ -66,7 +66,7 @@ const char *htally_unit_suffix(enum htally_unit unit)
 
 const char *htally_row_kind_name(uint32_t kind)
 {
-	static const char *const kinds[HTALLY_ROW_KINDS] = {
+	static const char kinds[HTALLY_ROW_KINDS][8] = {
 		[HTALLY_ROW_MAPPED] = "mapped",
 		[HTALLY_ROW_SOURCE] = "source",
 		[HTALLY_ROW_PURPOSE] = "purpose",

@@ -6,7 +6,8 @@
 
 #define NAME_WIDTH 26
 
-static void put_name(struct htally_text *out, const struct htally_row *row)
+static __cold void put_name(struct htally_text *out,
+			    const struct htally_row *row)
 {
 	const size_t start = out->total;
 
@@ -22,7 +23,8 @@ static void put_name(struct htally_text *out, const struct htally_row *row)
 	htally_text_pad(out, start, NAME_WIDTH);
 }
 
-static void put_row(struct htally_text *out, const struct htally_row *row)
+static __cold void put_row(struct htally_text *out,
+			   const struct htally_row *row)
 {
 	htally_text_str(out, "  ");
 	put_name(out, row);

@@ -8,7 +8,7 @@
 #include "export/format/format.h"
 #include "export/read/reader.h"
 
-static const char *const titles[COLUMNS] = {
+static const char titles[COLUMNS][10] = {
 	"#",	   "<space>",	"<name>", "<live>", "<%>",
 	"<added>", "<removed>", "<peak>", "<unit>",
 };

@@ -35,8 +35,9 @@ static char *leaf_of(struct htally_record *record)
 }
 
 /* Absolute, since the host may change directory before it exits. */
-static int set_path(struct htally_record *record, const char *dir_or_file,
-		    const struct htally_error *error)
+static __cold int set_path(struct htally_record *record,
+			   const char *dir_or_file,
+			   const struct htally_error *error)
 {
 	const size_t room = sizeof(record->path) - AUTO_LEAF_SIZE;
 	size_t len = 0;
@@ -194,7 +195,7 @@ static bool read_at(int fd, void *buf, size_t size, uint64_t offset)
  * is damaged or from a newer version, only the lock can tell. This does without
  * the reader, which would then be linked into every host.
  */
-static uint32_t state_of(int fd, uint64_t size)
+static __cold uint32_t state_of(int fd, uint64_t size)
 {
 	struct htally_region_header header;
 	const struct htally_extent *at = &header.sections[HTALLY_SECTION_HOST];
@@ -216,7 +217,8 @@ static uint32_t state_of(int fd, uint64_t size)
 }
 
 /* Returns it open and locked if it may be replaced, or else says why not. */
-static int seize(int dir, const char *name, uint32_t *state, const char **why)
+static __cold int seize(int dir, const char *name, uint32_t *state,
+			const char **why)
 {
 	struct stat named, opened;
 	int fd;

@@ -8,9 +8,9 @@
 /* With fewer, a merge might not make room for one more. */
 #define SNAPSHOTS_MIN 8
 
-void htally_timeline_plan(struct htally_timeline *timeline,
-			  struct htally_region *region, uint32_t snapshots,
-			  uint32_t names)
+__cold void htally_timeline_plan(struct htally_timeline *timeline,
+				 struct htally_region *region,
+				 uint32_t snapshots, uint32_t names)
 {
 	timeline->capacity = names;
 	timeline->area_size = MAX_OF(snapshots, SNAPSHOTS_MIN) *
@@ -21,8 +21,8 @@ void htally_timeline_plan(struct htally_timeline *timeline,
 			   HTALLY_CHILD_ZEROED);
 }
 
-void htally_timeline_init(struct htally_timeline *timeline,
-			  const struct htally_region *region)
+__cold void htally_timeline_init(struct htally_timeline *timeline,
+				 const struct htally_region *region)
 {
 	if (!timeline->area_size)
 		return;
@@ -32,8 +32,8 @@ void htally_timeline_init(struct htally_timeline *timeline,
 	timeline->section->capacity = timeline->capacity;
 }
 
-void htally_timeline_fork_child(struct htally_timeline *timeline,
-				const struct htally_region *region)
+__cold void htally_timeline_fork_child(struct htally_timeline *timeline,
+				       const struct htally_region *region)
 {
 	timeline->merges = 0;
 	timeline->used = 0;
@@ -93,7 +93,7 @@ static void take_highs(const struct htally_snapshot *snap,
 		to[id].high = MAX_OF(to[id].high, from[id].high);
 }
 
-static void merge_pairs(struct htally_timeline *timeline)
+static __cold void merge_pairs(struct htally_timeline *timeline)
 {
 	struct htally_snapshot first, second;
 	uint64_t offset = 0, used = 0;

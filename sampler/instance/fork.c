@@ -47,7 +47,7 @@ static __cold void in_parent(void)
 	errno = saved;
 }
 
-static void adopt(struct htally *tally)
+static __cold void adopt(struct htally *tally)
 {
 	if (!htally_token_mine(&tally->token))
 		htally_token_release(&tally->token);

@@ -14,6 +14,7 @@ library_sources += \
 	sampler/instance/options.c sampler/instance/options.h \
 	sampler/instance/parse.c \
 	sampler/instance/parts.c sampler/instance/parts.h \
+	sampler/instance/peaks.c \
 	sampler/instance/read.c \
 	sampler/instance/recording.c \
 	sampler/instance/set.c \

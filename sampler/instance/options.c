@@ -14,55 +14,55 @@
 #include "stats/profile/sites.h"
 
 static const struct htally_option_word off[] = { { "off", HTALLY_OFF },
-						 { NULL, 0 } };
+						 { "", 0 } };
 
 static const struct htally_option_word switches[] = {
 	{ "0", HTALLY_SWITCH_OFF },
 	{ "1", HTALLY_SWITCH_ON },
 	{ "off", HTALLY_SWITCH_OFF },
 	{ "on", HTALLY_SWITCH_ON },
-	{ NULL, 0 },
+	{ "", 0 },
 };
 
 static const struct htally_option_word rcu_modes[] = {
 	{ "auto", HTALLY_RCU_AUTO },
 	{ "host", HTALLY_RCU_HOST },
 	{ "off", HTALLY_RCU_OFF },
-	{ NULL, 0 },
+	{ "", 0 },
 };
 
 static const struct htally_option_word log_formats[] = {
 	{ "mpl", HTALLY_LOG_MPL },
 	{ "text", HTALLY_LOG_TEXT },
-	{ NULL, 0 },
+	{ "", 0 },
 };
 
 static const struct htally_option_word distances[] = {
 	{ "off", HTALLY_OFF },
 	{ "all", HTALLY_SAMPLE_ALL },
 	{ "on", HTALLY_SAMPLE_DEFAULT },
-	{ NULL, 0 },
+	{ "", 0 },
 };
 
 static const struct htally_option_word outline_distances[] = {
 	{ "off", HTALLY_OFF },
 	{ "all", HTALLY_SAMPLE_ALL },
 	{ "on", 16 << 20 },
-	{ NULL, 0 },
+	{ "", 0 },
 };
 
 static const struct htally_option_word walk_methods[] = {
 	{ "dwarf", HTALLY_UNWIND_DWARF },
 	{ "fp", HTALLY_UNWIND_FP },
 	{ "off", HTALLY_UNWIND_OFF },
-	{ NULL, 0 },
+	{ "", 0 },
 };
 
 static const struct htally_option_word occasions[] = {
 	{ "off", HTALLY_OFF },
 	{ "exit", HTALLY_CENSUS_EXIT },
 	{ "every", HTALLY_CENSUS_EVERY },
-	{ NULL, 0 },
+	{ "", 0 },
 };
 
 #define FIELD(name)                                                            \
@@ -196,7 +196,7 @@ static int resolve(struct htally_opts *opts, const struct htally_option *option,
 	if (value <= option->max)
 		return 0;
 	for (const struct htally_option_word *word = option->words;
-	     word && word->text; word++)
+	     word && *word->text; word++)
 		if (word->value == value)
 			return 0;
 	return htally_option_refuse(option, value, error);

@@ -13,7 +13,7 @@ static int no_such_word(const struct htally_option *option, const char *value,
 	char buf[128];
 
 	htally_text_to_buffer(&list, buf, sizeof(buf));
-	for (const struct htally_option_word *word = option->words; word->text;
+	for (const struct htally_option_word *word = option->words; *word->text;
 	     word++) {
 		htally_text_str(&list, list.total ? ", " : "");
 		htally_text_str(&list, word->text);
@@ -64,7 +64,7 @@ static int set(struct htally_opts *opts, const struct htally_option *option,
 		return 0;
 	}
 	for (const struct htally_option_word *word = option->words;
-	     word && word->text; word++) {
+	     word && *word->text; word++) {
 		if (!strcmp(word->text, value)) {
 			if (opts)
 				htally_option_put(opts, option, word->value);
@@ -137,8 +137,9 @@ static int parse_item(struct htally_opts *opts, size_t size, const char **text,
 	return set(opts, option, value, error);
 }
 
-static int parse_items(struct htally_opts *opts, size_t size, const char *text,
-		       const struct htally_error *error)
+static __cold int parse_items(struct htally_opts *opts, size_t size,
+			      const char *text,
+			      const struct htally_error *error)
 {
 	int ret = 0;
 

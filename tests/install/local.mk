@@ -5,6 +5,7 @@ script_tests += \
 	tests/install/install.sh \
 	tests/install/man.sh \
 	tests/install/promises.sh \
+	tests/install/size.sh \
 	tests/install/users.sh
 EXTRA_DIST += \
 	tests/install/api-1.txt \
@@ -12,6 +13,7 @@ EXTRA_DIST += \
 	tests/install/comdat-main.cc \
 	tests/install/comdat-other.cc \
 	tests/install/comdat.h \
+	tests/install/counting.c \
 	tests/install/job.sh \
 	tests/install/loader.c \
 	tests/install/main.c \

@@ -19,3 +19,14 @@ ok "make install" make_in_prefix install || tap_done
 ln -s "$stage$prefix" "$prefix"
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 cd "$tmp" || exit
+
+# An instrumented archive links only with the runtime of its own compiler.
+end_if_instrumented() {
+	nm -u "$prefix/lib/libheaptally.a" |
+		grep -Eq '__([atm]|ub)san_|__gcov_|llvm_gcda|__gnu_lto' || return 0
+	skip "the archive is instrumented"
+	tap_done
+}
+
+# needs PROGRAM: the shared libraries that it names.
+needs() { readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'; }

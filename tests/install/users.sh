@@ -11,12 +11,7 @@ cp main.c main.cc
 read -ra flags < <(pkg-config --cflags --libs heaptally)
 strict=(-pedantic -Wall -Wextra -Werror)
 
-# An instrumented archive links only with the runtime of its own compiler.
-if nm -u "$prefix/lib/libheaptally.a" |
-	grep -Eq '__([atm]|ub)san_|__gcov_|llvm_gcda|__gnu_lto'; then
-	skip "the archive is instrumented"
-	tap_done
-fi
+end_if_instrumented
 
 # counts_right COMMAND...: live, percent, added and removed are user.c's.
 counts_right() {
