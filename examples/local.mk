@@ -50,3 +50,5 @@ examples_collector_disabled_CPPFLAGS = $(AM_CPPFLAGS) -DHTALLY_DISABLE
 examples_collector_disabled_LDADD =
 
 EXTRA_DIST += examples/README.md
+
+include examples/recipes/local.mk
