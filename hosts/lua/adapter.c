@@ -39,9 +39,11 @@ static int read_page_bytes(struct htally_lua *lua)
 		buf ? htally_snapshot_take(lua->tally, buf, size, &snap) :
 		      -ENOMEM;
 
+	/* It is a divisor, and htally_off() has only zeros. */
 	if (!err)
 		lua->page_bytes =
-			htally_snapshot_stat(snap, HTALLY_STAT_GC_PAGE_BYTES);
+			htally_snapshot_stat(snap, HTALLY_STAT_GC_PAGE_BYTES) ?:
+										1;
 	free(buf);
 	return err;
 }

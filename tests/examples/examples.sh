@@ -42,6 +42,17 @@ counts() {
 is "a seed repeats" "$(counts 7)" "$(counts 7)"
 ok "another seed differs" test "$(counts 7)" != "$(counts 8)"
 
+# With heaptally off, by each switch, it does the same work and prints only that.
+run collector/collector -t 1 -n 20000
+verdict=${out##*$'\n'}
+run collector/collector -t 1 -n 20000 -x
+is "collector -x runs on htally_off()" "$status $out" "0 $verdict"
+run collector/disabled -t 1 -n 20000 -O "record=$tmp/never.htr"
+is "and it runs with HTALLY_DISABLE" "$status $out" "0 $verdict"
+ok "which records nothing" test ! -e "$tmp/never.htr"
+none "and has no reference to the library" \
+	"$(nm -g "$top_builddir/examples/collector/disabled" | grep -E ' (htally|urcu)_')"
+
 cd "$tmp" || exit
 run collector/collector -n 100 -O log-file=-
 like "log-file=- is standard output, as in MPL" "$out" '^block-allocator\('

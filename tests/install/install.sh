@@ -66,6 +66,22 @@ alone clang c c11
 alone g++ c++ c++11
 alone clang++ c++ c++11
 
+# As an FFI caller sees them: by number, and through the archive's symbols.
+{
+	echo '#include <heaptally/heaptally.h>'
+	echo 'int main(void) { return htally_sizeof(0) || htally_alignof(1000)'
+	sed -En 's/^\tHTALLY_STRUCT_(\w+) = ([0-9]+),/\2 struct htally_\L\1/p' "$headers/layout.h" |
+		while read -r number type; do
+			echo "|| htally_sizeof($number) != sizeof($type)"
+			echo "|| htally_alignof($number) != _Alignof($type)"
+		done
+	echo '; }'
+} >layout.c
+read -ra cc <<<"${CC:-cc} ${CFLAGS:-} ${LDFLAGS:-}"
+layouts() { "${cc[@]}" "${cflags[@]}" layout.c "$archive" -o layout && ./layout; }
+ok "FFI callers get each struct's size and alignment" layouts
+like "of which a thread's is one" "$(<layout.c)" 'sizeof\(struct htally_thread\)'
+
 ok "make uninstall" make_in_prefix uninstall
 none "it leaves no file" "$(find "$stage" ! -type d)"
 tap_done

@@ -2,6 +2,8 @@
 
 program_tests += tests/install/arguments
 script_tests += \
+	tests/install/copies.sh \
+	tests/install/disable.sh \
 	tests/install/install.sh \
 	tests/install/man.sh \
 	tests/install/promises.sh \
@@ -13,6 +15,8 @@ EXTRA_DIST += \
 	tests/install/comdat-main.cc \
 	tests/install/comdat-other.cc \
 	tests/install/comdat.h \
+	tests/install/copies.c \
+	tests/install/copy.c \
 	tests/install/counting.c \
 	tests/install/job.sh \
 	tests/install/loader.c \

@@ -2,6 +2,11 @@
 
 library_tests += \
 	tests/purposes/counters \
+	tests/purposes/growth \
 	tests/purposes/names \
 	tests/purposes/shards
 script_tests += tests/purposes/no-rseq.sh
+
+tests_purposes_growth_CPPFLAGS = $(delay_cppflags)
+tests_purposes_growth_LDADD = tests/export/record/librecorder.a $(delay_ldadd)
+tests_purposes_growth_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=strcmp

@@ -4,6 +4,7 @@ library_tests += \
 	tests/sampler/callbacks \
 	tests/sampler/contract \
 	tests/sampler/races \
+	tests/sampler/removals \
 	tests/sampler/schedule \
 	tests/sampler/signals
 

@@ -30,5 +30,20 @@ if ok 'the example collector builds' build; then
 	out=$(examples/collector/collector -t 2 -n 5000 -O census=every)
 	like 'it runs with census=every' "$out" '^# [1-9][0-9]* collections; all data intact'
 	is 'and takes no census' "$(grep -c census <<<"$out")" 0
+
+	# plugin NAME BUILD-FOLDER
+	plugin() {
+		cc -shared -fPIC -I"$top_srcdir/include" -o "$1" \
+			"$top_srcdir/tests/install/copy.c" "$2/libheaptally.a" -pthread
+	}
+
+	if ! grep -q NO_CENSUS "$top_builddir/heaptally.pc" && [[ ${CFLAGS-} != *-fsanitize* ]]; then
+		plugin without.so . && plugin with.so "$top_builddir"
+		cc "$top_srcdir/tests/install/copies.c" -ldl -o copies
+		is 'a plug-in with the census takes one, though this build was loaded first' \
+			"$(./copies ./with.so ./with.so ./without.so)" 3
+		is 'and this build takes none, the other way round' \
+			"$(./copies ./without.so ./without.so ./with.so)" 1
+	fi
 fi
 tap_done

@@ -2,6 +2,7 @@
 
 library_tests += \
 	tests/sampler/instance/fork \
+	tests/sampler/instance/off \
 	tests/sampler/instance/options \
 	tests/sampler/instance/small-stack \
 	tests/sampler/instance/unload
@@ -15,3 +16,7 @@ tests_sampler_instance_plugin_so_LDFLAGS = -shared
 tests_sampler_instance_plugin_so_LDADD = $(library_ldadd)
 EXTRA_tests_sampler_instance_unload_DEPENDENCIES = \
 	tests/sampler/instance/plugin.so
+
+tests_sampler_instance_off_SOURCES = \
+	tests/sampler/instance/every-call.c \
+	tests/sampler/instance/off.c

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Peaks against resets, and against each other. What another thread would do in
+ * a race window is done there by the hook, so each case is sure to happen.
+ */
+#include <string.h>
+
+#include "lib/delay.h"
+#include "stats/peaks.h"
+#include "tests/export/record/scratch.h"
+
+static struct fixture fix;
+static struct fake_clock fake;
+static struct htally_thread thread;
+
+static void (*intruder)(void);
+static enum htally_delay_point window;
+
+static void hook(enum htally_delay_point point)
+{
+	void (*const fn)(void) = intruder;
+
+	if (point != window || !fn)
+		return;
+	intruder = NULL;
+	fn();
+}
+
+static void intrude(enum htally_delay_point point, void (*fn)(void))
+{
+	window = point;
+	intruder = fn;
+}
+
+/* Unlike fixture_row(), it may nest. */
+static int64_t look(void)
+{
+	char buf[1024];
+	const struct htally_snapshot *snap;
+
+	tap_require(!htally_snapshot_take(fix.tally, buf, sizeof(buf), &snap));
+	return objects_in(snap).peak;
+}
+
+static int64_t look_from_outside(void)
+{
+	struct htally_recording *recording = load("peaks.htr");
+	const int64_t peak =
+		objects_in(htally_recording_current(recording)).peak;
+
+	htally_recording_close(recording);
+	return peak;
+}
+
+static void set_up(void)
+{
+	fix = fixture_simple(&fake,
+			     "record=peaks.htr,sample-bytes=all,unwind=off");
+	htally_thread_init_bare(&thread, fix.tally);
+	htally_count_alloc(fix.purpose, 100);
+	look();
+}
+
+static void free_and_reset(void)
+{
+	htally_count_free(fix.purpose, 1000);
+	htally_reset_peaks(fix.tally);
+}
+
+static void spike(uint64_t units)
+{
+	htally_count_alloc(fix.purpose, units);
+	look();
+	htally_count_free(fix.purpose, units);
+}
+
+static void late_snapshot(enum htally_delay_point point, const char *where)
+{
+	set_up();
+	htally_count_alloc(fix.purpose, 1000);
+	intrude(point, free_and_reset);
+	look();
+	tap_require(!intruder);
+	tap_eq(look(), 100, "a snapshot stopped %s brings no spike back",
+	       where);
+	tap_eq(look_from_outside(), 100, "nor for another process");
+	spike(50);
+	tap_ok(look() == 150 && look_from_outside() == 150,
+	       "and a later one is kept");
+	htally_reset_peaks(fix.tally);
+	tap_ok(look() == 100 && look_from_outside() == 100,
+	       "until the next reset");
+	tap_eq(fixture_stat(fix.tally, HTALLY_STAT_PEAKS_LOST), 0,
+	       "with no loss");
+	htally_destroy(fix.tally);
+}
+
+static int look_in_child(void *arg)
+{
+	(void)arg;
+	return look() != 150;
+}
+
+static void child_has_the_bank_in_use(void)
+{
+	set_up();
+	htally_count_alloc(fix.purpose, 1000);
+	intrude(HTALLY_DELAY_PEAK, free_and_reset);
+	look();
+	spike(50);
+	tap_eq(child_run(look_in_child, NULL), 0,
+	       "a child has the peaks in use");
+	htally_destroy(fix.tally);
+}
+
+static char object[2];
+
+static void free_sample_and_reset(void)
+{
+	htally_free_note(fix.tally, &object[0]);
+	htally_reset_peaks(fix.tally);
+}
+
+static void late_sample(void)
+{
+	struct htally_recording *recording;
+
+	set_up();
+	htally_alloc_note(&thread, &object[0], 1000, NULL, 0);
+	intrude(HTALLY_DELAY_PEAK_BANK, free_sample_and_reset);
+	htally_alloc_note(&thread, &object[1], 10, NULL, 0);
+	tap_require(!intruder);
+	tap_eq(fixture_stat(fix.tally, HTALLY_STAT_PROFILE_PEAK_BYTES), 10,
+	       "the heap profile's peak is reset as surely");
+	htally_count_alloc(fix.purpose, 1000);
+	intrude(HTALLY_DELAY_PEAK, free_and_reset);
+	look();
+	htally_alloc_note(&thread, &object[0], 30, NULL, 0);
+	htally_free_note(fix.tally, &object[0]);
+	recording = load("peaks.htr");
+	tap_eq(htally_snapshot_stat(htally_recording_current(recording),
+				    HTALLY_STAT_PROFILE_PEAK_BYTES),
+	       40, "and is read from the bank in use");
+	htally_recording_close(recording);
+	htally_destroy(fix.tally);
+}
+
+static int still_to_stop;
+
+/* Each snapshot stops in the bank that the reset before it chose. */
+static void stop_another(void)
+{
+	free_and_reset();
+	if (!--still_to_stop)
+		return;
+	htally_count_alloc(fix.purpose, 1000);
+	intrude(HTALLY_DELAY_PEAK, stop_another);
+	look();
+}
+
+static void many_stopped(int stopped)
+{
+	set_up();
+	still_to_stop = stopped;
+	htally_count_alloc(fix.purpose, 1000);
+	intrude(HTALLY_DELAY_PEAK, stop_another);
+	look();
+	if (stopped < HTALLY_PEAK_BANKS)
+		tap_ok(look() == 100 &&
+			       !fixture_stat(fix.tally, HTALLY_STAT_PEAKS_LOST),
+		       "%d stopped snapshots do no harm", stopped);
+	else
+		tap_eq(fixture_stat(fix.tally, HTALLY_STAT_PEAKS_LOST), 1,
+		       "one in every bank is counted as a loss");
+	htally_destroy(fix.tally);
+}
+
+static uint64_t rival_pages, rivals_left;
+
+static void raise_a_little(void)
+{
+	htally_gc_reserved(fix.tally, ++rival_pages, 0);
+	if (--rivals_left)
+		intruder = raise_a_little;
+}
+
+static void outraced(uint64_t rivals)
+{
+	uint64_t peak, lost;
+
+	set_up();
+	rival_pages = 0;
+	rivals_left = rivals;
+	intrude(HTALLY_DELAY_PEAK, raise_a_little);
+	htally_gc_reserved(fix.tally, 5000, 0);
+	intruder = NULL;
+	peak = fixture_stat(fix.tally, HTALLY_STAT_GC_PEAK_PAGES);
+	lost = fixture_stat(fix.tally, HTALLY_STAT_PEAKS_LOST);
+	tap_ok((peak == 5000) != (lost == 1) && (rivals > 7 || !lost),
+	       "after %d smaller rivals, a maximum is right or counted",
+	       (int)rivals);
+	if (lost)
+		tap_ok(strstr(fixture_text(fix.tally, HTALLY_FORMAT_JSON),
+			      "\"peaks\":{\"lost\":1}"),
+		       "and exports show that");
+	htally_destroy(fix.tally);
+}
+
+int main(void)
+{
+	scratch_enter();
+	htally_delay_hook = hook;
+	late_snapshot(HTALLY_DELAY_SUM_REMOVED, "in its sum");
+	late_snapshot(HTALLY_DELAY_PEAK_BANK, "before its bank");
+	late_snapshot(HTALLY_DELAY_PEAK, "before its store");
+	child_has_the_bank_in_use();
+	late_sample();
+	many_stopped(HTALLY_PEAK_BANKS - 1);
+	many_stopped(HTALLY_PEAK_BANKS);
+	outraced(7);
+	outraced(1000);
+	return tap_done();
+}
