@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * The flavour is liburcu-mb. bp waits with signals blocked, which deadlocks a
- * collector that stops the world by signal; memb interrupts the host's
- * threads; and call_rcu() would start a thread.
+ * Read sections of the ring, and the grace periods that free its slots.
  *
- * liburcu is left alone under the token, and in a forked child, where its
- * registry lists threads that are gone. The reader count covers both.
+ * The writer never waits, so it can't run a grace period. When its spare slots
+ * run low it only asks for one, and the next reader runs it before entering.
+ * Readers are also counted: when the writer sees none, it needs no grace period
+ * at all.
+ *
+ * The flavour is liburcu-mb. bp waits with signals blocked, which deadlocks a
+ * collector that stops the world by signal; memb interrupts the host's threads;
+ * and call_rcu() would start a thread.
+ *
+ * liburcu is not called from a callback, nor in a forked child, where its
+ * registry lists threads that are gone. The reader count protects such
+ * sections.
  */
 #define URCU_INLINE_SMALL_FUNCTIONS
 
@@ -64,10 +72,16 @@ static void end_section(struct section *section)
 {
 	struct htally_ring *ring = section->ring;
 
-	/* [ring-readers] Our reads come before the slot's reuse. */
+	/*
+	 * [ring-readers] Pairs with find_safe(). Without it the writer could
+	 * refill a slot while our last reads of it were still to come.
+	 */
 	add_seq(&ring->readers, (uint64_t)-1);
 	section->ring = NULL;
-	/* In a child too: it needs no registry, and the host may share it. */
+	/*
+	 * Also in a forked child: unlocking needs no registry, and a host that
+	 * uses liburcu itself relies on the nesting count.
+	 */
 	if (section->locked) {
 		tsan_release(&ring->grace_done);
 		urcu_mb_read_unlock();
@@ -138,17 +152,28 @@ static void wait_for_readers(void)
 
 static void run_grace_period(struct htally_ring *ring, bool may_wait)
 {
-	/* [grace-started] Pairs with retire(). */
+	/*
+	 * [grace-started] Pairs with retire(). A slot displaced after this gets
+	 * the next number, or we could free it without waiting for all its
+	 * readers.
+	 */
 	const uint64_t number = add_seq(&ring->grace_started, 1) + 1;
 
-	/* [ring-readers] With nobody inside, it is over already. */
+	/*
+	 * [ring-readers] Pairs with end_section() and htally_rcu_enter(). With
+	 * no reader, the grace period is over already; a stale 0 would free
+	 * slots that one still holds.
+	 */
 	if (load_seq(&ring->readers)) {
 		if (!may_wait)
 			return;
 		wait_for_readers();
 		tsan_acquire(&ring->grace_done);
 	}
-	/* [grace-done] Pairs with find_safe(): those reads are over. */
+	/*
+	 * [grace-done] Pairs with find_safe(). Without it the writer could
+	 * refill a slot before the reads that we waited for were over.
+	 */
 	store_release(&ring->grace_done, number);
 }
 
@@ -160,9 +185,13 @@ static void refill_spares(struct htally_ring *ring, bool use_rcu)
 		    load_relaxed(&ring->grace_done) ||
 	    !cas_seq(&ring->grace_running, &running, true))
 		return;
-	/* From inside any section, it would wait for itself. */
+	/* A thread inside any liburcu section would wait for itself. */
 	run_grace_period(ring, use_rcu && !urcu_mb_read_ongoing());
-	/* [grace-running] Pairs with the CAS above, to keep grace_done rising. */
+	/*
+	 * [grace-running] Pairs with the CAS above. Without it two grace
+	 * periods could store their numbers out of order, and grace_done would
+	 * fall.
+	 */
 	store_release(&ring->grace_running, false);
 }
 
@@ -191,7 +220,11 @@ int htally_rcu_enter(struct htally_ring *ring, enum htally_rcu mode,
 	if (use_rcu)
 		urcu_mb_read_lock();
 	*section = (struct section){ ring, 1, use_rcu };
-	/* [ring-readers] Pairs with find_safe(). */
+	/*
+	 * [ring-readers] Pairs with find_safe(). Either the writer sees us, or
+	 * we see only slots that it has not retired. Were both missed, it could
+	 * refill a slot that we go on to read.
+	 */
 	add_seq(&ring->readers, 1);
 	return 0;
 }

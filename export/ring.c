@@ -95,7 +95,7 @@ __cold void htally_ring_fork_child(struct htally_ring *ring)
 	ring->grace_running = false;
 	if (!held)
 		return;
-	/* The one surviving reader may have any slot. */
+	/* The forking thread is in a read section, and may hold any slot. */
 	ring->safe = 0;
 	for (uint32_t i = 0; i < HTALLY_RING_SPARES; i++)
 		ring->queue[i]->safe_at = ring->grace_started + 1;
@@ -106,7 +106,11 @@ __cold void htally_ring_fork_region(const struct htally_ring *ring,
 				    const struct htally_region *region)
 {
 	write_header(ring, region);
-	/* Unless the section was held, it is all zeros, and stays untouched. */
+	/*
+	 * The slots were copied only if the forking thread was reading or
+	 * sampling. Otherwise they are zeros, and a store would only make them
+	 * resident.
+	 */
 	for (uint32_t i = 0; i < slots_of(ring); i++)
 		if (ring->slots[i].header->sequence.sequence)
 			ck_sequence_init(&ring->slots[i].header->sequence);
@@ -119,12 +123,16 @@ static struct htally_slot *queued(const struct htally_ring *ring, uint32_t nth)
 
 static void find_safe(struct htally_ring *ring)
 {
-	/* [grace-done] Pairs with run_grace_period(). */
+	/*
+	 * [grace-done] Pairs with run_grace_period(). Without it we could
+	 * refill a slot that a reader was still reading.
+	 */
 	const uint64_t done = load_acquire(&ring->grace_done);
 
 	/*
-	 * [ring-readers] Pairs with the increment in htally_rcu_enter(). A
-	 * reader that this misses finds only the entries stored before it.
+	 * [ring-readers] Pairs with the increment in htally_rcu_enter(). Either
+	 * we see that reader, or it sees the entries as we last stored them.
+	 * Were both missed, it could find a retired slot that we then reuse.
 	 */
 	if (!load_seq(&ring->readers))
 		ring->safe = HTALLY_RING_SPARES;
@@ -141,7 +149,11 @@ struct htally_slot *htally_ring_claim(struct htally_ring *ring)
 	if (!ring->safe)
 		return NULL;
 	slot = queued(ring, 0);
-	/* [slot-sequence] Pairs with the two reads in export/'s reader. */
+	/*
+	 * [slot-sequence] Pairs with load_slot(), in another process. The count
+	 * is odd before the data changes, or that could take a torn snapshot
+	 * for whole.
+	 */
 	ck_sequence_write_begin(&slot->header->sequence);
 	return slot;
 }
@@ -152,7 +164,9 @@ static void retire(struct htally_ring *ring, struct htally_slot *slot)
 	htally_delay(HTALLY_DELAY_RING_RETIRE);
 	/*
 	 * [grace-started] Pairs with run_grace_period(). It is read after the
-	 * exchange, so the grace period of this number begins after that.
+	 * slot was displaced, so the grace period of this number begins later.
+	 * An earlier one could end while a reader that came after its start
+	 * still held the slot.
 	 */
 	slot->safe_at = load_seq(&ring->grace_started) + 1;
 	ring->queue[ring->oldest] = slot;
@@ -174,7 +188,11 @@ void htally_ring_publish(struct htally_ring *ring, struct htally_slot *slot)
 	ck_sequence_write_end(&slot->header->sequence);
 	slot->position = position;
 	htally_delay(HTALLY_DELAY_RING_FILLED);
-	/* [ring-publish] All three pair with the readers' loads below. */
+	/*
+	 * [ring-publish] All three pair with the loads in htally_ring_latest()
+	 * and htally_ring_next(). Without that a reader could find the slot
+	 * before its contents.
+	 */
 	rcu_store(ring->latest, slot);
 	rcu_store(ring->entries[index], slot);
 	store_release(&ring->published, position + 1);
@@ -188,12 +206,18 @@ const struct htally_snapshot *htally_ring_latest(struct htally_ring *ring)
 	return slot ? &slot->snap : NULL;
 }
 
-/* Bounded: in one read section, the writer can only use up the spares. */
+/*
+ * The loop is bounded. It repeats only if an entry was overwritten, and while
+ * we are in one read section the writer can publish no more than it has spares.
+ */
 const struct htally_snapshot *htally_ring_next(struct htally_ring *ring,
 					       struct htally_cursor *cursor)
 {
 	for (;;) {
-		/* [ring-publish] The entries below this have been stored. */
+		/*
+		 * [ring-publish] Pairs with htally_ring_publish(), or an entry
+		 * below this position could still be NULL.
+		 */
 		const uint64_t head = load_acquire(&ring->published);
 		const uint64_t tail =
 			head - MIN_OF(head - ring->first, ring->history);

@@ -69,8 +69,8 @@ struct htally_ring {
 	/* The writer's own, on other lines. */
 	char gap[HTALLY_LINE];
 	struct htally_slot *queue[HTALLY_RING_SPARES];
-	uint32_t oldest; /* in queue */
-	uint32_t safe;	 /* so many from there on are known to be */
+	uint32_t oldest; /* its index in the queue */
+	uint32_t safe; /* how many slots, from the oldest, no reader can hold */
 	uint32_t unused; /* slots from this index on were never queued */
 
 	/* Written by the writer. */
@@ -97,7 +97,7 @@ void htally_ring_publish(struct htally_ring *ring, struct htally_slot *slot);
 
 /* The writer: what the next publication displaces, or NULL. */
 static inline const struct htally_snapshot *
-htally_ring_doomed(struct htally_ring *ring)
+htally_ring_next_displaced(struct htally_ring *ring)
 {
 	if (ring->published - ring->first < ring->history)
 		return NULL;

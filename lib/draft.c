@@ -66,7 +66,9 @@ static void inherit(int fd, const struct stat *old)
 {
 	mode_t mode = old->st_mode & 0777;
 
-	/* In another group, the old group's rights would go to the wrong users. */
+	/*
+	 * In another group, the old group's rights would go to the wrong users.
+	 */
 	if (fchown(fd, old->st_uid, old->st_gid) &&
 	    fchown(fd, (uid_t)-1, old->st_gid))
 		mode = (mode & 0707) | (mode & 07) << 3;

@@ -107,7 +107,11 @@ uint32_t htally_intern_hashed(struct htally_intern *set,
 
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
 		uint64_t *slot = &set->index[(hash + probe) & set->index_mask];
-		/* [intern] Pairs with the CAS: an indexed entry is whole. */
+		/*
+		 * [intern] Pairs with the CAS below. Without it we could
+		 * compare with an entry that is half written, and add the
+		 * string twice.
+		 */
 		uint64_t seen = load_acquire(slot);
 
 		if (!seen) {

@@ -15,14 +15,14 @@ struct htally_region_copy {
 
 __cold void htally_region_plan(struct htally_region *region,
 			       enum htally_section id, size_t size,
-			       enum htally_heredity heredity)
+			       enum htally_in_child in_child)
 {
 	const size_t page = htally_vm_page();
 
 	if (!region->size)
 		region->size = page;
 	region->sections[id] = (struct htally_extent){ region->size, size };
-	region->heredity[id] = (uint8_t)heredity;
+	region->in_child[id] = (uint8_t)in_child;
 	region->size += htally_align(size, page);
 }
 
@@ -89,7 +89,10 @@ static void __no_tsan copy_words(uint64_t *to, const uint64_t *from,
 	while (count--) {
 		const uint64_t word = *(const volatile uint64_t *)&from[count];
 
-		/* [count-sum] */
+		/*
+		 * [count-sum] Pairs with the release in a count. Without it the
+		 * child could have a free and not its allocation.
+		 */
 		fence_acquire();
 		if (word)
 			to[count] = word;
@@ -121,13 +124,16 @@ void htally_region_fork_prepare(struct htally_region *region, bool held)
 	for (uint32_t id = HTALLY_SECTIONS; id--;) {
 		if (region->used[id])
 			continue;
-		if (region->heredity[id] == HTALLY_CHILD_COPY ||
-		    (region->heredity[id] == HTALLY_CHILD_COPY_IF_HELD && held))
+		if (region->in_child[id] == HTALLY_CHILD_COPY ||
+		    (region->in_child[id] == HTALLY_CHILD_COPY_IF_HELD && held))
 			copy_section(copy, region, id, UINT64_MAX);
 	}
 	copy->thread = htally_thread_id();
 	copy->next = region->copies;
-	/* Another thread's child may walk the list as it is at any moment. */
+	/*
+	 * [copies] Another thread may fork now, and its child walks this list
+	 * without the lock. It must not find the copy before its next pointer.
+	 */
 	store_release(&region->copies, copy);
 }
 
@@ -182,7 +188,7 @@ bool htally_region_fork_child(struct htally_region *region)
 	if (region->shared)
 		return leave_file(region);
 	for (uint32_t id = 0; id < HTALLY_SECTIONS; id++) {
-		if (region->heredity[id] == HTALLY_CHILD_ZEROED)
+		if (region->in_child[id] == HTALLY_CHILD_ZEROED)
 			htally_vm_clear(htally_region_section(region, id),
 					region->sections[id].size);
 	}

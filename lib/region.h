@@ -35,7 +35,7 @@ enum htally_section {
 };
 
 /* What a forked child has in a section. */
-enum htally_heredity {
+enum htally_in_child {
 	HTALLY_CHILD_ZEROED,
 	HTALLY_CHILD_COPY,
 	/* A copy if the forking thread is in a callback or a read section. */
@@ -75,7 +75,7 @@ struct htally_region {
 	bool shared;
 	bool off; /* there is no region, and the gate is shut for good */
 	struct htally_extent sections[HTALLY_SECTIONS];
-	uint8_t heredity[HTALLY_SECTIONS];
+	uint8_t in_child[HTALLY_SECTIONS];
 	/* For an arena that only grows: its bytes in use. The child copies it. */
 	const uint64_t *used[HTALLY_SECTIONS];
 	struct htally_region_copy *copies; /* one for each fork under way */
@@ -83,7 +83,7 @@ struct htally_region {
 
 /* Start from a zeroed struct, plan each section, then map. */
 void htally_region_plan(struct htally_region *region, enum htally_section id,
-			size_t size, enum htally_heredity heredity);
+			size_t size, enum htally_in_child in_child);
 /* @fd is a file of region->size bytes, or -1. Returns 0 or -errno. */
 int htally_region_map(struct htally_region *region, int fd);
 void htally_region_unmap(struct htally_region *region);

@@ -106,8 +106,9 @@ void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
 		return;
 	cell = cell_of(counter, side, counters->cpus + pick_shard(counters));
 	/*
-	 * [count-sum] Pairs with the acquire fences in htally_sum(): whoever
-	 * sees a free then sees the allocation that came before it.
+	 * [count-sum] Pairs with the acquire fences in htally_sum(). Without it
+	 * a sum could see a free and not the allocation before it, and show a
+	 * negative live value.
 	 */
 	add_release(&cell->units, units);
 	add_relaxed(&cell->calls, calls);
@@ -133,7 +134,10 @@ void htally_count_source_unmap(struct htally_source *source, uint64_t units)
 	htally_count_unmap((struct htally_space *)source, units);
 }
 
-/* A gauge is one cell of a column that is otherwise zero: its sum is it. */
+/*
+ * A gauge uses one cell of its column. The others stay zero, so the column's
+ * sum is its value.
+ */
 void htally_gauge_set(struct htally_gauge *gauge, int64_t value)
 {
 	struct htally_counter *counter = (struct htally_counter *)gauge;

@@ -66,8 +66,9 @@ static void mirror(const struct htally_names *names, uint32_t first,
 	for (uint32_t id = first; id < count; id++)
 		section->names[id] = names->table[id];
 	/*
-	 * [name-mirror] Pairs with htally_load_names(), in another process. Without
-	 * it that could read a name half written, and call the recording corrupt.
+	 * [name-mirror] Pairs with htally_load_names(), in another process.
+	 * Without it that could read a name half written, and call the
+	 * recording corrupt.
 	 */
 	store_release(&section->count, count);
 }
@@ -88,8 +89,8 @@ static bool in_space(uint32_t kind)
 }
 
 /*
- * The index's slot for @name: one that holds its id plus 1, or else a vacant one.
- * An id past the count is vacant too: a fork caught it being added.
+ * The index's slot for @name: one that holds its id plus 1, or else a vacant
+ * one. An id past the count is vacant too: a fork caught it being added.
  */
 static __cold uint32_t *slot_locked(const struct htally_names *names,
 				    const struct htally_name *name)
@@ -136,8 +137,8 @@ static __cold struct htally_entry *append_locked(struct htally_names *names,
 		mirror(names, id, id + 1);
 	htally_delay(HTALLY_DELAY_NAME);
 	/*
-	 * [name-count] Pairs with htally_names_count(). Without it a snapshot could
-	 * count this name in, and read it half written.
+	 * [name-count] Pairs with htally_names_count(). Without it a snapshot
+	 * could count this name in, and read it half written.
 	 */
 	store_release(&names->count, id + 1);
 	return entry;
@@ -266,7 +267,10 @@ static __cold struct htally_entry *make_unknown(struct htally_entry *space)
 	slot = slot_locked(names, &name);
 	entry = entry_in(names, slot) ?: append_locked(names, &name, slot);
 	htally_unlock(names->counters->region->process);
-	/* [unknown] Pairs with htally_purpose_unknown(). */
+	/*
+	 * [unknown] Pairs with htally_purpose_unknown(), which takes no lock
+	 * and could otherwise count on a handle that is half set up.
+	 */
 	store_release(&space->unknown, entry);
 	return entry;
 }
@@ -274,7 +278,10 @@ static __cold struct htally_entry *make_unknown(struct htally_entry *space)
 struct htally_purpose *htally_purpose_unknown(struct htally_space *space)
 {
 	struct htally_entry *parent = (struct htally_entry *)space;
-	/* [unknown] Pairs with make_unknown(): the handle is whole. */
+	/*
+	 * [unknown] Pairs with make_unknown(), or the handle could be half set
+	 * up.
+	 */
 	struct htally_entry *entry = load_acquire(&parent->unknown);
 
 	return &(entry ? entry : make_unknown(parent))->counter.fast;

@@ -55,7 +55,10 @@ int htally_names_add_space(struct htally_names *names, const char *text,
 int htally_names_add_gauge(struct htally_names *names, const char *text,
 			   struct htally_gauge **out);
 
-/* [name-count] Pairs with append(): the entries below this are whole. */
+/*
+ * [name-count] Pairs with append_locked(). Without it an entry below this count
+ * could be read half written.
+ */
 static inline uint32_t htally_names_count(const struct htally_names *names)
 {
 	return load_acquire(&names->count);

@@ -148,7 +148,12 @@ void htally_sum(const struct htally_sum *sum, htally_pass_fn *pass,
 {
 	pass(source, HTALLY_SIDE_ADDED, sum->added, sum->count);
 	for (uint32_t retries = RETRIES;; retries--) {
-		/* [count-sum] Both pair with the release in a count. */
+		/*
+		 * [count-sum] Both fences pair with the release in a count.
+		 * Without the first, the frees could be read early and memory
+		 * invented. Without the second, a free could be seen and not
+		 * its allocation.
+		 */
 		fence_acquire();
 		htally_delay(HTALLY_DELAY_SUM_ADDED);
 		pass(source, HTALLY_SIDE_REMOVED, sum->removed, sum->count);

@@ -6,7 +6,10 @@
 #include "lib/delay.h"
 #include "lib/vm.h"
 
-/* Twice over, so that every callback can replace itself in one walk. */
+/*
+ * Twice the limit: a node that a walk removes is not reused in that walk, and
+ * every callback may replace itself.
+ */
 static uint32_t pool_nodes(const struct htally_callbacks *list)
 {
 	return 2 * list->capacity;
@@ -40,7 +43,10 @@ static bool full_locked(struct htally_callbacks *list)
 
 static struct htally_callback *find_free_locked(struct htally_callbacks *list)
 {
-	/* [token] A later generation means that the walk is over. */
+	/*
+	 * [token] Pairs with htally_token_release(). Without it we could refill
+	 * a node that the last walk was still reading.
+	 */
 	const uint64_t generation = load_acquire(&list->token->generation);
 
 	for (uint32_t i = 0; i < pool_nodes(list); i++) {
@@ -54,7 +60,10 @@ static struct htally_callback *find_free_locked(struct htally_callbacks *list)
 	return NULL;
 }
 
-/* Makes the pointer to @old, which is NULL at the tail, point to @new. */
+/*
+ * Finds the link that points to @old, and makes it point to @new. With @old
+ * NULL, that appends.
+ */
 static void relink_locked(struct htally_callbacks *list,
 			  const struct htally_callback *old,
 			  struct htally_callback *new)
@@ -67,7 +76,10 @@ static void relink_locked(struct htally_callbacks *list,
 			return;
 		link = &rcu_load(*link)->next;
 	}
-	/* [callback-link] Pairs with after(): a node is whole when found. */
+	/*
+	 * [callback-link] Pairs with next_runnable(). Without it a walk could
+	 * find the node before its fields, and call a stale function.
+	 */
 	rcu_store(*link, new);
 }
 
@@ -88,10 +100,17 @@ __cold int htally_callbacks_add(struct htally_callbacks *list,
 		*node = *model;
 		node->list = list;
 		node->state = HTALLY_CALLBACK_LINKED;
-		/* Or two that add themselves again would never end the walk. */
+		/*
+		 * A callback that a callback adds waits for the next sample.
+		 * Otherwise two that kept adding each other would never let the
+		 * walk end.
+		 */
 		if (htally_token_mine(list->token))
 			node->runs_from = list->token->generation + 1;
-		/* First, since the callback may run at once and look there. */
+		/*
+		 * Before it is linked, since it may run at once and read its
+		 * own handle there.
+		 */
 		if (out)
 			*out = node;
 		relink_locked(list, NULL, node);
@@ -144,12 +163,18 @@ static bool runnable(const struct htally_callback *node)
 	       node->runs_from <= node->list->token->generation;
 }
 
-/* A removed node may lead to others that were removed after it. */
-static struct htally_callback *after(struct htally_callbacks *list,
-				     struct htally_callback *node)
+/*
+ * The node that a walk stands on may have been unlinked, and so may those that
+ * it still points to; they are skipped.
+ */
+static struct htally_callback *next_runnable(struct htally_callbacks *list,
+					     struct htally_callback *node)
 {
 	do {
-		/* [callback-link] Pairs with relink_locked(). */
+		/*
+		 * [callback-link] Pairs with relink_locked(), or we could read
+		 * a new node half filled.
+		 */
 		node = node ? rcu_load(node->next) : rcu_load(list->head);
 	} while (node && !runnable(node));
 	return node;
@@ -159,7 +184,7 @@ void htally_callbacks_collect(struct htally_callbacks *list, void *ctx)
 {
 	struct htally_callback *node = NULL;
 
-	while ((node = after(list, node)))
+	while ((node = next_runnable(list, node)))
 		if (node->collect) {
 			list->token->running = node;
 			node->collect(ctx, node->arg);
@@ -181,7 +206,7 @@ void htally_callbacks_run_shared(struct htally_callbacks *list,
 {
 	struct htally_callback *node = NULL;
 
-	while ((node = after(list, node)))
+	while ((node = next_runnable(list, node)))
 		if (node->sample && !node->period.interval)
 			call(node, snap, ctx);
 }
@@ -191,7 +216,7 @@ void htally_callbacks_run_due(struct htally_callbacks *list, uint64_t now,
 {
 	struct htally_callback *node = NULL;
 
-	while ((node = after(list, node)))
+	while ((node = next_runnable(list, node)))
 		if (node->period.interval &&
 		    htally_period_advance(&node->period, now))
 			call(node, snap, ctx);
@@ -202,7 +227,7 @@ uint64_t htally_callbacks_deadline(struct htally_callbacks *list)
 	struct htally_callback *node = NULL;
 	uint64_t deadline = HTALLY_OFF;
 
-	while ((node = after(list, node)))
+	while ((node = next_runnable(list, node)))
 		if (node->period.interval)
 			deadline = MIN_OF(deadline, node->period.deadline);
 	return deadline;

@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* The periodic sampler: is it due, and the one pass that is made if so. */
+/*
+ * The periodic sampler. There is no timer: a host calls htally_poll() on a slow
+ * path, and that compares the clock with one word, the earliest deadline. If a
+ * sample is due, the thread tries once for the token. The winner makes one
+ * pass:
+ *
+ *   collect callbacks -> sum the counters -> publish in the ring -> callbacks
+ *
+ * The losers go on at once. Only the token's holder touches the deadlines.
+ * Other threads leave their changes in struct htally_schedule, and set the word
+ * to 0 so that the next poll takes the token and applies them.
+ */
 #include <errno.h>
 
 #include "lib/delay.h"
@@ -10,8 +21,10 @@
 void htally_schedule_poke(struct htally_schedule *schedule)
 {
 	/*
-	 * [schedule] Pairs with set_due(). If that overwrites the 0, it comes
-	 * later, and so sees the flag.
+	 * [schedule] Pairs with set_due(). If that overwrites our 0, it then
+	 * sees the flag and stores 0 itself. In another order both could be
+	 * missed, and the change would wait for the old deadline, which may
+	 * never come.
 	 */
 	store_seq(&schedule->changed, true);
 	store_seq(&schedule->due, 0);
@@ -23,7 +36,10 @@ static void set_due(struct htally *tally)
 	const uint64_t own = htally_callbacks_deadline(&tally->callbacks);
 
 	htally_delay(HTALLY_DELAY_DEADLINE);
-	/* [schedule] */
+	/*
+	 * [schedule] Pairs with htally_schedule_poke(). The flag is read after
+	 * the store, or we could overwrite a poke's 0 without noticing.
+	 */
 	store_seq(&schedule->due, MIN_OF(own, schedule->period.deadline));
 	if (load_seq(&schedule->changed))
 		store_seq(&schedule->due, 0);
@@ -33,15 +49,23 @@ static void take_changes(struct htally_schedule *schedule)
 {
 	uint64_t interval;
 
-	/* [schedule] What was changed before the flag is visible now. */
+	/*
+	 * [schedule] Pairs with htally_schedule_poke(). Without it we could
+	 * clear the flag and yet miss the change that it announces.
+	 */
 	if (!exchange_seq(&schedule->changed, false))
 		return;
+	/*
+	 * [new-interval] Pairs with htally_set_interval(), or the start read
+	 * below could be an old one.
+	 */
 	interval = exchange_seq(&schedule->new_interval, 0);
 	if (interval)
 		htally_period_start(&schedule->period, interval,
 				    load_relaxed(&schedule->new_start));
 }
 
+/* For callbacks with their own interval, and when the ring has no free slot. */
 static const struct htally_snapshot *take_unpublished(struct htally *tally,
 						      uint64_t now)
 {
@@ -65,7 +89,7 @@ static const struct htally_snapshot *take_published(struct htally *tally,
 			  htally_names_count(&tally->names), now);
 	htally_stats_close_highs(&tally->stats, &slot->snap);
 	htally_timeline_feed(&tally->timeline,
-			     htally_ring_doomed(&tally->ring));
+			     htally_ring_next_displaced(&tally->ring));
 	htally_ring_publish(&tally->ring, slot);
 	return &slot->snap;
 }
@@ -97,7 +121,10 @@ static void sample(struct htally *tally, uint64_t now, void *ctx)
 	const struct htally_snapshot *snap;
 
 	htally_callbacks_collect(&tally->callbacks, ctx);
-	/* A callback may have forked, and the child have no region of its own. */
+	/*
+	 * A callback may have forked. If we are now the child, and have no
+	 * region of our own, we must not write to the parent's.
+	 */
 	if (!htally_region_writable(&tally->region))
 		return;
 	snap = take_published(tally, now);
@@ -122,10 +149,10 @@ static bool sample_what_is_due(struct htally *tally, void *ctx)
 		now = htally_clock_now(&tally->clock);
 	}
 	own = htally_callbacks_deadline(&tally->callbacks) <= now;
-	/* Once a pass is enough. */
+	/* If sample() ran, it has called the collect callbacks already. */
 	if (own && !passed)
 		htally_callbacks_collect(&tally->callbacks, ctx);
-	/* As in sample(). */
+	/* Here too a callback may have forked. */
 	if (own && htally_region_writable(&tally->region))
 		htally_callbacks_run_due(&tally->callbacks, now,
 					 take_unpublished(tally, now), ctx);
@@ -187,7 +214,10 @@ int htally_set_interval(struct htally *tally, uint64_t interval_ns)
 	if (tally->region.off)
 		return 0;
 	store_relaxed(&schedule->new_start, htally_clock_now(&tally->clock));
-	/* [schedule] Pairs with take_changes(), which then reads the start. */
+	/*
+	 * [new-interval] Pairs with take_changes(). Without it that could count
+	 * the new interval from an earlier call's start.
+	 */
 	store_seq(&schedule->new_interval, interval_ns);
 	htally_schedule_poke(schedule);
 	return 0;

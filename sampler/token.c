@@ -20,8 +20,8 @@ struct htally_waiter {
 static bool released(const struct htally_waiter *waiter)
 {
 	/*
-	 * [token] Pairs with htally_token_release(), so that all that the callback
-	 * did comes before our caller frees its argument.
+	 * [token] Pairs with htally_token_release(), so that all that the
+	 * callback did comes before our caller frees its argument.
 	 */
 	return !load_seq(&waiter->token->holder) ||
 	       load_seq(&waiter->token->generation) != waiter->generation;
@@ -46,7 +46,9 @@ static bool must_give_up_locked(const struct htally_process *process,
 {
 	const struct htally_waiter *at = self;
 
-	/* No more steps than waiters: the waits may lead into others' circle. */
+	/*
+	 * No more steps than waiters: the waits may lead into others' circle.
+	 */
 	for (const struct htally_waiter *step = process->waiters; step;
 	     step = step->next) {
 		const struct htally_waiter *next =
@@ -98,7 +100,10 @@ static enum htally_wait wait_listed(struct htally_process *process,
 			nanosleep(&nap, NULL);
 		htally_lock(process);
 	}
-	/* With the verdict, under one lock: or two in a circle could both give up. */
+	/*
+	 * With the verdict, under one lock: or two in a circle could both give
+	 * up.
+	 */
 	while (*link != self)
 		link = &(*link)->next;
 	*link = self->next;
@@ -114,8 +119,9 @@ __cold enum htally_wait htally_token_wait(struct htally_process *process,
 		.thread = htally_thread_id(),
 		.token = token,
 		/*
-		 * [token] Pairs with htally_token_try(). It comes after the unlink, so a
-		 * holder of any later generation can't have found the callback.
+		 * [token] Pairs with htally_token_try(). It comes after the
+		 * unlink, so a holder of any later generation can't have found
+		 * the callback.
 		 */
 		.generation = load_seq(&token->generation),
 		.callback = callback,

@@ -5,12 +5,14 @@
  * once, and passes by if it loses.
  *
  * Callbacks run only under a token. So to remove one, a thread unlinks it and
- * then waits for whoever holds the token just then; later holders can't find it.
+ * then waits for whoever holds the token just then; later holders can't find
+ * it.
  *
  * That holder may itself be inside a callback that waits to remove another. It
- * is then known to be stopped, and where, so the first remover need wait only if
- * it is stopped in the very callback that is being removed. If such waits form
- * a circle, one of them must give up: one that can report it, if there is one.
+ * is then known to be stopped, and where, so the first remover need wait only
+ * if it is stopped in the very callback that is being removed. If such waits
+ * form a circle, one of them must give up: one that can report it, if there is
+ * one.
  */
 #ifndef HTALLY_SAMPLER_TOKEN_H
 #define HTALLY_SAMPLER_TOKEN_H
@@ -20,7 +22,10 @@
 struct htally_token {
 	uintptr_t holder;    /* a thread id, or 0 */
 	uint64_t generation; /* releases so far */
-	/* The callback that the holder is in. Others read it only while it waits. */
+	/*
+	 * The callback that the holder is in. Others read it only while it
+	 * waits.
+	 */
 	const void *running;
 };
 
@@ -29,10 +34,10 @@ static inline bool htally_token_try(struct htally_token *token)
 	uintptr_t none = 0;
 
 	/*
-	 * [token] Pairs with the release below, or this holder could miss what the
-	 * last one wrote. It also pairs with htally_token_wait(): either that sees
-	 * us, or we see its callback unlinked. Were both missed, the callback could
-	 * run after its argument was freed.
+	 * [token] Pairs with the release below, or this holder could miss what
+	 * the last one wrote. It also pairs with htally_token_wait(): either
+	 * that sees us, or we see its callback unlinked. Were both missed, the
+	 * callback could run after its argument was freed.
 	 */
 	return !load_relaxed(&token->holder) &&
 	       cas_seq(&token->holder, &none, htally_thread_id());
@@ -41,8 +46,9 @@ static inline bool htally_token_try(struct htally_token *token)
 static inline void htally_token_release(struct htally_token *token)
 {
 	/*
-	 * [token] Both pair with htally_token_wait(), and the second with the next
-	 * try. Without them a remover could free what a callback was still reading.
+	 * [token] Both pair with htally_token_wait(), and the second with the
+	 * next try. Without them a remover could free what a callback was still
+	 * reading.
 	 */
 	store_release(&token->generation, token->generation + 1);
 	store_release(&token->holder, 0);
@@ -60,8 +66,8 @@ enum htally_wait {
 };
 
 /*
- * Waits for the present holder to be done with @callback, which is unlinked. Say
- * if the caller @can_fail. Takes the mutex, and is no cancellation point.
+ * Waits for the present holder to be done with @callback, which is unlinked.
+ * Say if the caller @can_fail. Takes the mutex, and is no cancellation point.
  */
 enum htally_wait htally_token_wait(struct htally_process *process,
 				   const struct htally_token *token,

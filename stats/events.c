@@ -12,8 +12,10 @@ bool htally_events_put(const struct htally_events *events,
 	uint64_t seen = load_relaxed(&slot->sequence);
 
 	/*
-	 * [event-sequence] The CAS pairs with the last writer's release. With
-	 * the fence, both pair with the reads around a reader's copy.
+	 * [event-sequence] The CAS pairs with the last writer's release, or two
+	 * bodies could mix. The fence and the release below pair with
+	 * load_batch(): without them a reader could find an even sequence
+	 * around a torn body.
 	 */
 	if (seen % 2 || seen > 2 * ticket ||
 	    !cas_seq(&slot->sequence, &seen, 2 * ticket + 1))

@@ -109,7 +109,10 @@ void htally_gc_note_start(struct htally_gc *gc, struct htally_gc_cycle *cycle,
 			htally_sub_saturating(event.time_ns, requested - 1);
 	store_relaxed(&cycle->start_ns, event.time_ns);
 	store_relaxed(&cycle->reserved_pages, pages.reserved);
-	/* [gc-cycle] Pairs with htally_gc_note_end(), maybe on another thread. */
+	/*
+	 * [gc-cycle] Pairs with htally_gc_note_end(), which may run on another
+	 * thread and would otherwise time the pause from an earlier start.
+	 */
 	store_release(&cycle->number, event.cycle);
 
 	htally_stats_set(gc->stats, HTALLY_STAT_GC_ALLOC_RATE, event.pages);
@@ -128,7 +131,10 @@ void htally_gc_note_end(struct htally_gc *gc, struct htally_gc_cycle *cycle,
 	struct htally_event_body event = begin(gc, HTALLY_EVENT_GC_END, pages);
 
 	cycle = cycle ? cycle : &gc->cycle;
-	/* [gc-cycle] */
+	/*
+	 * [gc-cycle] Pairs with htally_gc_note_start(), or the start time could
+	 * be an earlier collection's.
+	 */
 	event.cycle = exchange_seq(&cycle->number, 0);
 	if (event.cycle) {
 		event.duration_ns = htally_sub_saturating(
@@ -157,7 +163,10 @@ void htally_gc_note_reserved(struct htally_gc *gc, struct htally_gc_pages pages)
 	struct htally_event_body event =
 		begin(gc, HTALLY_EVENT_RESERVED_PAGES, pages);
 
-	/* Time alone can't order the two rings: a clock may stand still. */
+	/*
+	 * A reader merges the two rings by this count. Times would not do: an
+	 * injected clock may stand still.
+	 */
 	event.cycle = load_relaxed(&gc->collections.section->tickets);
 	keep(gc, &gc->changes, &event);
 	HTALLY_PROBE(reserved_pages, pages.reserved, pages.total);

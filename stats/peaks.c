@@ -36,9 +36,10 @@ uint64_t htally_raiser_raise(struct htally_raiser *raiser, uint32_t id,
 	if (!raiser->counted_in) {
 		htally_delay(HTALLY_DELAY_PEAK_BANK);
 		/*
-		 * [peak-raisers] Pairs with htally_peaks_reset(): either that sees us in
-		 * the bank and avoids it, or we see the reset and store nothing. Were
-		 * both missed, a value from before the reset could outlive it.
+		 * [peak-raisers] Pairs with htally_peaks_reset(): either that
+		 * sees us in the bank and avoids it, or we see the reset and
+		 * store nothing. Were both missed, a value from before the
+		 * reset could outlive it.
 		 */
 		add_seq(&peaks->raisers[raiser->bank], 1);
 		raiser->overtaken = load_seq(&peaks->resets) != raiser->resets;
@@ -50,7 +51,10 @@ uint64_t htally_raiser_raise(struct htally_raiser *raiser, uint32_t id,
 
 static uint32_t free_bank(const struct htally_peaks *peaks)
 {
-	/* [peak-raisers] A raiser that this misses sees the reset, and stores nothing. */
+	/*
+	 * [peak-raisers] A raiser that this misses sees the reset, and stores
+	 * nothing.
+	 */
 	for (uint32_t bank = 0; bank < HTALLY_PEAK_BANKS; bank++)
 		if (!load_seq(&peaks->raisers[bank]))
 			return bank;
@@ -61,8 +65,8 @@ static uint32_t free_bank(const struct htally_peaks *peaks)
 __cold void htally_peaks_reset(struct htally_peaks *peaks, uint32_t count)
 {
 	/*
-	 * [peak-resets] Pairs with htally_raiser_start(): a raiser that sees the new
-	 * number also sees the frees that our caller made before it.
+	 * [peak-resets] Pairs with htally_raiser_start(): a raiser that sees
+	 * the new number also sees the frees that our caller made before it.
 	 */
 	const uint64_t number = add_seq(&peaks->resets, 1) + 1;
 	const uint32_t bank = free_bank(peaks);
@@ -71,8 +75,9 @@ __cold void htally_peaks_reset(struct htally_peaks *peaks, uint32_t count)
 		store_relaxed(htally_peak_word(peaks, bank, id), 0);
 	store_relaxed(htally_peak_word(peaks, bank, peaks->names), 0);
 	/*
-	 * [peak-choice] Pairs with htally_peaks_bank(), which must find the bank
-	 * cleared. It is a maximum, or a slow reset could undo a later one's choice.
+	 * [peak-choice] Pairs with htally_peaks_bank(), which must find the
+	 * bank cleared. It is a maximum, or a slow reset could undo a later
+	 * one's choice.
 	 */
 	htally_raise(peaks->choice, number * HTALLY_PEAK_BANKS + bank,
 		     peaks->lost);

@@ -2,19 +2,20 @@
 /*
  * Maxima that any thread may raise, and reset, without waiting.
  *
- * A thread measures a value and then raises the peak to it. If it is preempted in
- * between, a reset may come, and its late store would bring back a spike that
- * the reset had ended. A word has no spare bit by which to refuse that store, and
- * a reset can't wait for it. So the peaks have several banks, one of them in use:
+ * A thread measures a value and then raises the peak to it. If it is preempted
+ * in between, a reset may come, and its late store would bring back a spike
+ * that the reset had ended. A word has no spare bit by which to refuse that
+ * store, and a reset can't wait for it. So the peaks have several banks, one of
+ * them in use:
  *
  *   a raiser  notes the number of resets, and measures; then counts itself into
  *             the bank in use, and stores only if that number still stands
- *   a reset   adds to that number; then clears the first bank that has no raiser
- *             in it, and makes it the one in use
+ *   a reset   adds to that number; then clears the first bank that has no
+ *             raiser in it, and makes it the one in use
  *
  * So a late store lands in a bank that nobody reads. As a rule no raiser is in
- * the way, and bank 0 stays in use. If every bank has a stopped raiser, the reset
- * clears the one in use, and counts that as a loss.
+ * the way, and bank 0 stays in use. If every bank has a stopped raiser, the
+ * reset clears the one in use, and counts that as a loss.
  */
 #ifndef HTALLY_STATS_PEAKS_H
 #define HTALLY_STATS_PEAKS_H
@@ -23,17 +24,20 @@
 
 #define HTALLY_PEAK_BANKS 8
 
-/* An entry of the peaks section, which is bank 0; both as htally_mark_encode(). */
+/*
+ * An entry of the peaks section, which is bank 0; both as htally_mark_encode().
+ */
 struct htally_mark_words {
 	uint64_t peak;
 	uint64_t high;
 };
 
 /*
- * The other banks lie in a section of their own. Each has a word for every name,
- * and then one for the heap profile. The section's last word is the choice:
- * resets * HTALLY_PEAK_BANKS + the bank in use. It is last because a forked child's
- * copy is made backwards, and must not pair a new choice with old words.
+ * The other banks lie in a section of their own. Each has a word for every
+ * name, and then one for the heap profile. The section's last word is the
+ * choice: resets * HTALLY_PEAK_BANKS + the bank in use. It is last because a
+ * forked child's copy is made backwards, and must not pair a new choice with
+ * old words.
  */
 static inline uint64_t htally_spare_peaks_size(uint64_t names)
 {
@@ -62,8 +66,8 @@ struct htally_raiser {
 };
 
 /*
- * Raises *@word to @value if that is more, and returns the greater. It gives up,
- * and adds one to *@lost, if others keep storing smaller values in between.
+ * Raises *@word to @value if that is more, and returns the greater. It gives
+ * up, and adds one to *@lost, if others keep storing smaller values in between.
  */
 uint64_t htally_raise(uint64_t *word, uint64_t value, uint64_t *lost);
 
@@ -72,8 +76,9 @@ static inline struct htally_raiser
 htally_raiser_start(struct htally_peaks *peaks)
 {
 	/*
-	 * [peak-resets] Pairs with htally_peaks_reset(). Without it we could see a
-	 * reset, and yet measure a spike that was freed before that reset.
+	 * [peak-resets] Pairs with htally_peaks_reset(). Without it we could
+	 * see a reset, and yet measure a spike that was freed before that
+	 * reset.
 	 */
 	return (struct htally_raiser){ .peaks = peaks,
 				       .resets = load_seq(&peaks->resets) };
@@ -82,8 +87,8 @@ htally_raiser_start(struct htally_peaks *peaks)
 static inline uint32_t htally_peaks_bank(const struct htally_peaks *peaks)
 {
 	/*
-	 * [peak-choice] Pairs with htally_peaks_reset(). Without it we could read a
-	 * bank's words from before they were cleared.
+	 * [peak-choice] Pairs with htally_peaks_reset(). Without it we could
+	 * read a bank's words from before they were cleared.
 	 */
 	return load_acquire(peaks->choice) % HTALLY_PEAK_BANKS;
 }
@@ -91,7 +96,10 @@ static inline uint32_t htally_peaks_bank(const struct htally_peaks *peaks)
 /* Call it after measuring: a bank found earlier may have been left since. */
 static inline void htally_raiser_measured(struct htally_raiser *raiser)
 {
-	/* Keeps the measurement's loads first, or its value could go to a bank left since. */
+	/*
+	 * Keeps the measurement's loads first, or its value could go to a bank
+	 * left since.
+	 */
 	fence_acquire();
 	raiser->bank = htally_peaks_bank(raiser->peaks);
 }
@@ -112,14 +120,16 @@ uint64_t htally_raiser_raise(struct htally_raiser *raiser, uint32_t id,
 static inline void htally_raiser_finish(const struct htally_raiser *raiser)
 {
 	/*
-	 * [peak-raisers] Pairs with free_bank(). Without it our stores could land
-	 * after a reset had found the bank free, and cleared it.
+	 * [peak-raisers] Pairs with free_bank(). Without it our stores could
+	 * land after a reset had found the bank free, and cleared it.
 	 */
 	if (raiser->counted_in)
 		add_seq(&raiser->peaks->raisers[raiser->bank], UINT32_MAX);
 }
 
-/* Makes the first @count names' peaks, and the profile's, "nothing seen yet". */
+/*
+ * Makes the first @count names' peaks, and the profile's, "nothing seen yet".
+ */
 void htally_peaks_reset(struct htally_peaks *peaks, uint32_t count);
 /* The raisers were other threads. */
 void htally_peaks_fork_child(struct htally_peaks *peaks);

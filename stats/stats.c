@@ -118,7 +118,10 @@ static uint64_t sum_column(const struct htally_counters *counters,
 	htally_cells_add(
 		&sum, htally_per_cpu(counters->planes[side] + id, 0, 0),
 		counters->stride, counters->cpus + counters->shards, 1);
-	/* [count-sum] As in htally_sum(). */
+	/*
+	 * [count-sum] Pairs with the release in a count. Without it the frees
+	 * could be read before the allocations, and a peak invented.
+	 */
 	fence_acquire();
 	return sum.units;
 }
@@ -138,7 +141,11 @@ static uint64_t sum_row(const struct htally_names *names, enum htally_side side,
 	return units;
 }
 
-/* Two passes can only understate, which is all that a peak needs. */
+/*
+ * It reads allocations and then frees, and not allocations again as
+ * htally_sum() does. A race can then only make the value too low, which does a
+ * peak no harm.
+ */
 void htally_stats_refresh(const struct htally_stats *stats, uint32_t id)
 {
 	const struct htally_names *names = stats->names;

@@ -9,7 +9,9 @@ enum kind {
 	CONTROL = 1 << 1,
 	NEWLINE = 1 << 2,
 	SPACE = 1 << 3,
-	/* A space before a final number: flamegraph.pl takes it for a weight. */
+	/*
+	 * A space before a final number: flamegraph.pl takes it for a weight.
+	 */
 	WEIGHT = 1 << 4,
 	BACKSLASH = 1 << 5,
 	/* A backslash before three octal digits, which reads as an escape. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What each enum htally_stat is called and means. Every format prints from
- * figures.def. The first four are apart, since most formats have them in a head.
+ * figures.def. The first four are apart, since most formats have them in a
+ * head.
  */
 #ifndef HTALLY_EXPORT_FORMAT_FIGURES_H
 #define HTALLY_EXPORT_FORMAT_FIGURES_H

@@ -24,7 +24,12 @@ static void __no_tsan copy_words(char *to, const char *from, size_t size)
 int htally_input_read_at(const struct htally_input *in, uint64_t offset,
 			 char *buf, size_t size)
 {
-	/* The reader's half of each sequence check, and of [count-sum]. */
+	/*
+	 * Keeps each read after the one before. It is the reader's half of
+	 * every labelled pair with the host, such as [slot-sequence] and
+	 * [count-sum]. Without it a check could be read before the data that it
+	 * guards.
+	 */
 	fence_acquire();
 	if (in->fd < 0) {
 		copy_words(buf, in->memory + offset, size);

@@ -49,7 +49,11 @@ static int read_image(const struct htally_input *in, struct htally_extent at,
 	return htally_input_read_at(in, at.offset, *image, at.size);
 }
 
-/* [census-stored] An image is reused only after the count has moved on. */
+/*
+ * [census-stored] Pairs with htally_census_store(), which reuses an image only
+ * after the count has moved on. So the count is read again after the image, or
+ * we could keep one that was being overwritten.
+ */
 static int read_latest(const struct htally_input *in, char **image,
 		       size_t *size)
 {

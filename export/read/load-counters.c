@@ -42,7 +42,10 @@ int htally_load_names(struct htally_recording *recording,
 	recording->names = calloc(head.count + 1, sizeof(*recording->names));
 	if (!recording->names)
 		return htally_input_no_memory(in);
-	/* [name-count] */
+	/*
+	 * [name-mirror] Pairs with mirror() in names.c. The names are read
+	 * after their count, or the last could be half written.
+	 */
 	ret = htally_input_read(in, HTALLY_SECTION_NAMES, sizeof(head),
 				recording->names,
 				head.count * sizeof(*recording->names));

@@ -112,7 +112,11 @@ static int load_slot(struct loader *loader, uint64_t offset, uint64_t size)
 	struct htally_slot_header before, after;
 	int ret, misfit;
 
-	/* [slot-sequence] */
+	/*
+	 * [slot-sequence] Pairs with htally_ring_claim(). The count is read
+	 * before the data and after it, or a snapshot that was being
+	 * overwritten could pass for whole.
+	 */
 	ret = htally_input_read(loader->in, HTALLY_SECTION_RING, offset,
 				&before, sizeof(before));
 	if (ret || !before.sequence.sequence || before.sequence.sequence % 2)
@@ -223,7 +227,10 @@ static int read_timeline_head(const struct htally_input *in,
 			      struct htally_timeline_section *head)
 {
 	const uint64_t size = htally_input_size(in, HTALLY_SECTION_TIMELINE);
-	/* [timeline-state] */
+	/*
+	 * [timeline-state] Pairs with expose(). It is read before an area and
+	 * after it, or we could miss a merge that overwrote the area.
+	 */
 	const int ret = htally_input_read(in, HTALLY_SECTION_TIMELINE, 0, head,
 					  sizeof(*head));
 
@@ -321,7 +328,11 @@ static int load_timeline(struct loader *loader)
 	open = calloc(count + 1, sizeof(*open));
 	if (!open)
 		return htally_input_no_memory(loader->in);
-	/* [timeline-state] They are cleared only after the state has moved. */
+	/*
+	 * [timeline-state] The open highs are read first. The host clears them
+	 * only after exposing the snapshot that took them, so in the other
+	 * order a spike could be in neither.
+	 */
 	ret = htally_input_read(loader->in, HTALLY_SECTION_TIMELINE,
 				sizeof(struct htally_timeline_section), open,
 				count * sizeof(*open));

@@ -63,7 +63,11 @@ static struct site site_from(const struct htally_site_record *record,
 	out.site.cut = out.key.flags & HTALLY_SITE_CUT;
 	set_view(&out.site, HTALLY_VIEW_LIVE, &record->live);
 	set_view(&out.site, HTALLY_VIEW_ALLOCATED, &record->allocated);
-	/* [site-peak] */
+	/*
+	 * [site-peak] A site that has not changed in this epoch still has in
+	 * @live what it had at the peak. Its @peak would be an older peak's.
+	 * See stats/profile/sites.h.
+	 */
 	set_view(&out.site, HTALLY_VIEW_PEAK,
 		 record->epoch < header->epoch ? &record->live : &record->peak);
 	for (uint32_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
@@ -104,7 +108,11 @@ static int load_batch(struct htally_loaded_profile *profile,
 		return ret;
 	if (!make_room(profile))
 		return htally_input_no_memory(in);
-	/* [site] A key is sure to be whole only in a read after its count's. */
+	/*
+	 * [site] Pairs with htally_site_allocated(). In the read that found a
+	 * count, its key could still be half written, so the records are read
+	 * again.
+	 */
 	ret = htally_input_read(in, HTALLY_SECTION_SITES, offset, records,
 				count * RECORD_SIZE);
 	for (size_t i = 0; !ret && i < count; i++)

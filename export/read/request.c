@@ -40,7 +40,11 @@ static int put(const struct htally_request *request, size_t word,
 		in->header.sections[HTALLY_SECTION_REQUESTS].offset +
 			place(request, word));
 
-	/* [letter] [withdraw] A system call alone is no barrier. */
+	/*
+	 * [letter] [withdraw] Pairs with htally_mailbox_take(). A system call
+	 * alone is no barrier: the host could see the word before the letter,
+	 * or we and it could each miss the other's store.
+	 */
 	fence_full();
 	return ret ? htally_fail_errno(&in->error, ret, "can't write to it") :
 		     0;
@@ -137,14 +141,17 @@ static int post(struct htally_request *request, uint64_t deadline)
 }
 
 /* Returns 1 if there is an answer, 0 if not yet, or -errno. */
-static int look(struct htally_request *request)
+static int read_answer(struct htally_request *request)
 {
 	uint64_t ticket, error;
 	int ret = get(request, WORD(answered), &ticket);
 
 	if (ret || ticket != request->letter.ticket)
 		return ret;
-	/* [answer] */
+	/*
+	 * [answer] Pairs with htally_mailbox_answer(). The error is read after
+	 * the ticket, or it could be an earlier request's.
+	 */
 	ret = get(request, WORD(error), &error);
 	if (ret)
 		return ret;
@@ -155,19 +162,22 @@ static int look(struct htally_request *request)
 	return 1;
 }
 
-/* As look(). A host may answer and exit at once, so its state is read first. */
+/*
+ * As read_answer(). A host may answer and exit at once, so its state is read
+ * first.
+ */
 static int await(struct htally_request *request, uint64_t deadline)
 {
 	int ret, gone;
 
 	do {
 		gone = check_alive(request);
-		ret = look(request);
+		ret = read_answer(request);
 	} while (!ret && !gone && nap(deadline));
 	return ret ? ret : gone;
 }
 
-/* As look(). */
+/* As read_answer(). */
 static int withdraw(struct htally_request *request)
 {
 	const uint64_t never = 0;

@@ -25,7 +25,10 @@ void htally_census_store_init(struct htally_census_store *store,
 	};
 }
 
-/* Before the latest if it fits there: so three images bound the file. */
+/*
+ * Before the latest image if it fits there, and otherwise after it. So the file
+ * never needs room for more than three.
+ */
 static struct htally_extent find_room(const struct htally_census_store *store,
 				      uint64_t size)
 {
@@ -75,7 +78,11 @@ int htally_census_store(struct htally_census_store *store,
 	if (!getrlimit(RLIMIT_FSIZE, &limit) &&
 	    limit.rlim_cur < at.offset + at.size)
 		return -EFBIG;
-	/* [census-stored] The last switch shows before its loser is reused. */
+	/*
+	 * [census-stored] Pairs with read_latest(). We may be about to
+	 * overwrite the image before the latest. The last switch must show
+	 * first, or a reader of that image would not notice.
+	 */
 	fence_release();
 	ret = write_image(record, image, at);
 	if (ret)
@@ -85,7 +92,10 @@ int htally_census_store(struct htally_census_store *store,
 	store_relaxed(&slot->offset, at.offset);
 	store_relaxed(&slot->size, at.size);
 	htally_delay(HTALLY_DELAY_CENSUS_STORE);
-	/* [census-stored] Pairs with read_latest(). */
+	/*
+	 * [census-stored] Pairs with read_latest(). Without it a reader could
+	 * find the new count with the old extent.
+	 */
 	store_release(&store->section->stored, store->stored);
 	return 0;
 }

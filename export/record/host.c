@@ -22,7 +22,7 @@
  * Not the host's byte, so that a dead one never looks live while it is being
  * replaced; nor those after it, which senders of requests lock.
  */
-#define HEIR_BYTE 255
+#define REPLACER_BYTE 255
 
 struct process {
 	uint64_t pid;
@@ -133,10 +133,10 @@ __cold int htally_host_lock(int fd)
 	return fcntl(fd, F_OFD_SETLK, &lock) ? -errno : 0;
 }
 
-__cold int htally_host_lock_heir(int fd)
+__cold int htally_host_lock_replacing(int fd)
 {
 	struct flock lock = { .l_type = F_WRLCK,
-			      .l_start = HEIR_BYTE,
+			      .l_start = REPLACER_BYTE,
 			      .l_len = 1 };
 
 	return fcntl(fd, F_OFD_SETLK, &lock) ? -errno : 0;
@@ -150,7 +150,7 @@ static bool locked(int fd)
 }
 
 /* SIGKILL stays pending while the kernel takes the process apart. */
-static bool doomed(uint32_t pid)
+static bool sigkill_pending(uint32_t pid)
 {
 	static const char key[] = "\nShdPnd:";
 	char path[32], status[4096];
@@ -169,22 +169,22 @@ static bool doomed(uint32_t pid)
  */
 static bool known_gone(const struct htally_host_section *host)
 {
-	const struct htally_identity *then = &host->identity;
+	const struct htally_identity *recorded = &host->identity;
 	struct htally_identity here;
 	struct process now;
 	char path[32];
 
 	identify_self(&here);
-	if (!then->start_ticks || !here.start_ticks ||
-	    here.pid_namespace != then->pid_namespace ||
-	    here.time_namespace != then->time_namespace ||
-	    memcmp(here.boot_id, then->boot_id, sizeof(here.boot_id)) != 0)
+	if (!recorded->start_ticks || !here.start_ticks ||
+	    here.pid_namespace != recorded->pid_namespace ||
+	    here.time_namespace != recorded->time_namespace ||
+	    memcmp(here.boot_id, recorded->boot_id, sizeof(here.boot_id)) != 0)
 		return false;
 	snprintf(path, sizeof(path), "/proc/%u", host->pid);
 	now = read_process(path, host->pid);
 	if (now.start_ticks)
-		return now.ended || now.start_ticks != then->start_ticks ||
-		       doomed(host->pid);
+		return now.ended || now.start_ticks != recorded->start_ticks ||
+		       sigkill_pending(host->pid);
 	return kill((pid_t)host->pid, 0) && errno == ESRCH;
 }
 

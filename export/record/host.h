@@ -43,7 +43,7 @@ void htally_host_fork_child(const struct htally_region *region);
 /* A host holds this lock on its file for as long as it maps it. */
 int htally_host_lock(int fd);
 /* One who is about to replace the file holds this one. */
-int htally_host_lock_heir(int fd);
+int htally_host_lock_replacing(int fd);
 enum htally_host_state htally_host_state(const struct htally_host_section *host,
 					 int fd);
 

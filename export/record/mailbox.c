@@ -46,7 +46,10 @@ bool htally_mailbox_take(struct htally_mailbox *box,
 			 struct htally_letter *letter)
 {
 	struct htally_mailbox_words *words = box->words;
-	/* [letter] Pairs with post(), which writes the word last. */
+	/*
+	 * [letter] Pairs with post(), which writes the word last. Without it we
+	 * could act on the values of an earlier letter.
+	 */
 	const uint64_t word = load_acquire(&words->word);
 
 	if (word == load_relaxed(&box->seen))
@@ -54,14 +57,22 @@ bool htally_mailbox_take(struct htally_mailbox *box,
 	store_relaxed(&box->seen, word);
 	if (!word || word != load_relaxed(&words->letter.ticket))
 		return false;
-	/* [withdraw] */
+	/*
+	 * [withdraw] Pairs with withdraw(). Either the sender sees that we took
+	 * it, or we see its expiry cleared. Were both missed, we would act on a
+	 * request that it reported as not made.
+	 */
 	store_seq(&words->taken, word);
 	htally_delay(HTALLY_DELAY_LETTER);
 	letter->ticket = word;
 	letter->expires_ns = load_seq(&words->letter.expires_ns);
 	for (size_t i = 0; i < HTALLY_LETTER_VALUES; i++)
 		letter->values[i] = load_acquire(&words->letter.values[i]);
-	/* [letter] The next sender clears the word before it writes. */
+	/*
+	 * [letter] The next sender clears the word before it writes, and the
+	 * acquires above keep this load last. Without it we could mix two
+	 * letters.
+	 */
 	if (load_relaxed(&words->word) != word)
 		return false;
 	if (!expired(letter->expires_ns))
@@ -74,6 +85,9 @@ void htally_mailbox_answer(const struct htally_mailbox *box, uint64_t ticket,
 			   int result)
 {
 	store_relaxed(&box->words->error, (uint64_t)-result);
-	/* [answer] Pairs with look(): the error and the deed come first. */
+	/*
+	 * [answer] Pairs with read_answer(). Without it the sender could find
+	 * its ticket with an old error, or before the work was done.
+	 */
 	store_release(&box->words->answered, ticket);
 }

@@ -217,8 +217,8 @@ static __cold uint32_t state_of(int fd, uint64_t size)
 }
 
 /* Returns it open and locked if it may be replaced, or else says why not. */
-static __cold int seize(int dir, const char *name, uint32_t *state,
-			const char **why)
+static __cold int open_to_replace(int dir, const char *name, uint32_t *state,
+				  const char **why)
 {
 	struct stat named, opened;
 	int fd;
@@ -235,7 +235,7 @@ static __cold int seize(int dir, const char *name, uint32_t *state,
 	if (fd < 0)
 		return -errno;
 	/* Another host may have replaced it before we had the lock. */
-	if (htally_host_lock_heir(fd) || fstat(fd, &opened) ||
+	if (htally_host_lock_replacing(fd) || fstat(fd, &opened) ||
 	    fstatat(dir, name, &named, AT_SYMLINK_NOFOLLOW) ||
 	    named.st_ino != opened.st_ino)
 		*state = HTALLY_HOST_LIVE;
@@ -261,7 +261,8 @@ static int keep_previous(struct htally_record *record, struct refusal *refusal)
 			     leaf_of(record)) >= sizeof(name))
 		older = -ENAMETOOLONG;
 	else
-		older = seize(record->dir, name, &state, &refusal->why);
+		older = open_to_replace(record->dir, name, &state,
+					&refusal->why);
 	if (older >= 0) {
 		ret = move_over(record->dir, leaf_of(record), name);
 		close(older);
@@ -279,8 +280,8 @@ static int keep_previous(struct htally_record *record, struct refusal *refusal)
 static int replace(struct htally_record *record, struct refusal *refusal)
 {
 	uint32_t state = 0;
-	const int old =
-		seize(record->dir, leaf_of(record), &state, &refusal->why);
+	const int old = open_to_replace(record->dir, leaf_of(record), &state,
+					&refusal->why);
 	int ret;
 
 	if (old < 0)

@@ -53,8 +53,10 @@ static void expose(const struct htally_timeline *timeline)
 {
 	htally_delay(HTALLY_DELAY_TIMELINE);
 	/*
-	 * [timeline-state] Pairs with the reads around a reader's copy. The
-	 * fence holds back the next merge's writes to the area just left.
+	 * [timeline-state] Pairs with the reads around a reader's copy. Without
+	 * the release, it could count in a snapshot that is half written.
+	 * Without the fence, the next merge could overwrite the area just left
+	 * before the reader can tell.
 	 */
 	store_release(&timeline->section->state,
 		      timeline->merges << HTALLY_TIMELINE_USED_BITS |

@@ -48,7 +48,10 @@ static void end_locked(void)
 		htally_census_open(&writer, preload_tally);
 		ledger_settle_locked(&writer);
 		htally_census_close(&writer);
-		/* [census] Pairs with collect_finish(). */
+		/*
+		 * [census] Pairs with write_census(), which could otherwise end
+		 * a census whose pages it does not all see.
+		 */
 		__atomic_store_n(&census_state, CENSUS_TAKEN, __ATOMIC_RELEASE);
 	} else {
 		ledger_settle_locked(NULL);
@@ -125,7 +128,10 @@ static void __attribute__((noinline, cold)) write_census(void)
 	int taken = CENSUS_TAKEN, writing = CENSUS_WRITING;
 	char why[WHY_SIZE];
 
-	/* [census] */
+	/*
+	 * [census] Pairs with end_locked(), or the census could be written
+	 * before all its pages show.
+	 */
 	if (!preload_tally ||
 	    !__atomic_compare_exchange_n(&census_state, &taken, CENSUS_WRITING,
 					 false, __ATOMIC_ACQUIRE,

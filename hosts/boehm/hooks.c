@@ -29,13 +29,16 @@ static void __attribute__((noinline, cold)) find(const void *caller)
 		preload_warn("libgc was called, but can't be found");
 		__builtin_trap();
 	}
-	/* [found] Pairs with recorded(), which then sees gc filled. */
+	/*
+	 * [found] Pairs with recorded(). Without it another thread could call
+	 * through gc while it is still NULL.
+	 */
 	__atomic_store_n(&found, true, __ATOMIC_RELEASE);
 }
 
 static inline bool recorded(const void *caller)
 {
-	/* [found] */
+	/* [found] Pairs with find(), or gc could still read as NULL. */
 	if (unlikely(!__atomic_load_n(&found, __ATOMIC_ACQUIRE)))
 		find(caller);
 	return likely(preload_tally);

@@ -66,7 +66,10 @@ int ledger_start(struct htally *tally, const struct htally_opts *opts)
 static void add(enum kind kind, uint64_t bytes, uint64_t objects)
 {
 	htally_count_alloc_batch(ledger_purposes[kind], bytes, objects);
-	/* [held] Pairs with take(): the counter is ahead of what is taken. */
+	/*
+	 * [held] Pairs with take(). Without it these bytes could be counted as
+	 * freed before they were counted as allocated.
+	 */
 	__atomic_add_fetch(&held[kind].bytes, bytes, __ATOMIC_RELEASE);
 	__atomic_add_fetch(&held[kind].objects, objects, __ATOMIC_RELEASE);
 }
@@ -88,7 +91,10 @@ static uint64_t take(uint64_t *word, uint64_t most, uint64_t least)
 	do {
 		taken = old > least ? old - least : 0;
 		taken = taken < most ? taken : most;
-		/* [held] */
+		/*
+		 * [held] Pairs with add(), or our free could be counted before
+		 * its allocation.
+		 */
 	} while (taken && !__atomic_compare_exchange_n(word, &old, old - taken,
 						       true, __ATOMIC_ACQUIRE,
 						       __ATOMIC_RELAXED));

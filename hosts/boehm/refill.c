@@ -35,7 +35,11 @@ size_t refill_and_count(const struct refill *refill)
 {
 	const size_t size = refill->size;
 	const size_t slots = size ? PAGE_BYTES / size : 0;
-	/* [refills] Both are ordered, so that they enclose the readings. */
+	/*
+	 * [refills] This and the decrement enclose both readings of the
+	 * counter. Otherwise another thread's refill could move it unseen, and
+	 * we would miscount.
+	 */
 	const uint64_t before =
 		__atomic_fetch_add(&refills, BEGUN + 1, __ATOMIC_ACQ_REL);
 	size_t bytes = gc.get_bytes_since_gc();
@@ -43,7 +47,10 @@ size_t refill_and_count(const struct refill *refill)
 
 	gc.generic_malloc_many(size, refill->kind, refill->list);
 	bytes = gc.get_bytes_since_gc() - bytes;
-	/* [refills] */
+	/*
+	 * [refills] After the second reading, or a refill that began before it
+	 * could be missed.
+	 */
 	after = __atomic_sub_fetch(&refills, 1, __ATOMIC_ACQ_REL);
 	if (!*refill->list)
 		return 0;

@@ -122,7 +122,11 @@ size_t samples_resume(const struct refill *refill)
 static void cut(const struct refill *refill, size_t kept, size_t count,
 		uint64_t distance)
 {
-	/* [sweeps] Read while the list is whole: any later sweep then shows. */
+	/*
+	 * [sweeps] Pairs with samples_sweep_locked(). It is read before the
+	 * list is cut. Read later, it could miss a sweep that freed the tail,
+	 * and we would hand out freed objects.
+	 */
 	const uint64_t now = __atomic_load_n(&sweeps, __ATOMIC_ACQUIRE);
 	void *last = *refill->list;
 
@@ -218,7 +222,10 @@ static void *survivor(void *object, void *arg __attribute__((unused)))
 /* Not before the reclaim ends: what awaits a finalizer is marked late. */
 void samples_sweep_locked(void)
 {
-	/* [sweeps] Pairs with cut(). */
+	/*
+	 * [sweeps] Pairs with cut(): a tail that was cut before this may have
+	 * been freed, and must not be used.
+	 */
 	__atomic_add_fetch(&sweeps, 1, __ATOMIC_RELEASE);
 	htally_sweep_samples(preload_tally, survivor, NULL);
 }

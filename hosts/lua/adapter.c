@@ -75,7 +75,10 @@ int htally_lua_new(struct htally *tally, const char *name,
 
 void htally_lua_free(struct htally_lua *lua)
 {
-	/* [lua-users] Pairs with itself: each use comes before the last one's. */
+	/*
+	 * [lua-users] Pairs with itself. Without it the last user could free
+	 * the handle while another was still reading it.
+	 */
 	if (lua && !__atomic_sub_fetch(&lua->users, 1, __ATOMIC_ACQ_REL))
 		free(lua);
 }

@@ -19,7 +19,10 @@ uint8_t *htally_lua_tag_find(void *block)
 {
 	const uintptr_t number = (uintptr_t)block / TAG_LEAF_SPAN;
 	struct tag_leaf **chain = &htally_lua_leaves[number % TAG_CHAINS];
-	/* [tag-leaf] */
+	/*
+	 * [tag-leaf] Pairs with add_leaf(), or a new leaf's number and next
+	 * could be unset.
+	 */
 	struct tag_leaf *leaf =
 		search(__atomic_load_n(chain, __ATOMIC_ACQUIRE), number);
 
@@ -36,7 +39,10 @@ static void add_leaf(uintptr_t number)
 	if (leaf == MAP_FAILED)
 		return;
 	leaf->number = number;
-	/* [tag-leaf] Pairs with each load of a chain, for number and next. */
+	/*
+	 * [tag-leaf] Pairs with each load of a chain, which could otherwise
+	 * find the leaf before its number and next.
+	 */
 	while (!__atomic_compare_exchange_n(chain, &leaf->next, leaf, false,
 					    __ATOMIC_ACQ_REL,
 					    __ATOMIC_ACQUIRE)) {

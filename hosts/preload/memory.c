@@ -98,7 +98,10 @@ static void refresh(bool early)
 {
 	const int saved = errno;
 
-	/* [reading] Pairs with the release below. */
+	/*
+	 * [reading] Pairs with the release below. Without it we could work from
+	 * the totals before the last reading, and count a change twice.
+	 */
 	if (__atomic_test_and_set(&reading, __ATOMIC_ACQUIRE))
 		return;
 	if (!early || may_read_early()) {
@@ -107,7 +110,10 @@ static void refresh(bool early)
 		idle_reads += early && mapped <= highest;
 		highest = mapped > highest ? mapped : highest;
 	}
-	/* [reading] */
+	/*
+	 * [reading] Pairs with the acquire above, or the next reader could miss
+	 * what we stored.
+	 */
 	__atomic_clear(&reading, __ATOMIC_RELEASE);
 	errno = saved;
 }

@@ -54,7 +54,10 @@ int htally_sqlite_uninstall(void)
 	return 0;
 }
 
-/* With the address of a protected function, ld before 2.40 makes no shared object. */
+/*
+ * With the address of a protected function, ld before 2.40 makes no shared
+ * object.
+ */
 static int progress(void *ctx)
 {
 	if (instance)

@@ -172,8 +172,8 @@ struct htally_bump {
  * htally_thread_set_stack() and htally_thread_set_walker().
  *
  * Context: Asks libc where the stacks are, which may allocate.
- * Return: 0; or that error, and @thread is then usable, with empty native stacks;
- * or -ENOTSUP if the module that made @tally links no sampling (see
+ * Return: 0; or that error, and @thread is then usable, with empty native
+ * stacks; or -ENOTSUP if the module that made @tally links no sampling (see
  * heaptally.h), and @thread is then usable, but samples nothing.
  */
 HTALLY_API int htally_thread_init(struct htally_thread *thread,

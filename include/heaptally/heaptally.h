@@ -21,14 +21,14 @@
  * end in _add, and those that print return an error for a NULL. The others, the
  * fast paths among them, need not check.
  *
- * With HTALLY_DISABLE defined, these headers give inline calls that do nothing and
- * report success. They then need no library, and only standard C99 or C++11.
- * htally_off() is the same choice at run time.
+ * With HTALLY_DISABLE defined, these headers give inline calls that do nothing
+ * and report success. They then need no library, and only standard C99 or
+ * C++11. htally_off() is the same choice at run time.
  *
- * A host links only the parts that it calls. An instance can sample allocations,
- * name types or take a census only if the program or shared object that made it
- * links that part. If another one makes those calls, link the first with
- * -Wl,-u,htally_thread_init,-u,htally_census_enable.
+ * A host links only the parts that it calls. An instance can sample
+ * allocations, name types or take a census only if the program or shared object
+ * that made it links that part. If another one makes those calls, link the
+ * first with -Wl,-u,htally_thread_init,-u,htally_census_enable.
  *
  * A program written for one version builds and works with later ones of the
  * same major number. Inline functions know the library's layout, so compile

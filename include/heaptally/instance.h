@@ -198,15 +198,16 @@ HTALLY_API int htally_new_explain(const struct htally_opts *opts,
 /**
  * htally_off() - an instance on which every call is harmless
  *
- * Use it in place of htally_new() to switch the library off at run time, or when
- * that has failed. Calls on it and on its handles do nothing and report success,
- * unless an argument is invalid. Names may repeat and have no limit, no callback
- * runs, nothing is sampled or published, a snapshot has only zeros and prints as
- * nothing, and htally_destroy() leaves it usable. It maps no memory, and opens
- * no file.
+ * Use it in place of htally_new() to switch the library off at run time, or
+ * when that has failed. Calls on it and on its handles do nothing and report
+ * success, unless an argument is invalid. Names may repeat and have no limit,
+ * no callback runs, nothing is sampled or published, a snapshot has only zeros
+ * and prints as nothing, and htally_destroy() leaves it usable. It maps no
+ * memory, and opens no file.
  *
- * Where htally_new() gives -ENOTSUP, as in a static program's plug-in, no inline
- * count is safe, on this instance either. Build that with HTALLY_DISABLE.
+ * Where htally_new() gives -ENOTSUP, as in a static program's plug-in, no
+ * inline count is safe, on this instance either. Build that with
+ * HTALLY_DISABLE.
  *
  * Context: Does not allocate. The first call may wait for another thread's.
  * Return: The same instance each time; never NULL.

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Sizes and alignments, for callers that hold our structs without these headers.
- * Every inline function is also a symbol in the archive, for the same callers.
+ * Sizes and alignments, for callers that hold our structs without these
+ * headers. Every inline function is also a symbol in the archive, for the same
+ * callers.
  */
 #ifndef HEAPTALLY_LAYOUT_H
 #define HEAPTALLY_LAYOUT_H

@@ -103,7 +103,10 @@ static inline uint64_t *htally_cache_second(struct htally_cache *cache,
 static inline uint64_t htally_cache_get(struct htally_cache *cache,
 					uintptr_t pc)
 {
-	/* [cache] Pairs with the stores below: the module's span is set. */
+	/*
+	 * [cache] Both loads pair with htally_cache_put(). Without that we
+	 * could find a module's number before its span was stored.
+	 */
 	const uint64_t entry = load_acquire(htally_cache_first(cache, pc));
 
 	if (likely(htally_entry_is_for(entry, pc)))
@@ -120,6 +123,10 @@ static inline void htally_cache_put(struct htally_cache *cache, uintptr_t pc,
 
 	if (!module || tag < HTALLY_CACHE_GRAIN || tag > UINT32_MAX)
 		return;
+	/*
+	 * [cache] Both stores pair with htally_cache_get(), or a walk could use
+	 * a module whose span it does not yet see.
+	 */
 	old = exchange_seq(
 		htally_cache_first(cache, pc),
 		tag << 32 | (module - 1) << HTALLY_ENTRY_MODULE_SHIFT | rule);

@@ -287,6 +287,10 @@ static __reads_stack __noinline void sprint(struct htally_unwinding *walk)
 	if (!htally_span_holds(walk->stack.window, sp, 0))
 		return;
 	while (next < limit) {
+		/*
+		 * [cache] Pairs with htally_cache_put(), or the module's span
+		 * could be unset.
+		 */
 		uint64_t entry = load_acquire(htally_cache_first(cache, pc));
 		uintptr_t base = sp, distance, slot;
 

@@ -17,7 +17,7 @@
 /* Of a module with no build id, so much unwind data tells builds apart. */
 #define FINGERPRINT_MAX 4096
 
-struct census {
+struct listing {
 	struct htally_modules *modules;
 	uint32_t listed;
 	uint32_t lasting; /* the first so many can't be unloaded */
@@ -33,15 +33,15 @@ static bool is_program(const struct htally_image *image)
  * What dlopen() adds comes after all that was loaded at start-up, of which the
  * dynamic linker is one. musl never unloads anything.
  */
-static bool ends_start_up(const struct census *census,
+static bool ends_start_up(const struct listing *listing,
 			  const struct htally_image *image)
 {
 #ifdef __GLIBC__
-	return is_program(&census->modules->residents[0].image) &&
+	return is_program(&listing->modules->residents[0].image) &&
 	       (is_program(image) || image->span.low == getauxval(AT_BASE) ||
 		image->span.low == getauxval(AT_SYSINFO_EHDR));
 #else
-	(void)census;
+	(void)listing;
 	(void)image;
 	return true;
 #endif
@@ -49,7 +49,7 @@ static bool ends_start_up(const struct census *census,
 
 static int list_one(struct dl_phdr_info *info, size_t size, void *arg)
 {
-	struct census *census = arg;
+	struct listing *listing = arg;
 	struct htally_image image = {
 		.headers = info->dlpi_phdr,
 		.count = info->dlpi_phnum,
@@ -60,12 +60,12 @@ static int list_one(struct dl_phdr_info *info, size_t size, void *arg)
 	(void)size;
 	htally_image_measure(&image);
 	if (htally_span_holds(image.span, (uintptr_t)list_one, 1))
-		census->own = image;
+		listing->own = image;
 	/* One place is kept for our own module. */
-	if (census->listed < HTALLY_MODULES_MAX - 1)
-		census->modules->residents[census->listed++].image = image;
-	if (ends_start_up(census, &image))
-		census->lasting = census->listed;
+	if (listing->listed < HTALLY_MODULES_MAX - 1)
+		listing->modules->residents[listing->listed++].image = image;
+	if (ends_start_up(listing, &image))
+		listing->lasting = listing->listed;
 	return 0;
 }
 
@@ -118,16 +118,17 @@ void htally_modules_init(struct htally_modules *modules,
 			 struct htally_strings *strings)
 {
 	struct htally_image *first = &modules->residents[0].image;
-	struct census census = { .modules = modules };
+	struct listing listing = { .modules = modules };
 	const char *program;
 
 	modules->records = records;
 	modules->strings = strings;
-	dl_iterate_phdr(list_one, &census);
-	modules->resident_count = census.lasting;
-	if (census.own.headers && !find_resident(modules, census.own.span.low))
+	dl_iterate_phdr(list_one, &listing);
+	modules->resident_count = listing.lasting;
+	if (listing.own.headers &&
+	    !find_resident(modules, listing.own.span.low))
 		modules->residents[modules->resident_count++].image =
-			census.own;
+			listing.own;
 	program = find_paths(modules);
 	if (is_program(first)) {
 		first->name = "";
@@ -264,7 +265,10 @@ static uint32_t add(struct htally_modules *modules,
 		add_relaxed(&modules->resident_set.words[i / 64],
 			    UINT64_C(1) << i % 64);
 	}
-	/* [module-ready] Pairs with a reader's load: the record is whole. */
+	/*
+	 * [module-ready] Pairs with the reader of the recording. Without it
+	 * that could name frames from a record that is half written.
+	 */
 	store_release(&record->ready, 1);
 	return i + 1;
 }
@@ -278,7 +282,10 @@ uint32_t htally_modules_number(struct htally_modules *modules,
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
 		uint64_t *slot = &modules->index[(hash + probe) %
 						 ARRAY_SIZE(modules->index)];
-		/* [module-index] Pairs with the CAS: its span is set. */
+		/*
+		 * [module-index] Pairs with the CAS below. Without it we could
+		 * return a number whose span is still unset.
+		 */
 		uint64_t seen = load_acquire(slot);
 
 		if (!seen) {

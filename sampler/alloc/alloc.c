@@ -172,7 +172,10 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
 		store_relaxed(&slot->stream, stream);
 		if (out)
 			*out = slot;
-		/* [alloc-callback] Pairs with run_callbacks(), for the rest. */
+		/*
+		 * [alloc-callback] Pairs with run_callbacks(). Without it that
+		 * could call the new function with the slot's last argument.
+		 */
 		store_seq(&slot->fn, fn);
 		ret = 0;
 	}
@@ -194,8 +197,9 @@ int htally_alloc_callback_remove(struct htally_alloc_callback *callback)
 		if (htally_token_mine(&buffers[i]))
 			return -EDEADLK;
 	/*
-	 * [token] Pairs with run_callbacks(). A thread that takes a buffer after the
-	 * wait for it sees this; otherwise it could call what we have just let go.
+	 * [token] Pairs with run_callbacks(). A thread that takes a buffer
+	 * after the wait for it sees this; otherwise it could call what we have
+	 * just let go.
 	 */
 	store_seq(&callback->fn, NULL);
 	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)

@@ -2,9 +2,10 @@
 /*
  * An instance's state for allocation sampling.
  *
- * A thread that takes a sample borrows a buffer: room for the stack, which must
- * not lie on the host's own. Holding its token is also the read section of the
- * allocation callbacks, so removing one waits for each buffer in turn.
+ * A deep stack's frames would not fit on the host's own stack. So a thread that
+ * takes a sample borrows one of a fixed set of buffers, each behind a token.
+ * Allocation callbacks run while it holds that token, and removing one
+ * therefore waits for each buffer's holder in turn (see sampler/token.h).
  */
 #ifndef HTALLY_SAMPLER_ALLOC_ALLOC_H
 #define HTALLY_SAMPLER_ALLOC_ALLOC_H
@@ -52,7 +53,10 @@ void htally_thread_seed(struct htally_thread *thread);
 void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
 		       const struct htally_allocation *allocation,
 		       uint64_t distance, const void *entry);
-/* Puts the first stream's distance in the figures; returns it, as widened. */
+/*
+ * Stores the main stream's distance in the figures, as asked for and as the
+ * budget has widened it. Returns the latter.
+ */
 uint64_t htally_distance_publish(struct htally *tally);
 /* Counts the time since @start as ours; with @budgeted, against the budget. */
 void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted);

@@ -5,7 +5,10 @@
 
 #define MS UINT64_C(1000000)
 
-/* The rest is for what can't be timed: the countdown, and evicted caches. */
+/*
+ * Aim at this share of the budget. The rest is for what can't be timed: the
+ * countdown, and evicted caches.
+ */
 #define AIM_PERCENT 60
 /* Idle time earns credit, so that a short burst is sampled in full. */
 #define CREDIT_MAX (500 * MS)
@@ -30,7 +33,10 @@ void htally_budget_charge(struct htally_budget *budget, uint64_t cost_ns,
 
 	if (budget->ppm == HTALLY_OFF)
 		return;
-	/* One attempt: whoever wins has done the same. */
+	/*
+	 * Unused credit is capped by moving the time up to now. One attempt is
+	 * enough: if it fails, another thread has just done the same.
+	 */
 	if (paid_at < now)
 		cas_seq(&budget->paid_at, &paid_at, now);
 	add_relaxed(&budget->paid_at, MIN_OF(cost_ns, COST_MAX) * 1000000 *

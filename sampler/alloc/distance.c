@@ -35,9 +35,10 @@ uint64_t htally_distance_publish(struct htally *tally)
 	uint32_t attempts = 0;
 
 	/*
-	 * [distance] Pairs with htally_set_sample_bytes(). If our stores overwrite
-	 * the figures of a newer distance, the last load finds that distance, and
-	 * we store again. Otherwise snapshots would go on showing the old one.
+	 * [distance] Pairs with htally_set_sample_bytes(). If our stores
+	 * overwrite the figures of a newer distance, the last load finds that
+	 * distance, and we store again. Otherwise snapshots would go on showing
+	 * the old one.
 	 */
 	do {
 		asked = load_seq(distance);
@@ -58,8 +59,9 @@ int htally_set_sample_bytes(struct htally *tally, enum htally_stream stream,
 	if (distance > HTALLY_SAMPLE_MAX)
 		return -ERANGE;
 	/*
-	 * [distance] Pairs with htally_distance_publish(): a thread that is about
-	 * to overwrite our figures with older ones must see this afterwards.
+	 * [distance] Pairs with htally_distance_publish(): a thread that is
+	 * about to overwrite our figures with older ones must see this
+	 * afterwards.
 	 */
 	store_seq(&tally->alloc.distances[stream], distance);
 	if (stream == HTALLY_STREAM_ALL &&

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
- * Where the sample points fall.
+ * Where the sample points fall among a thread's allocated bytes.
  *
- * The way to the next point is walked in legs, and between legs a thread looks
- * for a new distance; so no other thread ever writes to its state. Distances
- * are exponential and have no memory, so drawing afresh at any time is fair,
- * provided that the allocation at hand is judged by the old draw: that it
- * ended a leg is a hint that it covers the point.
+ * A thread counts down to its next point in legs of at most HTALLY_SAMPLE_DELAY
+ * bytes. At the end of each leg it comes here, and looks whether the distance
+ * was changed. So no other thread ever has to write to its state.
+ *
+ * The gaps are exponential, and so have no memory: a new one may be drawn at
+ * any time without bias. But the allocation at hand must be judged by the old
+ * gap. That it ended a leg makes it likelier to cover the old point, and a
+ * fresh draw would forget that.
  */
 #include "lib/hash.h"
 #include "lib/math.h"
@@ -35,7 +38,7 @@ static bool can_sample(const struct htally *tally)
 	return htally_region_writable(&tally->region) && tally->alloc.frames;
 }
 
-static uint64_t review(struct htally *tally, uint64_t now)
+static uint64_t review_budget(struct htally *tally, uint64_t now)
 {
 	htally_budget_review(&tally->alloc.budget, now);
 	return htally_distance_publish(tally);
@@ -48,26 +51,36 @@ void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted)
 	const uint64_t cost = htally_sub_saturating(now, start);
 
 	htally_stats_add(&tally->stats, HTALLY_STAT_OVERHEAD_NS, cost);
-	/* Debt run up at "all" would blind the distance that follows it. */
+	/*
+	 * With sample-bytes=all the budget does not apply. If that time were
+	 * charged, its debt would widen whatever distance is set next, to
+	 * almost no samples.
+	 */
 	if (!budgeted || load_relaxed(&alloc->distances[HTALLY_STREAM_ALL]) <=
 				 HTALLY_SAMPLE_ALL)
 		return;
 	htally_budget_charge(&alloc->budget, cost, now);
-	review(tally, now);
+	review_budget(tally, now);
 }
 
 static uint64_t distance_now(struct htally *tally, enum htally_stream stream)
 {
 	if (!can_sample(tally))
 		return 0;
-	/* Debt is paid off by time alone, with no sample to notice it. */
+	/*
+	 * While the distance is widened, samples are rare. So look here too
+	 * whether time has paid the debt off.
+	 */
 	if (stream == HTALLY_STREAM_ALL &&
 	    load_relaxed(&tally->alloc.budget.doublings))
-		return review(tally, htally_clock_now(&tally->clock));
+		return review_budget(tally, htally_clock_now(&tally->clock));
 	return load_relaxed(&tally->alloc.distances[stream]);
 }
 
-/* Rounded down, it is under z with a chance of exactly 1 - exp(-z / T). */
+/*
+ * The bytes to the next point. Rounded down, they are under z with a chance of
+ * exactly 1 - exp(-z / distance), which the weights rely on.
+ */
 static uint64_t draw(struct htally_thread *thread, enum htally_stream stream,
 		     uint64_t distance)
 {
@@ -140,7 +153,10 @@ static bool offer(struct htally_thread *thread, enum htally_stream stream,
 		  struct htally_gap *gap,
 		  const struct htally_allocation *allocation, const void *entry)
 {
-	/* Once: a signal handler may lower it, and a wrap would never end. */
+	/*
+	 * Read once: a signal handler may lower it, and the subtraction would
+	 * then wrap to a gap that never ends.
+	 */
 	const uint64_t left = load_relaxed(&gap->left);
 	uint64_t distance;
 

@@ -58,7 +58,7 @@ static void describe(struct taking *taking)
 	sample->weight_bytes = (double)sample->allocation.size / taking->chance;
 }
 
-/* The lowest free one, so that few are ever resident. */
+/* Takes the lowest free buffer, so that few of them ever become resident. */
 static struct htally_token *borrow_buffer(struct htally_alloc *alloc,
 					  struct htally_trace *trace)
 {
@@ -88,7 +88,12 @@ static void run_callbacks(const struct htally_alloc *alloc,
 {
 	for (uint32_t i = 0; i < HTALLY_ALLOC_CALLBACKS; i++) {
 		const struct htally_alloc_callback *slot = &alloc->callbacks[i];
-		/* [alloc-callback] and [token] */
+		/*
+		 * [alloc-callback] Pairs with htally_alloc_callback_add(), or
+		 * the argument could be a stale one. [token] It also follows
+		 * the taking of the buffer, or a remover could miss us while we
+		 * miss its NULL.
+		 */
 		htally_alloc_fn *fn = load_seq(&slot->fn);
 
 		if (!fn || load_relaxed(&slot->stream) != sample->stream)
@@ -174,7 +179,10 @@ void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
 		taking.sample.depth = taking.trace.depth;
 		taking.sample.cut = !buffer || taking.trace.cut;
 	}
-	/* A walker may have forked. */
+	/*
+	 * The host's walker may have forked, and a child must not write to its
+	 * parent's region.
+	 */
 	if (htally_region_writable(&tally->region)) {
 		if (profiled)
 			note_sample(&taking, start);

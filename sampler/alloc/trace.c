@@ -12,7 +12,11 @@ struct htally_walk {
 void htally_thread_set_stack(struct htally_thread *thread, const void *low,
 			     size_t size)
 {
-	/* A signal handler must never see one stack's low with another's high. */
+	/*
+	 * A signal handler on this thread may sample between any two of these
+	 * stores. With a high of 0 the bounds count as unknown, so it never
+	 * pairs one stack's low with another's high, and reads unmapped memory.
+	 */
 	store_relaxed(&thread->stack_high, 0);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	store_relaxed(&thread->stack_low, (uintptr_t)low);
@@ -23,7 +27,11 @@ void htally_thread_set_stack(struct htally_thread *thread, const void *low,
 void htally_thread_set_walker(struct htally_thread *thread, htally_walk_fn *fn,
 			      void *arg)
 {
-	/* Nor one walker with another's argument. */
+	/*
+	 * A signal handler on this thread may sample between any two of these
+	 * stores. The walker is cleared first, so that it is never called with
+	 * another walker's argument.
+	 */
 	store_relaxed(&thread->walk, NULL);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	store_relaxed(&thread->walk_arg, arg);
@@ -38,7 +46,10 @@ bool htally_walk_frame(struct htally_walk *walk, const char *function,
 	struct htally_strings *strings = &walk->tally->strings;
 	uint64_t name;
 
-	/* The walker may have forked. */
+	/*
+	 * The walker may have forked, and a child must not add strings to its
+	 * parent's region.
+	 */
 	if (trace->depth == trace->capacity ||
 	    !htally_region_writable(&walk->tally->region)) {
 		trace->cut = true;

@@ -89,7 +89,11 @@ int htally_census_enable(struct htally *tally)
 			census->images.draft.raises_lost =
 				htally_stats_lost(&tally->stats);
 			store_relaxed(&census->store.section->enabled, 1);
-			/* [census-phase] */
+			/*
+			 * [census-phase] Pairs with htally_census_start(), or
+			 * that could fill images that it does not yet see
+			 * mapped.
+			 */
 			store_release(&census->phase, HTALLY_CENSUS_IDLE);
 		}
 	}
@@ -106,7 +110,11 @@ static int name_file(struct htally_census_state *census, const char *path)
 		return -EINVAL;
 	if (len == sizeof(census->path))
 		return -ENAMETOOLONG;
-	/* [census-path] */
+	/*
+	 * [census-path] Pairs with the release in htally_census_finish(), or we
+	 * could overwrite a path that is still being written to. The store of
+	 * READY pairs with take_requests(), or a census could open half a path.
+	 */
 	if (!cas_seq(&census->path_state, &state, HTALLY_CENSUS_PATH_FILLING))
 		return -EBUSY;
 	memcpy(census->path, path, len + 1);
@@ -123,7 +131,11 @@ int htally_census_request(struct htally *tally, const char *path)
 		return tally->region.off ? 0 : -ENOTSUP;
 	if (path)
 		ret = name_file(census, path);
-	/* [census-path] Whoever clears the flag then finds the path. */
+	/*
+	 * [census-path] After the path, and pairs with take_requests().
+	 * Otherwise a census could answer this request without writing its
+	 * file.
+	 */
 	if (!ret)
 		store_seq(&census->requested, true);
 	return ret;
@@ -154,7 +166,9 @@ static bool take_requests(struct htally_census_state *census)
 	const bool requested = exchange_seq(&census->requested, false);
 	struct htally_letter letter;
 
-	/* [census-path] */
+	/*
+	 * [census-path] Pairs with name_file(), or we could open half a path.
+	 */
 	if (requested)
 		cas_seq(&census->path_state, &state, HTALLY_CENSUS_PATH_TAKEN);
 	census->ticket = htally_mailbox_take(&census->mailbox, &letter) ?
@@ -170,7 +184,10 @@ bool htally_census_start(struct htally *tally, enum htally_census_phase phase,
 	uint32_t idle = HTALLY_CENSUS_IDLE;
 	struct htally_census_header *header;
 
-	/* [census-phase] */
+	/*
+	 * [census-phase] Pairs with the last store of IDLE. Without it we could
+	 * start on a draft that the census before was still sealing.
+	 */
 	if (!htally_region_writable(&tally->region) ||
 	    !cas_seq(&census->phase, &idle, HTALLY_CENSUS_STARTING))
 		return false;
@@ -183,6 +200,10 @@ bool htally_census_start(struct htally *tally, enum htally_census_phase phase,
 	header->time_ns = htally_clock_now(&tally->clock);
 	if (phase == HTALLY_CENSUS_SWEEPING)
 		header->flags = HTALLY_CENSUS_COLLECTED;
+	/*
+	 * [census-phase] Pairs with htally_census_open(), whose writers would
+	 * otherwise find the last draft's counts.
+	 */
 	store_release(&census->phase, phase);
 	return true;
 }
@@ -204,7 +225,10 @@ bool(htally_census_begin)(struct htally *tally)
 void htally_census_open(struct htally_census_writer *writer,
 			struct htally *tally)
 {
-	/* [census-phase] */
+	/*
+	 * [census-phase] Pairs with htally_census_start(), or a writer could
+	 * take room in a draft that is not yet emptied.
+	 */
 	const uint32_t phase = load_acquire(&tally->census.phase);
 
 	htally_census_writer_start(
@@ -271,12 +295,18 @@ int htally_census_finish(struct htally *tally, const struct htally_error *error)
 		const int failed = write_file(census, error);
 
 		ret = failed ? failed : ret;
-		/* [census-path] */
+		/*
+		 * [census-path] Pairs with name_file(), which must not
+		 * overwrite the path while we use it.
+		 */
 		store_release(&census->path_state, HTALLY_CENSUS_PATH_FREE);
 	}
 	if (ret)
 		htally_stats_add(&tally->stats, HTALLY_STAT_CENSUS_ERRORS, 1);
-	/* [census-phase] */
+	/*
+	 * [census-phase] Pairs with htally_census_start(), or the next census
+	 * could begin on images that we are still swapping.
+	 */
 	store_release(&census->phase, HTALLY_CENSUS_IDLE);
 	pthread_setcancelstate(cancel, NULL);
 	errno = saved;
@@ -290,7 +320,11 @@ int htally_census_end(struct htally *tally, char *err, size_t err_size)
 
 	if (tally->region.off)
 		return 0;
-	/* [census-phase] */
+	/*
+	 * [census-phase] Pairs with htally_census_start(), whose header we go
+	 * on to seal. Of two callers only one wins, or both would swap the
+	 * images.
+	 */
 	if (!htally_region_writable(&tally->region) ||
 	    !cas_seq(&tally->census.phase, &phase, HTALLY_CENSUS_ENDING))
 		return htally_fail(&error, -EINVAL, "census: none has begun");

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * A census with no collection. The turn is a try-lock, held from a true
- * htally_census_turn() to htally_census_turn_end(). Each census is a round, and
- * a walker is awaited while its own number is behind. One that has left has no
- * instance.
+ * A census with no collection: each enrolled thread (a walker) reports its own
+ * pages, one at a time.
+ *
+ * The turn is a try-lock, held from a true htally_census_turn() to
+ * htally_census_turn_end(). Each census has a round number, and each walker
+ * keeps that of the last round it walked in; it is awaited while its number is
+ * behind. The last one to walk ends the census. A walker that has left has a
+ * NULL instance.
  */
 #include "sampler/instance/instance.h"
 
@@ -14,23 +18,26 @@ static struct htally_census_turns *turns_of(struct htally *tally)
 	return &tally->census.turns;
 }
 
-/* [census-turn] */
-static bool try_hold(struct htally_census_turns *turns)
+/*
+ * [census-turn] Pairs with unlock_turn(). Without that, a walker could miss the
+ * last one's update of the awaited count, and the census would never end.
+ */
+static bool try_lock_turn(struct htally_census_turns *turns)
 {
 	return !load_relaxed(&turns->held) && !exchange_seq(&turns->held, true);
 }
 
-static void let_go(struct htally_census_turns *turns)
+static void unlock_turn(struct htally_census_turns *turns)
 {
 	store_release(&turns->held, false);
 }
 
-static void hold(struct htally_census_turns *turns)
+static void lock_turn(struct htally_census_turns *turns)
 {
 	const struct timespec nap = { 0, NAP_NS };
 	const int saved = errno;
 
-	while (!try_hold(turns))
+	while (!try_lock_turn(turns))
 		nanosleep(&nap, NULL);
 	errno = saved;
 }
@@ -61,7 +68,10 @@ static void enrol(struct htally_census_walker *walker)
 	turns->enrolled++;
 }
 
-/* The thread that forked was there all along, so it has a turn in any round. */
+/*
+ * In a forked child. The forking thread was enrolled all along, so it is owed a
+ * turn even in a round that has begun.
+ */
 static void enrol_again(struct htally_census_walker *walker)
 {
 	enrol(walker);
@@ -69,31 +79,34 @@ static void enrol_again(struct htally_census_walker *walker)
 	turns_of(walker->tally)->awaited += under_way(walker->tally);
 }
 
-/* Lets go of the turn, first: writing files must not hold up other threads. */
+/* Unlocks the turn, first: writing files must not hold up other threads. */
 static int finish(struct htally *tally, const struct htally_error *error)
 {
 	struct htally_census_state *census = &tally->census;
 
 	census->images.draft.image->threads_missing = census->turns.awaited;
 	store_relaxed(&census->phase, HTALLY_CENSUS_ENDING);
-	let_go(&census->turns);
+	unlock_turn(&census->turns);
 	return htally_region_writable(&tally->region) ?
 		       htally_census_finish(tally, error) :
 		       0;
 }
 
-/* One walker fewer is awaited. Lets go of the turn. */
-static int pass_on(struct htally *tally, const struct htally_error *error)
+/* One walker fewer is awaited. Unlocks the turn. */
+static int end_turn(struct htally *tally, const struct htally_error *error)
 {
 	struct htally_census_turns *turns = turns_of(tally);
 
 	if (!--turns->awaited)
 		return finish(tally, error);
-	let_go(turns);
+	unlock_turn(turns);
 	return 0;
 }
 
-/* Not for a round under way: the thread may have walked in it, and left. */
+/*
+ * It gets no turn in a round under way: it may have walked in that one, left,
+ * and now be back.
+ */
 void htally_census_join(struct htally_census_walker *walker,
 			struct htally *tally)
 {
@@ -101,12 +114,12 @@ void htally_census_join(struct htally_census_walker *walker,
 	if (tally->region.off)
 		return;
 	walker->tally = tally;
-	hold(turns_of(tally));
+	lock_turn(turns_of(tally));
 	enrol(walker);
-	let_go(turns_of(tally));
+	unlock_turn(turns_of(tally));
 }
 
-static bool out_of_patience(struct htally *tally)
+static bool waited_too_long(struct htally *tally)
 {
 	return htally_sub_saturating(htally_clock_now(&tally->clock),
 				     load_relaxed(&turns_of(tally)->last_ns)) >=
@@ -115,15 +128,18 @@ static bool out_of_patience(struct htally *tally)
 
 static __noinline bool try_turn(struct htally_census_walker *walker)
 {
-	static const struct htally_error unheard;
+	static const struct htally_error no_message;
 	struct htally *tally = walker->tally;
 	struct htally_census_turns *turns = turns_of(tally);
 
-	/* One that has walked keeps off the turn, which others need. */
+	/*
+	 * A walker that has had its turn does not take the lock, which the
+	 * others need.
+	 */
 	if (enrolled(walker) && under_way(tally) && !awaited(walker) &&
-	    !out_of_patience(tally))
+	    !waited_too_long(tally))
 		return false;
-	if (!try_hold(turns))
+	if (!try_lock_turn(turns))
 		return false;
 	if (!enrolled(walker))
 		enrol_again(walker);
@@ -134,10 +150,10 @@ static __noinline bool try_turn(struct htally_census_walker *walker)
 	}
 	if (awaited(walker))
 		return true;
-	if (under_way(tally) && out_of_patience(tally))
-		finish(tally, &unheard);
+	if (under_way(tally) && waited_too_long(tally))
+		finish(tally, &no_message);
 	else
-		let_go(turns);
+		unlock_turn(turns);
 	return false;
 }
 
@@ -164,12 +180,12 @@ int htally_census_turn_end(struct htally_census_walker *walker, char *err,
 	turns = turns_of(tally);
 	walker->number = turns->round;
 	store_relaxed(&turns->last_ns, htally_clock_now(&tally->clock));
-	return pass_on(tally, &error);
+	return end_turn(tally, &error);
 }
 
 void htally_census_leave(struct htally_census_walker *walker)
 {
-	static const struct htally_error unheard;
+	static const struct htally_error no_message;
 	const struct htally_census_walker was = *walker;
 	struct htally_census_turns *turns;
 
@@ -178,10 +194,10 @@ void htally_census_leave(struct htally_census_walker *walker)
 	if (!was.tally || !enrolled(&was))
 		return;
 	turns = turns_of(was.tally);
-	hold(turns);
+	lock_turn(turns);
 	turns->enrolled--;
 	if (awaited(&was))
-		pass_on(was.tally, &unheard);
+		end_turn(was.tally, &no_message);
 	else
-		let_go(turns);
+		unlock_turn(turns);
 }

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * A forked child goes on privately with the names and counts. Only the forking
- * thread lives on, so what the others held is released.
+ * fork() and exit(), for every instance.
+ *
+ * A child goes on privately with its parent's names and counts. If the region
+ * is a file, the child must leave it alone: the prepare handler copies it, and
+ * the child's handler maps that copy in its place. Only the forking thread
+ * lives on, so whatever the others held is released.
  */
 #include <errno.h>
 
@@ -76,9 +80,16 @@ static __cold void in_child(void)
 /* A host that exits without htally_destroy() has still ended cleanly. */
 static void __attribute__((destructor(101))) at_exit(void)
 {
-	/* No lock: exit() may come from a signal that interrupted its holder. */
+	/*
+	 * No lock: exit() may come from a signal that interrupted its holder.
+	 */
 	if (!htally_token_try(&own.exit_walk))
 		return;
+	/*
+	 * [instances] Pairs with htally_fork_enlist(), or a new instance could
+	 * be half linked; and [token] with htally_fork_delist(), or one could
+	 * be unmapped under us.
+	 */
 	for (struct htally *tally = load_seq(&own.first); tally;
 	     tally = load_seq(&tally->next))
 		htally_finish(tally);
@@ -103,7 +114,11 @@ __cold void htally_fork_enlist(struct htally *tally)
 		store_relaxed(&own.recorded, true);
 	tally->list = &own;
 	tally->next = own.first;
-	/* A child walks the list as it is at any moment. */
+	/*
+	 * [instances] Pairs with the walks of at_exit() and in_child(), which
+	 * take no lock. Without it they could find this instance before its
+	 * next pointer.
+	 */
 	store_release(&own.first, tally);
 	htally_unlock(&htally_own_process);
 }
@@ -120,8 +135,8 @@ __cold void htally_fork_delist(struct htally *tally)
 		link = &(*link)->next;
 	/*
 	 * [token] Pairs with at_exit(). A walk either has its token by the time
-	 * of the wait below, or begins later and misses this instance. Otherwise
-	 * it could read the instance after it was unmapped.
+	 * of the wait below, or begins later and misses this instance.
+	 * Otherwise it could read the instance after it was unmapped.
 	 */
 	if (*link)
 		store_seq(link, tally->next);

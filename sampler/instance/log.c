@@ -2,7 +2,10 @@
 /* The log-file option, as a part of an instance. */
 #include "sampler/instance/instance.h"
 
-/* With the address of a protected function, ld before 2.40 makes no shared object. */
+/*
+ * With the address of a protected function, ld before 2.40 makes no shared
+ * object.
+ */
 static void print_text(struct htally_text *out,
 		       const struct htally_snapshot *snap)
 {

@@ -13,9 +13,10 @@ OPTIONAL(htally_alloc_part);
 OPTIONAL(htally_census_part);
 
 /*
- * In the order of set-up; NULL where a part is not linked. The others are always
- * there, since an option alone can ask for them. The recording is last: its file
- * needs the size of every section, and takes its name once they are all set up.
+ * In the order of set-up; NULL where a part is not linked. The others are
+ * always there, since an option alone can ask for them. The recording is last:
+ * its file needs the size of every section, and takes its name once they are
+ * all set up.
  */
 static const struct htally_part *const parts[] = {
 	&htally_events_part, &htally_strings_part, &htally_alloc_part,

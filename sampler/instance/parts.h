@@ -24,7 +24,9 @@ struct htally_part {
 	/* The region is mapped, and the core and earlier parts are set up. */
 	int (*set_up)(struct htally *tally, const struct htally_opts *opts,
 		      const struct htally_error *error);
-	/* In a child. If the region is not writable, it is still the parent's. */
+	/*
+	 * In a child. If the region is not writable, it is still the parent's.
+	 */
 	void (*fork_child)(struct htally *tally);
 	/* Also after a set-up that failed, or never came. */
 	void (*tear_down)(struct htally *tally);

@@ -90,14 +90,17 @@ static uint16_t *filter_of(const struct htally_live *live, uintptr_t address)
 	return &live->filter[HTALLY_FILTER_INDEX(address)];
 }
 
-/* [live-slot] Pairs with the release of a key: its sample is ours alone. */
-static bool seize(struct htally_live *live, uint32_t slot, uintptr_t key)
+/*
+ * [live-slot] Pairs with the two releases of a key. Without it we could read a
+ * sample before it was written, or overwrite one that is still being read.
+ */
+static bool claim_slot(struct htally_live *live, uint32_t slot, uintptr_t key)
 {
 	return load_relaxed(&live->keys[slot]) == key &&
 	       cas_seq(&live->keys[slot], &key, KEY_BUSY);
 }
 
-static uint32_t seize_free(struct htally_live *live, uint64_t hash)
+static uint32_t claim_free_slot(struct htally_live *live, uint64_t hash)
 {
 	for (uint32_t level = 0; level < live->levels; level++) {
 		if (!(load_relaxed(&live->levels_used) & 1u << level))
@@ -106,7 +109,7 @@ static uint32_t seize_free(struct htally_live *live, uint64_t hash)
 		for (uint32_t i = 0; i < choices_on(live, level); i++) {
 			const uint32_t slot = slot_at(live, level, hash, i);
 
-			if (seize(live, slot, KEY_FREE))
+			if (claim_slot(live, slot, KEY_FREE))
 				return slot;
 		}
 	}
@@ -121,7 +124,7 @@ uint32_t htally_live_reserve(struct htally_live *live, uintptr_t address)
 	    load_relaxed(filter_of(live, address)) >= FILTER_LIMIT)
 		return slot;
 	if (add_relaxed(&live->count, 1) < live->max)
-		slot = seize_free(live, htally_mix(address));
+		slot = claim_free_slot(live, htally_mix(address));
 	if (slot == HTALLY_NO_SLOT)
 		add_relaxed(&live->count, UINT32_MAX);
 	return slot;
@@ -132,7 +135,10 @@ void htally_live_publish(struct htally_live *live, uint32_t slot,
 {
 	add_relaxed(filter_of(live, address), 1);
 	htally_delay(HTALLY_DELAY_LIVE);
-	/* [live-slot] */
+	/*
+	 * [live-slot] Pairs with claim_slot(), or a free could read the sample
+	 * half written.
+	 */
 	store_release(&live->keys[slot], address);
 }
 
@@ -141,22 +147,28 @@ static void vacate(struct htally_live *live, uint32_t slot,
 {
 	htally_delay(HTALLY_DELAY_LIVE);
 	*out = live->samples[slot];
-	/* [live-slot] */
+	/*
+	 * [live-slot] Pairs with claim_slot(), or the next owner could
+	 * overwrite the sample before we had copied it.
+	 */
 	store_release(&live->keys[slot], KEY_FREE);
 	add_relaxed(&live->count, UINT32_MAX);
 }
 
-/* Relaxed will do: the host's hand-over of an object follows its sample. */
+/*
+ * Relaxed will do. The host orders a free after its allocation, and so after
+ * the sample that first used the level.
+ */
 static uint32_t levels_in_use(const struct htally_live *live)
 {
 	/* They are used from the lowest up. */
 	return (uint32_t)__builtin_ctz(~load_relaxed(&live->levels_used));
 }
 
-static bool seize_sample(struct htally_live *live, uint32_t slot,
+static bool claim_sample(struct htally_live *live, uint32_t slot,
 			 uintptr_t address)
 {
-	if (!seize(live, slot, address))
+	if (!claim_slot(live, slot, address))
 		return false;
 	add_relaxed(filter_of(live, address), UINT16_MAX);
 	return true;
@@ -177,7 +189,7 @@ bool htally_live_take(struct htally_live *live, uintptr_t address,
 
 			for (uint32_t slot = first; slot < first + GROUP;
 			     slot++) {
-				if (seize_sample(live, slot, address)) {
+				if (claim_sample(live, slot, address)) {
 					vacate(live, slot, out);
 					return true;
 				}
@@ -200,14 +212,18 @@ void htally_live_sweep(struct htally_live *live, htally_survivor_fn *survivor,
 	uint32_t moving = HTALLY_NO_SLOT;
 
 	for (uint32_t slot = 0; slot < slots; slot++) {
-		/* [live-slot] The host may look into the object. */
+		/*
+		 * [live-slot] Pairs with htally_live_publish(). The host may
+		 * look into the object, and could otherwise find it
+		 * uninitialized.
+		 */
 		const uintptr_t from = load_acquire(&live->keys[slot]);
 		uintptr_t to;
 
 		if (from < KEY_FIRST_ADDRESS)
 			continue;
 		to = (uintptr_t)survivor((void *)from, arg);
-		if (to == from || !seize_sample(live, slot, from))
+		if (to == from || !claim_sample(live, slot, from))
 			continue;
 		if (!to) {
 			vacate(live, slot, &sample);

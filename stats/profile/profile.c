@@ -80,23 +80,23 @@ static uint32_t site_of(struct htally_profile *profile,
 	return key.purpose;
 }
 
-static void bury(struct htally_profile *profile,
-		 const struct htally_live_sample *sample, uint64_t now)
+static void note_death(struct htally_profile *profile,
+		       const struct htally_live_sample *sample, uint64_t now)
 {
 	htally_site_died(&profile->sites, sample->site, &sample->weight,
 			 htally_sub_saturating(now, sample->born_ns));
 }
 
-static uint32_t place(struct htally_profile *profile,
-		      const struct htally_live_sample *sample,
-		      uintptr_t address, uint64_t now)
+static uint32_t reserve_live_slot(struct htally_profile *profile,
+				  const struct htally_live_sample *sample,
+				  uintptr_t address, uint64_t now)
 {
 	struct htally_live_sample old;
 	uint32_t slot;
 
 	/* Two objects can't share an address: that free went unreported. */
 	if (htally_live_take(&profile->live, address, &old))
-		bury(profile, &old, now);
+		note_death(profile, &old, now);
 	slot = htally_live_reserve(&profile->live, address);
 	if (slot == HTALLY_NO_SLOT)
 		htally_stats_add(profile->sites.stats,
@@ -121,7 +121,7 @@ void htally_profile_add(struct htally_profile *profile,
 	htally_site_allocated(&profile->sites, live.site, &live.weight);
 	if (!sample->address)
 		return;
-	slot = place(profile, &live, sample->address, now);
+	slot = reserve_live_slot(profile, &live, sample->address, now);
 	if (slot == HTALLY_NO_SLOT)
 		return;
 	/* Before a sweep can find it, so that no sum goes below zero. */
@@ -136,10 +136,10 @@ void htally_profile_settle(struct htally_profile *profile,
 	uint32_t slot;
 
 	if (!to) {
-		bury(profile, sample, now);
+		note_death(profile, sample, now);
 		return;
 	}
-	slot = place(profile, sample, to, now);
+	slot = reserve_live_slot(profile, sample, to, now);
 	if (slot == HTALLY_NO_SLOT)
 		htally_site_forget(&profile->sites, sample->site,
 				   &sample->weight);

@@ -5,7 +5,10 @@
 
 #define RECORD_SIZE sizeof(struct htally_site_record)
 #define SHORTEST_LIFETIME_NS 10000
-/* Each lost attempt is the last store of a saver from an earlier epoch. */
+/*
+ * An attempt is lost only to a thread that is still saving for an earlier
+ * epoch.
+ */
 #define SAVE_ATTEMPTS 4
 
 _Static_assert(RECORD_SIZE == 256 && sizeof(struct htally_sites_section) == 256,
@@ -81,14 +84,21 @@ void htally_site_allocated(struct htally_sites *sites, uint32_t site,
 	const struct htally_amount amount = htally_amount_of(weight);
 
 	htally_amount_add(&record->allocated, &amount, false);
-	/* [site] Pairs with the reader, which then finds its key and stack. */
+	/*
+	 * [site] Pairs with the reader of the recording, which could otherwise
+	 * find a count whose key or stack is half written.
+	 */
 	add_release(&record->samples, 1);
 }
 
 /*
- * A saver that is stopped just before its CAS fails it once a later epoch's has
- * changed the word. If that one had nothing to change, the stale value stands
- * until the next peak: a word has no spare bit to tell the two cases apart.
+ * Stores one word of the peak view, unless a later epoch has claimed the
+ * record.
+ *
+ * A thread that is stopped just before its CAS fails it, once a later epoch's
+ * thread has changed the word. If that thread had nothing to change, the CAS
+ * succeeds and a stale value stands until the next peak. A word has no spare
+ * bit to tell the two cases apart.
  */
 static void save_word(const struct htally_site_record *record, uint64_t epoch,
 		      uint64_t *word, uint64_t value)
@@ -114,7 +124,11 @@ static void save_peak(const struct htally_sites *sites,
 		      struct htally_site_record *record)
 {
 	const uint64_t epoch = load_relaxed(&sites->section->epoch);
-	/* [site-claim] Pairs with the CAS: the copy precedes our change. */
+	/*
+	 * [site-claim] Pairs with the CAS below. If another thread has claimed
+	 * this epoch, its copy comes before our change; otherwise the peak view
+	 * could include that change.
+	 */
 	uint64_t claimed = load_acquire(&record->claimed);
 	struct htally_amount live;
 
@@ -122,14 +136,20 @@ static void save_peak(const struct htally_sites *sites,
 		return;
 	htally_delay(HTALLY_DELAY_SITE_PEAK);
 	htally_amount_copy(&live, &record->live);
-	/* [site-claim] If it was still unclaimed, it was still unchanged. */
+	/*
+	 * [site-claim] Nobody changes a site before its epoch is claimed. So if
+	 * we win the claim, what we copied is still what it had at the peak.
+	 */
 	for (uint32_t i = 1; !cas_seq(&record->claimed, &claimed, epoch); i++)
 		if (claimed >= epoch || i == SAVE_ATTEMPTS)
 			return;
 	htally_delay(HTALLY_DELAY_SITE_PEAK);
 	save_measure(record, epoch, &record->peak.bytes, &live.bytes);
 	save_measure(record, epoch, &record->peak.objects, &live.objects);
-	/* [site-peak] For the reader: a kill in mid-copy leaves the old epoch. */
+	/*
+	 * [site-peak] Last, so that a kill in mid-copy leaves the old epoch. A
+	 * reader then uses @live, and not a @peak that is half saved.
+	 */
 	htally_raise(&record->epoch, epoch, htally_stats_lost(sites->stats));
 }
 

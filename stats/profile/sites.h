@@ -81,7 +81,9 @@ void htally_site_forget(struct htally_sites *sites, uint32_t site,
 void htally_site_died(struct htally_sites *sites, uint32_t site,
 		      const struct htally_weight *weight, uint64_t age_ns);
 
-/* Makes the present the peak. Inline, so that a reset of peaks links no more. */
+/*
+ * Makes the present the peak. Inline, so that a reset of peaks links no more.
+ */
 static inline void htally_sites_start_epoch(struct htally_sites *sites,
 					    uint64_t now)
 {

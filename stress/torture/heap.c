@@ -30,7 +30,7 @@ struct object {
 
 struct sweep {
 	uint64_t shift;
-	uint64_t doomed; /* by index modulo 64 */
+	uint64_t dying; /* by index modulo 64 */
 };
 
 struct watcher {
@@ -242,25 +242,25 @@ static void *survivor(void *address, void *arg)
 	objects[self->seat][index].asked++;
 	if (one_in(128))
 		dawdle();
-	if (sweep->doomed >> index % 64 & 1)
+	if (sweep->dying >> index % 64 & 1)
 		return NULL;
 	return address_of(self->seat, (index + sweep->shift) % OBJECTS);
 }
 
 void sweep_own_objects(void)
 {
-	struct sweep sweep = { .shift = below(3), .doomed = below(UINT64_MAX) };
+	struct sweep sweep = { .shift = below(3), .dying = below(UINT64_MAX) };
 	struct object *own = objects[self->seat];
 	struct object after[OBJECTS] = { 0 };
 
-	sweep.doomed &= below(UINT64_MAX);
+	sweep.dying &= below(UINT64_MAX);
 	htally_sweep_samples(tally, survivor, &sweep);
 	for (uint32_t i = 0; i < OBJECTS; i++) {
 		expect(own[i].asked == !!own[i].weight,
 		       "a sweep asked %u times about %s", own[i].asked,
 		       own[i].weight ? "a sample" : "what is no sample");
 		own[i].asked = 0;
-		if (sweep.doomed >> i % 64 & 1)
+		if (sweep.dying >> i % 64 & 1)
 			forget(&own[i]);
 		else
 			after[(i + sweep.shift) % OBJECTS] = own[i];

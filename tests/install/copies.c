@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * copies MAKER USER [FIRST]: loads builds of copy.c globally, FIRST before the
- * others. One makes an instance, and the other uses it and prints how that went.
+ * others. One makes an instance, and the other uses it and prints how that
+ * went.
  */
 #include <dlfcn.h>
 #include <stdio.h>

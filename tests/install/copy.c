@@ -12,7 +12,10 @@ struct htally *copy_new(void)
 	return htally_new(NULL, &tally) ? NULL : tally;
 }
 
-/* Counts, and ends the instance. Adds 1 if it sampled, and 2 if it took a census. */
+/*
+ * Counts, and ends the instance. Adds 1 if it sampled, and 2 if it took a
+ * census.
+ */
 int copy_use(struct htally *tally)
 {
 	struct htally_purpose *purpose;

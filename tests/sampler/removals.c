@@ -101,8 +101,8 @@ static void *play(void *arg)
 
 /*
  * Each player removes the next one's callback. With @aside, the last removes
- * only a neighbour of the first's. Returns what came of each removal: '.' if the
- * callback had ended, 'E' for -EDEADLK, and '!' if it was still running.
+ * only a neighbour of the first's. Returns what came of each removal: '.' if
+ * the callback had ended, 'E' for -EDEADLK, and '!' if it was still running.
  */
 static const char *circle(const char *kinds, bool shared, bool aside)
 {

@@ -21,7 +21,7 @@ struct scan {
 };
 
 /* The end of the file fits everything, so that it is reported as a cut. */
-static bool then(struct scan *scan, const char **at, char c)
+static bool accept_char(struct scan *scan, const char **at, char c)
 {
 	*at = skip_space(*at);
 	if (*at == scan->end)
@@ -35,18 +35,18 @@ static bool then(struct scan *scan, const char **at, char c)
 /* @at follows what may be the list's ']'. */
 static bool ends_page(struct scan *scan, const char *at)
 {
-	if (then(scan, &at, ',') && then(scan, &at, '"'))
+	if (accept_char(scan, &at, ',') && accept_char(scan, &at, '"'))
 		return true;
-	if (!then(scan, &at, '}'))
+	if (!accept_char(scan, &at, '}'))
 		return false;
-	then(scan, &at, ',');
-	if (then(scan, &at, '{'))
-		return then(scan, &at, '"');
-	if (!then(scan, &at, ']'))
+	accept_char(scan, &at, ',');
+	if (accept_char(scan, &at, '{'))
+		return accept_char(scan, &at, '"');
+	if (!accept_char(scan, &at, ']'))
 		return false;
-	if (then(scan, &at, ',') && then(scan, &at, '"'))
+	if (accept_char(scan, &at, ',') && accept_char(scan, &at, '"'))
 		return true;
-	return then(scan, &at, '}');
+	return accept_char(scan, &at, '}');
 }
 
 static bool preceded_by(const struct scan *scan, const char *at,
@@ -84,10 +84,10 @@ static bool ends_name(const struct slots *slots, struct scan *scan,
 	/* In other writers' files, this is a slip for the caller to report. */
 	if (!inner && !slots->julia && (*at == ',' || skip_space(at) != at))
 		return true;
-	comma = then(scan, &at, ',');
-	if (then(scan, &at, ']'))
+	comma = accept_char(scan, &at, ',');
+	if (accept_char(scan, &at, ']'))
 		return ends_page(scan, at);
-	if (!comma || !then(scan, &at, '"'))
+	if (!comma || !accept_char(scan, &at, '"'))
 		return false;
 	/* Spaced out: either the next name, or as in Pair{"a", "b"}. */
 	if (memchr(quote, '\n', (size_t)(at - quote)))

@@ -80,7 +80,10 @@ static bool is_octal(const char *text)
 	return true;
 }
 
-/* Undoes the \ooo of export/format/escape.h, so that an export reads as its census. */
+/*
+ * Undoes the \ooo of export/format/escape.h, so that an export reads as its
+ * census.
+ */
 static void restore_bytes(char *name)
 {
 	char *out = name;

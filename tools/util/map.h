@@ -37,7 +37,7 @@ struct map {
 	size_t count;
 };
 
-/* htally_hash_bytes() takes a tail byte by byte; overlapping loads are quicker. */
+/* Overlapping loads, where htally_hash_bytes() goes byte by byte. */
 static inline uint64_t map_hash(const char *key, size_t len)
 {
 	uint64_t head = 0, tail = 0, hash = HTALLY_GOLDEN * len;
