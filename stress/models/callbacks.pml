@@ -7,7 +7,7 @@
  * It shows that callbacks never overlap; that none runs once its removal has
  * returned; that no node is reused under a walk; that a walk calls each
  * callback that stays linked exactly once, and none that it added itself; and
- * that nobody is left waiting.
+ * that nobody is left waiting. removals.pml has the waits among several tokens.
  */
 #include "fault.pml"
 
@@ -131,8 +131,7 @@ inline remove()
 				listed = listed & ~mine;
 				owed = owed & ~mine
 			};
-			retired_in[node] = generation;
-			state[node] = (holder == _pid -> RETIRED : UNLINKED)
+			state[node] = UNLINKED
 		:: else
 		fi;
 		if
@@ -141,7 +140,15 @@ inline remove()
 		fi;
 		unlock();
 		if
-		:: holder == _pid && !planted(WAITS_SELF) -> alive = alive & ~mine
+		:: holder == _pid && !planted(WAITS_SELF) ->
+			alive = alive & ~mine;
+			if
+			:: linked ->
+				lock();
+				d_step { retired_in[node] = generation; state[node] = RETIRED };
+				unlock()
+			:: else
+			fi
 		:: else ->
 			if
 			:: planted(NO_WAIT) || planted(SECOND_GOES) && !linked

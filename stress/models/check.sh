@@ -59,4 +59,12 @@ check "ring, from outside" NO_RECHECK ODD_TAKEN ENDS_EARLY
 compile callbacks
 check callbacks NO_WAIT WAITS_LOCKED WAITS_SELF REUSE NEXT_CLEARED NO_STATE \
 	LINK_FIRST NO_CAS RUNS_AT_ONCE SECOND_GOES
+compile removals
+check "removals of both kinds" WHOLE_TOKEN NO_CIRCLE NOT_STOPPED ANY_PLACE ANYONE \
+	LATE_UNLIST
+compile peaks -DRAISERS=2
+check "peaks, two raisers" ONE_BANK NO_RECHECK CHECKS_FIRST NOTES_LATE \
+	CHOOSES_FIRST
+compile peaks -DRAISERS=1
+check "peaks, two resets" PLAIN_CHOICE
 tap_done
