@@ -1,8 +1,8 @@
 # The manual.
 
 EXTRA_DIST += \
+	CONTRIBUTING.md \
 	docs/architecture.md \
-	docs/boehm.md \
 	docs/building.md \
 	docs/census.md \
 	docs/command.md \
@@ -10,26 +10,18 @@ EXTRA_DIST += \
 	docs/embedding.md \
 	docs/formats.md \
 	docs/fragmentation.md \
-	docs/gc-events.md \
+	docs/glossary.md \
+	docs/hosts.md \
 	docs/images/report.png \
 	docs/leak.md \
-	docs/limits.md \
-	docs/lua.md \
 	docs/oom.md \
 	docs/options.md \
-	docs/pages.md \
 	docs/performance.md \
-	docs/portability.md \
 	docs/profiles.md \
-	docs/prometheus.md \
 	docs/recording-format.md \
 	docs/recording.md \
-	docs/report.md \
 	docs/run.md \
 	docs/sampling.md \
-	docs/sqlite.md \
-	docs/stacks.md \
-	docs/testing.md \
-	docs/top.md
+	docs/testing.md
 
 include docs/man3/local.mk

@@ -15,7 +15,7 @@ install-folders:
 	  sed -e '2,$$s|=$(prefix)/|=$${prefix}/|' -e 's/ /\\ /g' && \
 	  sed '/^[a-z_]*=/d' heaptally.pc; } \
 	  >'$(DESTDIR)$(pkgconfigdir)/heaptally.pc'
-	{ printf 'set(%s [==[%s]==])\n' _HEAPTALLY_LIB '$(libdir)' \
-		_HEAPTALLY_INCLUDE '$(includedir)' && \
+	{ printf 'set(%s [==[%s]==])\n' _heaptally_lib '$(libdir)' \
+		_heaptally_include '$(includedir)' && \
 	  cat packaging/heaptally-config.cmake; } \
 	  >'$(DESTDIR)$(cmakedir)/heaptally-config.cmake'

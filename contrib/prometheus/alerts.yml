@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Example alerts, which docs/prometheus.md describes. Tune the thresholds, and
+# Example alerts, which docs/formats.md describes. Tune the thresholds, and
 # then run: promtool test rules alerts-test.yml
 groups:
   - name: heaptally

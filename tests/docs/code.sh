@@ -57,7 +57,7 @@ unused() {
 	done
 }
 
-rows() { grep -E '^(#|mapped|purpose) ' | tr -s ' '; }
+rows() { grep -E '^(#|mapped|purpose|limit) '; }
 has_census() { [[ $(pkg-config --cflags heaptally) != *NO_CENSUS* ]]; }
 
 if harness collector; then
@@ -85,11 +85,6 @@ if harness allocator; then
 		'^  mine: 25.00% utilization'
 fi
 
-if harness readme; then
-	is "the README's table is what its code prints" "$(./readme | rows)" \
-		"$(cat "$tmp"/blocks/README.md/*.text | rows)"
-fi
-
 if harness sqlite; then
 	: >app.db
 	like "the connection is counted" "$(./sqlite)" '^purpose +heap +open +[1-9]'
@@ -104,10 +99,14 @@ for block in $(written "$tmp/blocks" c); do
 	build "$name" "$block" || continue
 	program=./${name//[\/:]/-}
 	case $name in
+	README.md:*)
+		is "the README shows what its code prints" "$("$program" 2>&1 | rows)" \
+			"$(cat "$tmp"/blocks/README.md/*.text | rows)"
+		;;
 	docs/recording.md:*)
 		like "$name prints the history" "$("$program" gc.htr)" '^[0-9]+ objects 10 '
 		;;
-	docs/lua.md:*)
+	docs/hosts.md:*)
 		ok "$name runs" "$program" script.lua
 		like "$name counts the script's string" "$("$heaptally" cat app.htr 2>&1)" \
 			'^purpose +lua +string +0 +- +[0-9]{7} '

@@ -146,7 +146,7 @@ none "no block is in a language that these tests overlook" \
 
 # planted LANGUAGE LINE...
 planted() { printf '%s\n' "${@:2}" >"$tmp/bad.$1" && play "$tmp/bad.$1"; }
-set_scene "$tmp/blocks/docs/pages.md"
+set_scene "$tmp/blocks/docs/census.md"
 fails "an unknown flag, in a list" 'status 2' planted sh 'heaptally cat --gone app.htr && echo' 'echo'
 fails "a program off the list" 'rm: command not found' planted sh 'rm app.htr'
 fails "output that has changed" 'not printed: served 9 of 10 queries' \

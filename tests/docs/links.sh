@@ -60,6 +60,19 @@ unknown_names() {
 	done
 }
 
+# Paths in the source tree, as the map and the guide for contributors name them.
+# shellcheck disable=SC2016
+missing_files() {
+	local page path
+	for page in $(pages "$1"); do
+		grep -oE '`(include|lib|purposes|stats|export|sampler|tools|hosts|tests|stress|scripts|docs)/[a-z0-9_./-]*`' \
+			"$1/$page" | tr -d '`' | grep -Ev '^lib/(lib|cmake|pkgconfig)|torture/torture|step/step' |
+			while read -r path; do
+				[[ -e $top_srcdir/$path ]] || echo "$page: no $path"
+			done
+	done
+}
+
 # undocumented ROOT PAGE PREFIX WORD...: each needs a mention that starts so.
 undocumented() {
 	local word
@@ -75,7 +88,7 @@ keys() {
 }
 
 commands() { "$heaptally" --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p'; }
-formats() { sed -n 's/^FORMAT(\(.*\))/\1/p' "$top_srcdir/tools/export/formats.def"; }
+formats() { "$heaptally" export --help | awk 'listing { print $1 } /^Formats:/ { listing = 1 }'; }
 hosts() { sed -n 's/^HOST("\([a-z]*\)".*/\1/p' "$top_srcdir/tools/run/hosts.def"; }
 
 flags() {
@@ -106,6 +119,7 @@ omissions() {
 ok "every link and anchor resolves" silent broken_links "$top_srcdir"
 ok "every page is linked to" silent orphans "$top_srcdir"
 ok "every function and constant exists" silent unknown_names "$top_srcdir"
+ok "and every file" silent missing_files "$top_srcdir"
 ok "every option, command, format and host is there" silent omissions "$top_srcdir"
 ok "and every flag" silent missing_flags "$top_srcdir"
 
@@ -115,11 +129,13 @@ cp "$top_srcdir"/docs/{options,command,formats,run}.md "$bad/docs"
 chmod u+w "$bad"/docs/*
 # shellcheck disable=SC2016
 sed -i '/^| `history=/d; /^| \[`clean/d; s/^| `seed=/| `sead=/' "$bad"/docs/*.md
-echo '[a](gone.md) [b](run.md#gone) htally_gone()' >"$bad/docs/lone.md"
+# shellcheck disable=SC2016
+echo '[a](gone.md) [b](run.md#gone) htally_gone() `lib/gone.c`' >"$bad/docs/lone.md"
 fails "a missing file" 'lone.md: no file docs/gone.md' silent broken_links "$bad"
 fails "a missing heading" 'lone.md: no heading #gone' silent broken_links "$bad"
 fails "a page with no link to it" 'no link to docs/lone.md' silent orphans "$bad"
 fails "an unknown function" 'no htally_gone$' silent unknown_names "$bad"
+fails "a file that has moved" 'no lib/gone.c' silent missing_files "$bad"
 fails "a missing option" 'options.md lacks history' silent omissions "$bad"
 fails "a missing command" 'command.md lacks clean' silent omissions "$bad"
 fails "a missing flag" 'no page has --lifetimes' silent missing_flags "$bad"

@@ -6,7 +6,6 @@ EXTRA_DIST += \
 	tests/docs/collector.c.in \
 	tests/docs/manual.bash \
 	tests/docs/not-run.txt \
-	tests/docs/readme.c.in \
 	tests/docs/scene.bash \
 	tests/docs/shape.awk \
 	tests/docs/sqlite.c.in

@@ -5,7 +5,7 @@
 # pages ROOT: every Markdown page under a source tree, relative to it.
 pages() {
 	local page
-	for page in "$1"/{README.md,docs/*.md,examples/README.md}; do
+	for page in "$1"/{README.md,CONTRIBUTING.md,docs/*.md,examples/README.md}; do
 		[[ ! -f $page ]] || echo "${page#"$1"/}"
 	done
 }

@@ -101,7 +101,7 @@ ok "a lone snapshot with every figure: promtool has no complaint" \
 	lint figures.prom
 awk '$2 == "TYPE" { print $3 }' plain.prom figures.prom | sort -u >families
 undocumented=$(while read -r name; do
-	grep -qF "\`${name#heaptally_}\`" "$top_srcdir/docs/prometheus.md" ||
+	grep -qF "\`${name#heaptally_}\`" "$top_srcdir/docs/formats.md" ||
 		echo "$name"
 done <families)
 none "the manual has every metric" "$undocumented"

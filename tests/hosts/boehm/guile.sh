@@ -53,7 +53,7 @@ for expected in pair:16 string:32 stringbuf:48 flonum:16 bytevector:64 \
 done
 
 # The threads' stacks must stay small: Guile 3.0.8 can crash by itself if one
-# grows while another thread collects. See docs/boehm.md.
+# grows while another thread collects. See docs/hosts.md.
 boehm sample-bytes=8K,budget=off,census=every "${guile[@]}" -c '
 (use-modules (ice-9 threads))
 (define (add list sum)

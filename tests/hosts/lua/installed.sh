@@ -9,7 +9,7 @@ if [[ ! -f $prefix/lib/pkgconfig/heaptally-lua.pc ]]; then
 	tap_done
 fi
 # shellcheck disable=SC2016 # these are Markdown's backquotes
-sed -n '/^```c$/,/^```$/{/^```/!p}' "$top_srcdir/docs/lua.md" >app.c
+sed -n '/^## Lua/,$ {/^```c$/,/^```$/{/^```/!p}}' "$top_srcdir/docs/hosts.md" >app.c
 read -ra words < <(pkg-config --cflags --libs heaptally-lua)
 ok "it builds with heaptally-lua.pc" cc app.c "${words[@]}" -o app
 echo 'big = ("x"):rep(1000000) os.exit()' >script.lua
