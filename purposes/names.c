@@ -114,10 +114,9 @@ static __cold uint32_t *slot_locked(const struct htally_names *names,
 	}
 }
 
-static struct htally_entry *entry_in(const struct htally_names *names,
-				     const uint32_t *slot)
+static bool taken(const struct htally_names *names, const uint32_t *slot)
 {
-	return *slot - 1 < names->count ? &names->entries[*slot - 1] : NULL;
+	return *slot - 1 < names->count;
 }
 
 static __cold struct htally_entry *append_locked(struct htally_names *names,
@@ -162,7 +161,7 @@ static __cold int add(struct htally_names *names, struct htally_name *name,
 
 	htally_lock(names->counters->region->process);
 	slot = slot_locked(names, name);
-	if (entry_in(names, slot)) {
+	if (taken(names, slot)) {
 		ret = -EEXIST;
 	} else if (names->room[name->kind]) {
 		names->room[name->kind]--;
@@ -265,7 +264,8 @@ static __cold struct htally_entry *make_unknown(struct htally_entry *space)
 	memcpy(name.text, unknown_name, sizeof(unknown_name));
 	htally_lock(names->counters->region->process);
 	slot = slot_locked(names, &name);
-	entry = entry_in(names, slot) ?: append_locked(names, &name, slot);
+	entry = taken(names, slot) ? &names->entries[*slot - 1] :
+				     append_locked(names, &name, slot);
 	htally_unlock(names->counters->region->process);
 	/*
 	 * [unknown] Pairs with htally_purpose_unknown(), which takes no lock

@@ -46,9 +46,7 @@ static bool must_give_up_locked(const struct htally_process *process,
 {
 	const struct htally_waiter *at = self;
 
-	/*
-	 * No more steps than waiters: the waits may lead into others' circle.
-	 */
+	/* One step per waiter at most: the waits may circle without us. */
 	for (const struct htally_waiter *step = process->waiters; step;
 	     step = step->next) {
 		const struct htally_waiter *next =
@@ -100,11 +98,8 @@ static enum htally_wait wait_listed(struct htally_process *process,
 			nanosleep(&nap, NULL);
 		htally_lock(process);
 	}
-	/*
-	 * With the verdict, under one lock: or two in a circle could both give
-	 * up.
-	 */
-	while (*link != self)
+	/* Still under the lock, or two in a circle could both give up. */
+	while (*link != self) /* NOLINT(*NullDereference): it is listed */
 		link = &(*link)->next;
 	*link = self->next;
 	htally_unlock(process);

@@ -13,8 +13,8 @@ static int no_such_word(const struct htally_option *option, const char *value,
 	char buf[128];
 
 	htally_text_to_buffer(&list, buf, sizeof(buf));
-	for (const struct htally_option_word *word = option->words; *word->text;
-	     word++) {
+	for (const struct htally_option_word *word = option->words;
+	     word && *word->text; word++) {
 		htally_text_str(&list, list.total ? ", " : "");
 		htally_text_str(&list, word->text);
 	}

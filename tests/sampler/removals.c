@@ -107,7 +107,7 @@ static void *play(void *arg)
 static const char *circle(const char *kinds, bool shared, bool aside)
 {
 	static char outcomes[PLAYERS_MAX + 1];
-	pthread_t threads[PLAYERS_MAX];
+	pthread_t threads[PLAYERS_MAX] = { 0 };
 
 	count = strlen(kinds);
 	arrived = 0;

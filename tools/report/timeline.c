@@ -9,16 +9,10 @@
 #define POINTS_MIN 16
 #define CELLS_MAX 500000
 
+/* One for each row of the current snapshot, which has them all; by its id. */
 struct column {
 	double live;
 	double high; /* since the last point */
-};
-
-/* One column for each row of the current snapshot, which has them all. */
-struct table {
-	struct map places; /* numbers the rows' ids */
-	struct column *columns;
-	size_t count;
 };
 
 static double bytes_of(const struct htally_row *row, int64_t units)
@@ -40,54 +34,55 @@ static void put_row(struct htally_json *json, const struct htally_row *row)
 	htally_json_close(json, '}');
 }
 
-static void put_rows(struct htally_json *json, struct table *table,
+static void put_rows(struct htally_json *json, struct map *columns,
 		     const struct htally_snapshot *now)
 {
 	struct htally_row row = { 0 };
 
 	htally_json_open(json, "rows", '[');
 	while (htally_snapshot_next(now, &row)) {
-		if (map_number(&table->places, MAP_KEY(row.id)) < table->count)
+		if (map_find(columns, MAP_KEY(row.id)))
 			continue;
-		table->columns = cli_grow(table->columns, table->count,
-					  sizeof(*table->columns));
-		table->columns[table->count++] = (struct column){ 0 };
+		map_add(columns, MAP_KEY(row.id), sizeof(struct column));
 		put_row(json, &row);
 	}
 	htally_json_close(json, ']');
 }
 
-static void absorb(struct table *table, const struct htally_snapshot *snap)
+static void absorb(struct map *columns, const struct htally_snapshot *snap)
 {
 	struct htally_row row = { 0 };
 
 	while (htally_snapshot_next(snap, &row)) {
-		const struct map_entry *place =
-			map_find(&table->places, MAP_KEY(row.id));
+		struct column *column = map_get(columns, MAP_KEY(row.id));
 		const double high = bytes_of(&row, MAX_OF(row.high, row.live));
 
-		if (!place)
+		if (!column)
 			continue;
-		table->columns[place->number].live = bytes_of(&row, row.live);
-		if (high > table->columns[place->number].high)
-			table->columns[place->number].high = high;
+		column->live = bytes_of(&row, row.live);
+		column->high = MAX_OF(high, column->high);
 	}
 }
 
-static void put_point(struct htally_json *json, struct table *table,
+static void put_point(struct htally_json *json, struct map *columns,
 		      const struct htally_snapshot *snap)
 {
 	htally_json_open(json, NULL, '{');
 	htally_json_u64(json, "ns",
 			htally_snapshot_stat(snap, HTALLY_STAT_TIME_NS));
 	htally_json_open(json, "live", '[');
-	for (size_t i = 0; i < table->count; i++)
-		report_number(json, NULL, table->columns[i].live);
+	for (size_t i = 0; i < columns->count; i++) {
+		const struct column *column = columns->entries[i]->value;
+
+		report_number(json, NULL, column->live);
+	}
 	htally_json_close(json, ']');
 	htally_json_open(json, "high", '[');
-	for (size_t i = 0; i < table->count; i++) {
-		report_number(json, NULL, table->columns[i].high);
-		table->columns[i].high = 0;
+	for (size_t i = 0; i < columns->count; i++) {
+		struct column *column = columns->entries[i]->value;
+
+		report_number(json, NULL, column->high);
+		column->high = 0;
 	}
 	htally_json_close(json, ']');
 	htally_json_close(json, '}');
@@ -106,7 +101,7 @@ static double in_use(const struct htally_snapshot *snap)
 }
 
 /* Of the snapshots from @first to before @end, the fullest is the point. */
-static void put_stretch(struct htally_json *json, struct table *table,
+static void put_stretch(struct htally_json *json, struct map *columns,
 			const struct htally_recording *recording, size_t first,
 			size_t end)
 {
@@ -126,9 +121,9 @@ static void put_stretch(struct htally_json *json, struct table *table,
 		const struct htally_snapshot *snap =
 			htally_recording_history(recording, i);
 
-		absorb(table, snap);
+		absorb(columns, snap);
 		if (i == fullest)
-			put_point(json, table, snap);
+			put_point(json, columns, snap);
 	}
 }
 
@@ -136,22 +131,21 @@ void report_timeline(struct htally_json *json,
 		     const struct htally_recording *recording)
 {
 	const struct htally_snapshot *now = htally_recording_current(recording);
-	struct table table = { 0 };
+	struct map columns = { 0 };
 	size_t count = 0, points, stride;
 
-	put_rows(json, &table, now);
+	put_rows(json, &columns, now);
 	while (htally_recording_history(recording, count))
 		count++;
-	points = MIN_OF(CELLS_MAX / (table.count + 1), (size_t)POINTS_MAX);
+	points = MIN_OF(CELLS_MAX / (columns.count + 1), (size_t)POINTS_MAX);
 	stride = count / MAX_OF(points, (size_t)POINTS_MIN) + 1;
 
 	htally_json_open(json, "points", '[');
 	for (size_t i = 0; i < count; i += stride)
-		put_stretch(json, &table, recording, i,
+		put_stretch(json, &columns, recording, i,
 			    MIN_OF(i + stride, count));
-	absorb(&table, now);
-	put_point(json, &table, now);
+	absorb(&columns, now);
+	put_point(json, &columns, now);
 	htally_json_close(json, ']');
-	map_free(&table.places);
-	free(table.columns);
+	map_free(&columns);
 }
