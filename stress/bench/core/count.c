@@ -129,9 +129,10 @@ static void measure(unsigned int threads, bool hot)
 		LOCAL,
 		PER_CPU,
 		SHARED,
-		NO_RSEQ
+		NO_RSEQ,
+		OFF
 	};
-	struct handles handles, no_rseq;
+	struct handles handles, no_rseq, off;
 	struct htally *tally = set_up(&handles, "", hot);
 	struct htally *atomic_tally = set_up(&no_rseq, "rseq=0", hot);
 	struct bench_case cases[] = {
@@ -140,9 +141,12 @@ static void measure(unsigned int threads, bool hot)
 		[PER_CPU] = { .run = run_per_cpu, .arg = &handles },
 		[SHARED] = { .run = run_shared, .arg = &handles },
 		[NO_RSEQ] = { .run = run_ours, .arg = &no_rseq },
+		[OFF] = { .run = run_ours, .arg = &off },
 	};
 	const struct bench_plan plan = { .threads = threads };
 
+	off = handles;
+	bench_add_purposes(htally_off(), off.purposes, PURPOSES);
 	printf(" %s, %u thread%s%s\n",
 	       hot ? "one hot purpose" : "rotating over 8 purposes", threads,
 	       threads == 1 ? "" : "s",
@@ -159,6 +163,8 @@ static void measure(unsigned int threads, bool hot)
 			      &cases[SHARED], "");
 		bench_compare("count with rseq=0 / per-CPU atomics",
 			      &cases[NO_RSEQ], &cases[PER_CPU], "");
+		bench_compare("count on htally_off() / thread-local adds",
+			      &cases[OFF], &cases[LOCAL], "");
 	}
 	tear_down(tally, &cases[OURS]);
 	tear_down(atomic_tally, &cases[NO_RSEQ]);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A private folder for recordings, and hosts that run in child processes. */
-#ifndef TESTS_RECORDER_SCRATCH_H
-#define TESTS_RECORDER_SCRATCH_H
+#ifndef TESTS_EXPORT_RECORD_SCRATCH_H
+#define TESTS_EXPORT_RECORD_SCRATCH_H
 
 #include "tests/lib/child.h"
 #include "tests/lib/fixture.h"

@@ -4,8 +4,8 @@
  * recording of it can be checked. Each step takes one sample. It adds names as
  * it goes, and its small tables make every ring wrap and the timeline merge.
  */
-#ifndef TESTS_RECORDER_SCRIPT_H
-#define TESTS_RECORDER_SCRIPT_H
+#ifndef TESTS_EXPORT_RECORD_SCRIPT_H
+#define TESTS_EXPORT_RECORD_SCRIPT_H
 
 #include "tests/export/record/scratch.h"
 

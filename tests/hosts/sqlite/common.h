@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the parts of the SQLite adapter's test share. */
-#ifndef TESTS_HOSTS_SQLITE_TEST_H
-#define TESTS_HOSTS_SQLITE_TEST_H
+#ifndef TESTS_HOSTS_SQLITE_COMMON_H
+#define TESTS_HOSTS_SQLITE_COMMON_H
 
 #include <heaptally/sqlite.h>
 

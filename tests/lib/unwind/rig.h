@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* An unwinder with no instance around it, and libgcc's as the truth. */
-#ifndef TESTS_UNWIND_RIG_H
-#define TESTS_UNWIND_RIG_H
+#ifndef TESTS_LIB_UNWIND_RIG_H
+#define TESTS_LIB_UNWIND_RIG_H
 
 #include "lib/unwind/unwind.h"
 #include "tests/lib/fixture.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Functions with every shape of frame, which call each other at random. */
-#ifndef TESTS_UNWIND_SHAPES_H
-#define TESTS_UNWIND_SHAPES_H
+#ifndef TESTS_LIB_UNWIND_SHAPES_H
+#define TESTS_LIB_UNWIND_SHAPES_H
 
 #include "tests/lib/rng.h"
 

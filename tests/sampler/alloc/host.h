@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A make-believe allocator: its addresses are never touched. */
-#ifndef TESTS_SAMPLING_HOST_H
-#define TESTS_SAMPLING_HOST_H
+#ifndef TESTS_SAMPLER_ALLOC_HOST_H
+#define TESTS_SAMPLER_ALLOC_HOST_H
 
 #include "tests/lib/fixture.h"
 #include "tests/lib/rng.h"

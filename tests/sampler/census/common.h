@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the census tests share. */
-#ifndef TESTS_CENSUS_COMMON_H
-#define TESTS_CENSUS_COMMON_H
+#ifndef TESTS_SAMPLER_CENSUS_COMMON_H
+#define TESTS_SAMPLER_CENSUS_COMMON_H
 
 #include <errno.h>
 #include <stdio.h>

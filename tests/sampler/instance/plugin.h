@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What plugin.so, which holds the archive, offers as the symbol "plugin". */
-#ifndef TESTS_CORE_PLUGIN_H
-#define TESTS_CORE_PLUGIN_H
+#ifndef TESTS_SAMPLER_INSTANCE_PLUGIN_H
+#define TESTS_SAMPLER_INSTANCE_PLUGIN_H
 
 #include <stdint.h>
 

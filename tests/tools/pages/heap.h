@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Seeded heaps like Julia's, written as a page profile in several styles. */
-#ifndef TESTS_PAGES_HEAP_H
-#define TESTS_PAGES_HEAP_H
+#ifndef TESTS_TOOLS_PAGES_HEAP_H
+#define TESTS_TOOLS_PAGES_HEAP_H
 
 #include <stdbool.h>
 #include <stdio.h>
