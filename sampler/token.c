@@ -10,11 +10,13 @@
 /* On its thread's stack, and on the process's list while that thread waits. */
 struct htally_waiter {
 	struct htally_waiter *next;
-	uintptr_t thread;
 	const struct htally_token *token;
 	uint64_t generation;
 	const void *callback;
 	bool can_fail;
+	/* Set by the token's holder, for as long as that is waiting too. */
+	const struct htally_waiter *holder;
+	bool elsewhere; /* the holder is not in @callback */
 };
 
 static bool released(const struct htally_waiter *waiter)
@@ -27,17 +29,26 @@ static bool released(const struct htally_waiter *waiter)
 	       load_seq(&waiter->token->generation) != waiter->generation;
 }
 
-/* The holder that @waiter waits for, if that is waiting too; or else NULL. */
-static const struct htally_waiter *
-stopped_holder_locked(const struct htally_process *process,
-		      const struct htally_waiter *waiter)
+/*
+ * Only a holder can say that it is stopped. Others can't tell whether its token
+ * was taken by a signal handler, which goes on above the wait.
+ */
+static void tell_waiters_locked(const struct htally_process *process,
+				const struct htally_waiter *self)
 {
-	const uintptr_t holder = load_relaxed(&waiter->token->holder);
-	const struct htally_waiter *other = process->waiters;
+	for (struct htally_waiter *other = process->waiters; other;
+	     other = other->next)
+		if (htally_token_mine(other->token) && !released(other)) {
+			other->holder = self;
+			other->elsewhere =
+				other->token->running != other->callback;
+		}
+}
 
-	while (other && other->thread != holder)
-		other = other->next;
-	return released(waiter) ? NULL : other;
+/* The higher it is, the less harm the waiter does by giving up. */
+static int rank_of(const struct htally_waiter *waiter)
+{
+	return waiter->elsewhere ? 2 : waiter->can_fail;
 }
 
 /* True if the waits lead back to @self, and it is for @self to give up. */
@@ -49,34 +60,26 @@ static bool must_give_up_locked(const struct htally_process *process,
 	/* One step per waiter at most: the waits may circle without us. */
 	for (const struct htally_waiter *step = process->waiters; step;
 	     step = step->next) {
-		const struct htally_waiter *next =
-			stopped_holder_locked(process, at);
-
-		if (!next || at->token->running != at->callback)
+		at = at->holder;
+		if (!at || rank_of(at) > rank_of(self))
 			return false;
-		if (next == self)
+		if (at == self)
 			return true;
-		if (next->can_fail && !self->can_fail)
-			return false;
-		at = next;
 	}
 	return false;
 }
 
-static __cold bool over_locked(const struct htally_process *process,
-			       const struct htally_waiter *self,
-			       enum htally_wait *how)
+static void unlist_locked(struct htally_process *process,
+			  const struct htally_waiter *self)
 {
-	if (!stopped_holder_locked(process, self)) {
-		*how = HTALLY_WAIT_RELEASED;
-		return released(self);
+	for (struct htally_waiter **link = &process->waiters; *link;) {
+		if ((*link)->holder == self)
+			(*link)->holder = NULL;
+		if (*link == self)
+			*link = self->next;
+		else
+			link = &(*link)->next;
 	}
-	if (self->token->running != self->callback) {
-		*how = HTALLY_WAIT_ELSEWHERE;
-		return true;
-	}
-	*how = HTALLY_WAIT_CIRCLE;
-	return must_give_up_locked(process, self);
 }
 
 /* It polls, since a holder can't make the system call that would wake it. */
@@ -84,13 +87,18 @@ static enum htally_wait wait_listed(struct htally_process *process,
 				    struct htally_waiter *self)
 {
 	const struct timespec nap = { .tv_nsec = NAP_NS };
-	struct htally_waiter **link = &process->waiters;
-	enum htally_wait how;
+	enum htally_wait how = HTALLY_WAIT_RELEASED;
 
 	htally_lock(process);
 	self->next = process->waiters;
 	process->waiters = self;
-	for (uint64_t round = 0; !over_locked(process, self, &how); round++) {
+	for (uint64_t round = 0; !released(self); round++) {
+		tell_waiters_locked(process, self);
+		if (must_give_up_locked(process, self)) {
+			how = self->elsewhere ? HTALLY_WAIT_ELSEWHERE :
+						HTALLY_WAIT_CIRCLE;
+			break;
+		}
 		htally_unlock(process);
 		if (round < YIELDS)
 			sched_yield();
@@ -99,9 +107,7 @@ static enum htally_wait wait_listed(struct htally_process *process,
 		htally_lock(process);
 	}
 	/* Still under the lock, or two in a circle could both give up. */
-	while (*link != self) /* NOLINT(*NullDereference): it is listed */
-		link = &(*link)->next;
-	*link = self->next;
+	unlist_locked(process, self);
 	htally_unlock(process);
 	return how;
 }
@@ -111,7 +117,6 @@ __cold enum htally_wait htally_token_wait(struct htally_process *process,
 					  const void *callback, bool can_fail)
 {
 	struct htally_waiter self = {
-		.thread = htally_thread_id(),
 		.token = token,
 		/*
 		 * [token] Pairs with htally_token_try(). It comes after the

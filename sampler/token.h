@@ -8,11 +8,10 @@
  * then waits for whoever holds the token just then; later holders can't find
  * it.
  *
- * That holder may itself be inside a callback that waits to remove another. It
- * is then known to be stopped, and where, so the first remover need wait only
- * if it is stopped in the very callback that is being removed. If such waits
- * form a circle, one of them must give up: one that can report it, if there is
- * one.
+ * That holder may itself be inside a callback that waits to remove another. If
+ * such waits form a circle, one of them gives up. The first choice is one whose
+ * holder is stopped in some other callback than the one being removed, which
+ * does no harm. The second is one that can report its failure.
  */
 #ifndef HTALLY_SAMPLER_TOKEN_H
 #define HTALLY_SAMPLER_TOKEN_H
@@ -22,11 +21,7 @@
 struct htally_token {
 	uintptr_t holder;    /* a thread id, or 0 */
 	uint64_t generation; /* releases so far */
-	/*
-	 * The callback that the holder is in. Others read it only while it
-	 * waits.
-	 */
-	const void *running;
+	const void *running; /* the callback that the holder is in; its own */
 };
 
 static inline bool htally_token_try(struct htally_token *token)
@@ -61,8 +56,8 @@ static inline bool htally_token_mine(const struct htally_token *token)
 
 enum htally_wait {
 	HTALLY_WAIT_RELEASED,  /* the holder has finished, or there was none */
-	HTALLY_WAIT_ELSEWHERE, /* it is stopped, and not in the callback */
-	HTALLY_WAIT_CIRCLE, /* it is stopped in the callback, waiting for us */
+	HTALLY_WAIT_ELSEWHERE, /* it waits for us, in another callback */
+	HTALLY_WAIT_CIRCLE,    /* it waits for us, in that very callback */
 };
 
 /*

@@ -124,7 +124,9 @@ HTALLY_API int htally_collect_add(struct htally *tally, htally_collect_fn *fn,
  * calls returns while the other callback is still inside its own.
  *
  * Context: Waits for a sample under way on another thread. May be called
- * from any callback, @callback included, but not in a read section.
+ * from any callback, @callback included, but not in a read section. Callbacks
+ * can still deadlock if they remove each other across instances that different
+ * shared objects made.
  */
 HTALLY_API void htally_callback_remove(struct htally_callback *callback);
 

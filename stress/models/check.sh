@@ -59,9 +59,10 @@ check "ring, from outside" NO_RECHECK ODD_TAKEN ENDS_EARLY
 compile callbacks
 check callbacks NO_WAIT WAITS_LOCKED WAITS_SELF REUSE NEXT_CLEARED NO_STATE \
 	LINK_FIRST NO_CAS RUNS_AT_ONCE SECOND_GOES
-compile removals
-check "removals of both kinds" WHOLE_TOKEN NO_CIRCLE NOT_STOPPED ANY_PLACE ANYONE \
-	LATE_UNLIST
+compile removals -DSIGNAL=0
+check "removals of both kinds" NO_CIRCLE ANY_PLACE ANYONE LATE_UNLIST
+compile removals -DSIGNAL=1
+check "removals below a signal handler" TRUSTS_LIST
 compile peaks -DRAISERS=2
 check "peaks, two raisers" ONE_BANK NO_RECHECK CHECKS_FIRST NOTES_LATE \
 	CHOOSES_FIRST

@@ -4,6 +4,8 @@
  * other. Three threads each hold a token, and walk a list of two callbacks. The
  * first samples, and the second has a stack buffer of the same instance. The
  * third has another such buffer, or either kind of token of another instance.
+ * With SIGNAL, the second is left out, and the third removes with no token while
+ * its signal handler takes one.
  *
  * It shows that nobody is left waiting; that a callback is not running, and
  * never starts, once its removal has succeeded; and that of a circle just one
@@ -11,12 +13,11 @@
  */
 #include "fault.pml"
 
-#define FAULT_WHOLE_TOKEN 1 /* a remover always waits for the token's release */
-#define FAULT_NO_CIRCLE 2   /* nobody in a circle gives up */
-#define FAULT_NOT_STOPPED 3 /* it trusts where a running holder is */
-#define FAULT_ANY_PLACE 4   /* it passes a holder stopped in the callback */
-#define FAULT_ANYONE 5	    /* a removal that can't fail gives up first */
-#define FAULT_LATE_UNLIST 6 /* it leaves the list after its verdict */
+#define FAULT_NO_CIRCLE 1   /* nobody in a circle gives up */
+#define FAULT_TRUSTS_LIST 2 /* a holder that is listed is taken to be stopped */
+#define FAULT_ANY_PLACE 3   /* it passes a holder stopped in the callback */
+#define FAULT_ANYONE 4	    /* a removal that would do more harm gives up first */
+#define FAULT_LATE_UNLIST 5 /* it leaves the list after its verdict */
 
 #define THREADS 3
 #define NONE 255
@@ -27,7 +28,9 @@ byte list[THREADS], running[THREADS] = NONE;
 bool held[THREADS];
 /* The waiters. Only a holder of the mutex reads or writes them. */
 byte waits_for[THREADS] = NONE, target[THREADS];
+bool told[THREADS]; /* by its token's holder, that this is waiting too */
 
+bool in_handler; /* the third thread */
 bool allocates[THREADS]; /* by list: its removals can fail */
 bool unlinked[2 * THREADS];
 
@@ -35,62 +38,62 @@ bool unlinked[2 * THREADS];
 bool removed[2 * THREADS], inside[THREADS];
 byte gave_up;
 
-#define CAN_FAIL(thread) allocates[LIST_OF(target[thread])]
-#define STOPPED(token) (held[token] && waits_for[token] != NONE)
+#define NEXT(t) waits_for[t]
+#define RANK(t) (running[NEXT(t)] != target[t] -> 2 : allocates[LIST_OF(target[t])])
+#define TOLD(t) (NEXT(t) != NONE && \
+		 (told[t] || planted(TRUSTS_LIST) && held[NEXT(t)] && NEXT(NEXT(t)) != NONE))
+#define AWAKE (self != 2 || !in_handler)
 
 #define WAITING 0
 #define DONE 1
 #define CIRCLE 2
 
-inline must_give_up_locked()
-{
-	at = self;
-	do
-	:: steps < THREADS && STOPPED(waits_for[at]) &&
-	   running[waits_for[at]] == target[at] ->
-		at = waits_for[at];
-		steps++;
-		others_can = others_can || at != self && CAN_FAIL(at);
-		if
-		:: at == self ->
-			how = (CAN_FAIL(self) || !others_can || planted(ANYONE) -> CIRCLE : WAITING);
-			assert(how == WAITING || CAN_FAIL(self) || !others_can);
-			break
-		:: else
-		fi
-	:: else -> break
-	od;
-	at = 0; steps = 0; others_can = false
-}
-
 /* It blocks where the C code polls, so that a deadlock shows as one. */
-#define ELSEWHERE (running[token] != callback || planted(ANY_PLACE))
-#define PASSES (!planted(WHOLE_TOKEN) && ELSEWHERE && \
-		(STOPPED(token) || planted(NOT_STOPPED)))
-#define BLOCKED(t) (waits_for[t] != NONE && STOPPED(waits_for[t]) && \
-		    running[waits_for[t]] == target[t])
-#define NEXT(t) waits_for[t]
-#define OF_TWO (BLOCKED(self) && BLOCKED(token) && NEXT(token) == self)
-#define OF_THREE (BLOCKED(self) && BLOCKED(token) && NEXT(token) != self && \
-		  BLOCKED(NEXT(token)) && NEXT(NEXT(token)) == self)
-#define MINE(others) (CAN_FAIL(self) || !(others) || planted(ANYONE))
-#define IN_CIRCLE (!planted(NO_CIRCLE) && !planted(WHOLE_TOKEN) && \
-		   (OF_TWO && MINE(CAN_FAIL(token)) || \
-		    OF_THREE && MINE(CAN_FAIL(token) || CAN_FAIL(NEXT(token)))))
+#define TO_TELL(t) (NEXT(t) == self && held[self] && !told[t])
+#define YIELDS_TO(t) (RANK(t) <= RANK(self) || planted(ANYONE))
+#define MUST_GIVE_UP (!planted(NO_CIRCLE) && TOLD(self) && TOLD(token) && YIELDS_TO(token) && \
+		      (NEXT(token) == self || \
+		       TOLD(NEXT(token)) && NEXT(NEXT(token)) == self && YIELDS_TO(NEXT(token))))
+
+inline unlist_locked()
+{
+	for (at : 0 .. 2) {
+		told[at] = told[at] && at != self && NEXT(at) != self
+	};
+	at = 0;
+	target[self] = 0;
+	waits_for[self] = NONE
+}
 
 inline token_wait()
 {
-	d_step { waits_for[self] = token; target[self] = callback; how = WAITING };
-	d_step {
-		!held[token] || PASSES || IN_CIRCLE ->
+	d_step { AWAKE; waits_for[self] = token; target[self] = callback; how = WAITING };
+	do
+	:: d_step {
+		AWAKE && (TO_TELL(0) || TO_TELL(1) || TO_TELL(2)) ->
+		for (at : 0 .. 2) {
+			told[at] = told[at] || TO_TELL(at)
+		};
+		at = 0
+	   }
+	:: d_step {
+		AWAKE && (!held[token] || MUST_GIVE_UP) ->
+		how = (!held[token] || RANK(self) == 2 || planted(ANY_PLACE) -> DONE : CIRCLE);
 		if
-		:: !held[token] || PASSES -> how = DONE
-		:: else -> must_give_up_locked(); assert(how == CIRCLE); gave_up++
+		:: how == CIRCLE ->
+			gave_up++;
+			assert(gave_up == 1 && RANK(token) <= RANK(self));
+			assert(token != 2 || !in_handler)
+		:: else
 		fi;
-		assert(gave_up <= 1);
-		waits_for[self] = (planted(LATE_UNLIST) -> token : NONE)
-	};
-	waits_for[self] = NONE
+		if
+		:: planted(LATE_UNLIST)
+		:: else -> unlist_locked()
+		fi
+	   };
+	   break
+	od;
+	atomic { AWAKE; unlist_locked() }
 }
 
 /* Not of its own list: callbacks.pml has that, and it involves no wait. */
@@ -128,10 +131,14 @@ inline remove()
 
 proctype holder(byte self)
 {
-	byte mine, token, callback, how, at, steps;
-	bool others_can, acted;
+	byte mine, token, callback, how, at;
+	bool acted;
 
-	held[self] = true;
+	d_step {
+		held[self] = true;
+		acted = self == 2 && SIGNAL; /* a handler removes nothing */
+		in_handler = in_handler || acted
+	};
 	for (mine : 2 * list[self] .. 2 * list[self] + 1) {
 		if
 		:: !unlinked[mine] ->
@@ -144,7 +151,15 @@ proctype holder(byte self)
 		:: else
 		fi
 	};
-	held[self] = false
+	atomic { held[self] = false; in_handler = in_handler && self != 2 }
+}
+
+/* What the third thread does below its handler. */
+proctype interrupted(byte self)
+{
+	byte token, callback, how, at;
+
+	remove()
 }
 
 init {
@@ -153,10 +168,16 @@ init {
 		list[1] = 1;
 		allocates[1] = true;
 		if
-		:: list[2] = 1
-		:: list[2] = 2
-		:: list[2] = 2; allocates[2] = true
+		:: !SIGNAL -> list[2] = 1
+		:: !SIGNAL -> list[2] = 2
+		:: !SIGNAL -> list[2] = 2; allocates[2] = true
+		:: else -> list[2] = 2; run interrupted(2)
 		fi;
-		run holder(0); run holder(1); run holder(2)
+		run holder(0);
+		run holder(2);
+		if
+		:: !SIGNAL -> run holder(1)
+		:: else
+		fi
 	}
 }

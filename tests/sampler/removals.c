@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Callbacks of either kind, and of several instances, remove each other. */
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -157,6 +158,61 @@ static void check(const char *kinds, bool shared, bool aside,
 		tap_diag("got %s, not one of: %s", got, wanted);
 }
 
+static void sample_in_handler(int signal)
+{
+	(void)signal;
+	htally_sample(players[1].tally, NULL);
+}
+
+static void *remove_first(void *arg)
+{
+	(void)arg;
+	remove_callback(&players[0]);
+	return NULL;
+}
+
+/* Long enough for a remover that takes us for stopped to return. */
+static void linger(const struct htally_snapshot *snap, void *ctx, void *arg)
+{
+	struct player *player = arg;
+
+	(void)snap;
+	(void)ctx;
+	shared_set(&player->inside, 1);
+	shared_add(&arrived, 1);
+	sleep_us(100000);
+	shared_set(&player->inside, 0);
+}
+
+/* A thread waits for the first player, who waits for that thread's handler. */
+static void handler_above_a_wait(void)
+{
+	struct htally_callback *handle;
+	pthread_t first, waiter;
+
+	count = 2;
+	arrived = 0;
+	enlist(&players[0], fixture_new(NULL, ""), SAMPLE);
+	players[0].victim = &players[1];
+	players[1] = (struct player){ .tally = fixture_new(NULL, ""),
+				      .kind = SAMPLE };
+	tap_require(!htally_callback_add(players[1].tally, 0, linger,
+					 &players[1], &handle));
+	players[1].handle = handle;
+	signal(SIGUSR1, sample_in_handler);
+	first = thread_start(play, &players[0]);
+	shared_await(&arrived, 1);
+	waiter = thread_start(remove_first, NULL);
+	sleep_us(50000);
+	pthread_kill(waiter, SIGUSR1);
+	thread_join(first);
+	thread_join(waiter);
+	tap_ok(!players[0].victim_was_inside,
+	       "a signal handler above a removal is no part of a circle");
+	htally_destroy(players[0].tally);
+	htally_destroy(players[1].tally);
+}
+
 int main(void)
 {
 	/* A deadlock must fail the test, and not hang it. */
@@ -175,5 +231,6 @@ int main(void)
 	check("ssa", false, false, ".E.", "also in a circle of three");
 	check("ss", false, false, "!. .!",
 	      "if none can, just one returns early");
+	handler_above_a_wait();
 	return tap_done();
 }
