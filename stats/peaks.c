@@ -7,6 +7,7 @@
 
 /* Each lost attempt means that another thread raised the word meanwhile. */
 #define RAISE_ATTEMPTS 8
+#define REPEATS_MAX 1
 
 __noinline uint64_t htally_raise(uint64_t *word, uint64_t value, uint64_t *lost)
 {
@@ -18,6 +19,10 @@ __noinline uint64_t htally_raise(uint64_t *word, uint64_t value, uint64_t *lost)
 			break;
 		}
 		htally_delay(HTALLY_DELAY_PEAK);
+		/*
+		 * It is also the release of [peak-choice] and [site-peak], whose
+		 * readers must find what the caller wrote before.
+		 */
 		if (cas_seq(word, &seen, value))
 			break;
 	}
@@ -49,6 +54,28 @@ uint64_t htally_raiser_raise(struct htally_raiser *raiser, uint32_t id,
 				   htally_raise(word, value, peaks->lost);
 }
 
+bool htally_raiser_again(struct htally_raiser *raiser)
+{
+	struct htally_peaks *peaks = raiser->peaks;
+	const uint8_t repeats = raiser->repeats;
+
+	/*
+	 * [peak-raisers] Pairs with free_bank(). Without it our stores could
+	 * land after a reset had found the bank free, and cleared it.
+	 */
+	if (raiser->counted_in)
+		add_seq(&peaks->raisers[raiser->bank], UINT32_MAX);
+	if (!raiser->overtaken)
+		return false;
+	if (repeats == REPEATS_MAX) {
+		add_relaxed(peaks->lost, 1);
+		return false;
+	}
+	*raiser = htally_raiser_start(peaks);
+	raiser->repeats = repeats + 1;
+	return true;
+}
+
 static uint32_t free_bank(const struct htally_peaks *peaks)
 {
 	/*
@@ -62,7 +89,8 @@ static uint32_t free_bank(const struct htally_peaks *peaks)
 	return htally_peaks_bank(peaks);
 }
 
-__cold void htally_peaks_reset(struct htally_peaks *peaks, uint32_t count)
+__cold void htally_peaks_reset(struct htally_peaks *peaks,
+			       const uint32_t *count)
 {
 	/*
 	 * [peak-resets] Pairs with htally_raiser_start(): a raiser that sees
@@ -71,7 +99,8 @@ __cold void htally_peaks_reset(struct htally_peaks *peaks, uint32_t count)
 	const uint64_t number = add_seq(&peaks->resets, 1) + 1;
 	const uint32_t bank = free_bank(peaks);
 
-	for (uint32_t id = 0; id < count; id++)
+	/* Counted only now, or a newer name could keep an old word in @bank. */
+	for (uint32_t id = load_relaxed(count); id--;)
 		store_relaxed(htally_peak_word(peaks, bank, id), 0);
 	store_relaxed(htally_peak_word(peaks, bank, peaks->names), 0);
 	/*

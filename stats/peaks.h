@@ -16,6 +16,9 @@
  * So a late store lands in a bank that nobody reads. As a rule no raiser is in
  * the way, and bank 0 stays in use. If every bank has a stopped raiser, the
  * reset clears the one in use, and counts that as a loss.
+ *
+ * A raiser that finds the number changed can't tell on which side of the reset
+ * it measured. It measures again, and counts a loss if that keeps happening.
  */
 #ifndef HTALLY_STATS_PEAKS_H
 #define HTALLY_STATS_PEAKS_H
@@ -61,6 +64,7 @@ struct htally_raiser {
 	struct htally_peaks *peaks;
 	uint64_t resets;
 	uint32_t bank;
+	uint8_t repeats;
 	bool counted_in;
 	bool overtaken; /* by a reset, so that it stores nothing */
 };
@@ -93,12 +97,13 @@ static inline uint32_t htally_peaks_bank(const struct htally_peaks *peaks)
 	return load_acquire(peaks->choice) % HTALLY_PEAK_BANKS;
 }
 
-/* Call it after measuring: a bank found earlier may have been left since. */
+/* Call it after measuring. */
 static inline void htally_raiser_measured(struct htally_raiser *raiser)
 {
 	/*
-	 * Keeps the measurement's loads first, or its value could go to a bank
-	 * left since.
+	 * [peak-choice] Pairs with htally_peaks_reset(): if we measured what was
+	 * allocated after a reset, we see its choice. Without it we could take
+	 * the bank that it left, find an old, higher peak there, and drop ours.
 	 */
 	fence_acquire();
 	raiser->bank = htally_peaks_bank(raiser->peaks);
@@ -117,20 +122,11 @@ static inline uint64_t *htally_peak_word(const struct htally_peaks *peaks,
 uint64_t htally_raiser_raise(struct htally_raiser *raiser, uint32_t id,
 			     uint64_t value);
 
-static inline void htally_raiser_finish(const struct htally_raiser *raiser)
-{
-	/*
-	 * [peak-raisers] Pairs with free_bank(). Without it our stores could
-	 * land after a reset had found the bank free, and cleared it.
-	 */
-	if (raiser->counted_in)
-		add_seq(&raiser->peaks->raisers[raiser->bank], UINT32_MAX);
-}
+/* Ends the visit. If this is true, another has begun: measure again. */
+bool htally_raiser_again(struct htally_raiser *raiser);
 
-/*
- * Makes the first @count names' peaks, and the profile's, "nothing seen yet".
- */
-void htally_peaks_reset(struct htally_peaks *peaks, uint32_t count);
+/* Makes the profile's peak, and those of *@count names, "nothing seen yet". */
+void htally_peaks_reset(struct htally_peaks *peaks, const uint32_t *count);
 /* The raisers were other threads. */
 void htally_peaks_fork_child(struct htally_peaks *peaks);
 

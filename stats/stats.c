@@ -55,18 +55,16 @@ static inline void raise_high(const struct htally_stats *stats, uint32_t id,
 			     htally_stats_lost(stats));
 }
 
-void htally_stats_take(const struct htally_stats *stats,
-		       struct htally_snapshot *snap, uint32_t count,
-		       uint64_t now)
+static void measure_rows(const struct htally_stats *stats,
+			 struct htally_snapshot *snap,
+			 struct htally_raiser *raiser)
 {
-	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
+	const uint32_t count = snap->count;
 	union htally_marks *marks;
 
-	snap->names = stats->names->table;
-	snap->count = count;
 	htally_snapshot_sum(snap, htally_pass_counters,
 			    (void *)stats->names->counters);
-	htally_raiser_measured(&raiser);
+	htally_raiser_measured(raiser);
 	marks = htally_snapshot_marks(snap);
 	for (uint32_t id = 0; id < count; id++) {
 		const int64_t live = htally_snapshot_live(snap, id);
@@ -74,10 +72,22 @@ void htally_stats_take(const struct htally_stats *stats,
 			load_relaxed(&stats->marks[id].high));
 
 		marks[id].peak = raise_peak(
-			&raiser, id, htally_peak_floor(&snap->names[id], live));
+			raiser, id, htally_peak_floor(&snap->names[id], live));
 		marks[id].high = MAX_OF(high, live);
 	}
-	htally_raiser_finish(&raiser);
+}
+
+void htally_stats_take(const struct htally_stats *stats,
+		       struct htally_snapshot *snap, uint32_t count,
+		       uint64_t now)
+{
+	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
+
+	snap->names = stats->names->table;
+	snap->count = count;
+	do
+		measure_rows(stats, snap, &raiser);
+	while (htally_raiser_again(&raiser));
 	htally_stats_raise(stats, HTALLY_STAT_TIME_NS, now);
 	for (uint32_t i = 0; i < HTALLY_STATS; i++)
 		snap->data->stats[i] = load_relaxed(&stats->values[i]);
@@ -105,6 +115,7 @@ void htally_stats_close_highs(const struct htally_stats *stats,
 
 		if (!load_relaxed(word))
 			continue;
+		/* One step, or a raise between a load and a store would be lost. */
 		high = htally_mark_decode(exchange_seq(word, 0));
 		marks[id].high = MAX_OF(marks[id].high, high);
 	}
@@ -151,28 +162,34 @@ void htally_stats_refresh(const struct htally_stats *stats, uint32_t id)
 	const struct htally_names *names = stats->names;
 	const uint32_t count = htally_names_count(names);
 	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
-	const uint64_t added = sum_row(names, HTALLY_SIDE_ADDED, id, count);
-	const int64_t live =
-		(int64_t)(added -
-			  sum_row(names, HTALLY_SIDE_REMOVED, id, count));
 
-	htally_raiser_measured(&raiser);
-	raise_peak(&raiser, id, htally_peak_floor(&names->table[id], live));
-	htally_raiser_finish(&raiser);
-	raise_high(stats, id, live);
+	do {
+		const uint64_t added =
+			sum_row(names, HTALLY_SIDE_ADDED, id, count);
+		const int64_t live =
+			(int64_t)(added - sum_row(names, HTALLY_SIDE_REMOVED,
+						  id, count));
+
+		htally_raiser_measured(&raiser);
+		raise_peak(&raiser, id,
+			   htally_peak_floor(&names->table[id], live));
+		raise_high(stats, id, live);
+	} while (htally_raiser_again(&raiser));
 }
 
 void htally_stats_reset_peaks(const struct htally_stats *stats)
 {
 	struct htally_raiser raiser;
-	uint64_t sampled;
 
-	htally_peaks_reset(stats->peaks, htally_names_count(stats->names));
+	htally_peaks_reset(stats->peaks, &stats->names->count);
 	for (uint32_t id = htally_names_count(stats->names); id--;)
 		htally_stats_refresh(stats, id);
 	raiser = htally_raiser_start(stats->peaks);
-	sampled = load_relaxed(&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
-	htally_raiser_measured(&raiser);
-	htally_raiser_raise(&raiser, stats->peaks->names, sampled);
-	htally_raiser_finish(&raiser);
+	do {
+		const uint64_t sampled = load_relaxed(
+			&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+
+		htally_raiser_measured(&raiser);
+		htally_raiser_raise(&raiser, stats->peaks->names, sampled);
+	} while (htally_raiser_again(&raiser));
 }

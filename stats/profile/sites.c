@@ -170,19 +170,48 @@ static uint64_t change_live(struct htally_sites *sites, uint32_t site,
 		       change);
 }
 
+/* Starts an epoch for our peak of @live, unless that has been superseded. */
+static void mark_peak(struct htally_sites *sites,
+		      const struct htally_raiser *raiser, uint64_t live,
+		      uint64_t now)
+{
+	const struct htally_peaks *peaks = raiser->peaks;
+	/*
+	 * [site-epoch] Pairs with the next peak's CAS, and with
+	 * htally_sites_start_epoch(). Either the loads below see that peak or
+	 * reset, or our CAS can't follow its epoch. Otherwise we could wake up
+	 * late, and replace its view with the present.
+	 */
+	uint64_t epoch = load_seq(&sites->section->epoch);
+
+	if (load_seq(&peaks->resets) != raiser->resets ||
+	    load_seq(htally_peak_word(peaks, raiser->bank, peaks->names)) !=
+		    live)
+		return;
+	htally_delay(HTALLY_DELAY_SITE_PEAK);
+	/* An epoch that began since the load has our sample in it. */
+	cas_seq(&sites->section->epoch, &epoch, epoch + 1);
+	htally_stats_raise(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, now);
+}
+
 void htally_site_born(struct htally_sites *sites, uint32_t site,
 		      const struct htally_weight *weight, uint64_t now)
 {
-	struct htally_peaks *peaks = sites->stats->peaks;
-	struct htally_raiser raiser = htally_raiser_start(peaks);
-	const uint64_t live = change_live(sites, site, weight, false);
+	const struct htally_stats *stats = sites->stats;
+	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
+	uint64_t live = change_live(sites, site, weight, false);
 
-	htally_raiser_measured(&raiser);
-	/* A raiser counts itself in only for a value above the peak. */
-	if (htally_raiser_raise(&raiser, peaks->names, live) == live &&
-	    raiser.counted_in && !raiser.overtaken)
-		htally_sites_start_epoch(sites, now);
-	htally_raiser_finish(&raiser);
+	for (;;) {
+		htally_raiser_measured(&raiser);
+		htally_raiser_raise(&raiser, stats->peaks->names, live);
+		/* A raiser counts itself in only for a value above the peak. */
+		if (raiser.counted_in)
+			mark_peak(sites, &raiser, live, now);
+		if (!htally_raiser_again(&raiser))
+			return;
+		live = load_relaxed(
+			&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+	}
 }
 
 void htally_site_forget(struct htally_sites *sites, uint32_t site,

@@ -87,7 +87,8 @@ void htally_site_died(struct htally_sites *sites, uint32_t site,
 static inline void htally_sites_start_epoch(struct htally_sites *sites,
 					    uint64_t now)
 {
-	add_relaxed(&sites->section->epoch, 1);
+	/* [site-epoch] Pairs with mark_peak(), or an older peak could follow us. */
+	add_seq(&sites->section->epoch, 1);
 	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, now);
 }
 

@@ -24,6 +24,7 @@ byte peak[BANKS], raisers[BANKS];
 bool lost; /* a loss was counted */
 bool other_resetting;
 
+/* The C code's second visit, once overtaken, is like another raiser's first. */
 inline raise()
 {
 	noted = resets;

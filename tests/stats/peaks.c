@@ -113,7 +113,7 @@ static void child_has_the_bank_in_use(void)
 	htally_destroy(fix.tally);
 }
 
-static char object[2];
+static char object[3];
 
 static void free_sample_and_reset(void)
 {
@@ -141,6 +141,99 @@ static void late_sample(void)
 	tap_eq(htally_snapshot_stat(htally_recording_current(recording),
 				    HTALLY_STAT_PROFILE_PEAK_BYTES),
 	       40, "and is read from the bank in use");
+	htally_recording_close(recording);
+	htally_destroy(fix.tally);
+}
+
+static void reset(void)
+{
+	htally_reset_peaks(fix.tally);
+}
+
+static void reset_and_grow(void)
+{
+	reset();
+	htally_count_alloc(fix.purpose, 1000);
+}
+
+static void measured_after_a_reset(void)
+{
+	set_up();
+	intrude(HTALLY_DELAY_SUM_ADDED, reset_and_grow);
+	tap_require(look() == 1100 && !intruder);
+	htally_count_free(fix.purpose, 1000);
+	tap_eq(look(), 1100, "a snapshot that spans a reset keeps its spike");
+
+	htally_alloc_note(&thread, &object[0], 10, NULL, 0);
+	intrude(HTALLY_DELAY_SITE_PEAK, reset);
+	htally_alloc_note(&thread, &object[1], 5000, NULL, 0);
+	tap_require(!intruder);
+	htally_free_note(fix.tally, &object[1]);
+	tap_eq(fixture_stat(fix.tally, HTALLY_STAT_PROFILE_PEAK_BYTES), 5010,
+	       "and so does an allocation sample");
+	tap_eq(fixture_stat(fix.tally, HTALLY_STAT_PEAKS_LOST), 0,
+	       "with no loss");
+	htally_destroy(fix.tally);
+}
+
+static void keep_resetting(void)
+{
+	reset_and_grow();
+	intruder = keep_resetting;
+}
+
+static void overtaken_again(void)
+{
+	set_up();
+	htally_count_alloc(fix.purpose, 1000);
+	intrude(HTALLY_DELAY_PEAK_BANK, keep_resetting);
+	look();
+	intruder = NULL;
+	tap_eq(fixture_stat(fix.tally, HTALLY_STAT_PEAKS_LOST), 1,
+	       "a snapshot that resets keep overtaking ends, and counts a loss");
+	htally_destroy(fix.tally);
+}
+
+static bool with_reset;
+static enum htally_delay_point last_window;
+
+static void later_peak(void)
+{
+	struct htally_thread other;
+
+	htally_thread_init_bare(&other, fix.tally);
+	htally_free_note(fix.tally, &object[0]);
+	if (with_reset)
+		reset();
+	htally_alloc_note(&other, &object[2], 5000, NULL, 0);
+	htally_free_note(fix.tally, &object[2]);
+}
+
+static void await_last_window(void)
+{
+	intrude(last_window, later_peak);
+}
+
+static void late_epoch(enum htally_delay_point point, bool resets)
+{
+	struct htally_recording *recording;
+	const struct htally_site *site;
+	double view = 0;
+
+	set_up();
+	last_window = point;
+	with_reset = resets;
+	htally_alloc_note(&thread, &object[0], 1000, NULL, 0);
+	intrude(HTALLY_DELAY_PEAK_BANK, await_last_window);
+	htally_alloc_note(&thread, &object[1], 10, NULL, 0);
+	tap_require(!intruder);
+	recording = load("peaks.htr");
+	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++)
+		view += site->bytes[HTALLY_VIEW_PEAK].value;
+	tap_eq((int64_t)view, 5010,
+	       "a sample stopped before its %s leaves a later peak's view%s",
+	       point == HTALLY_DELAY_PEAK ? "store" : "epoch",
+	       resets ? ", across a reset" : "");
 	htally_recording_close(recording);
 	htally_destroy(fix.tally);
 }
@@ -215,6 +308,11 @@ int main(void)
 	late_snapshot(HTALLY_DELAY_PEAK, "before its store");
 	child_has_the_bank_in_use();
 	late_sample();
+	measured_after_a_reset();
+	overtaken_again();
+	late_epoch(HTALLY_DELAY_PEAK, true);
+	late_epoch(HTALLY_DELAY_SITE_PEAK, true);
+	late_epoch(HTALLY_DELAY_SITE_PEAK, false);
 	many_stopped(HTALLY_PEAK_BANKS - 1);
 	many_stopped(HTALLY_PEAK_BANKS);
 	outraced(7);
