@@ -12,6 +12,9 @@
 
 #include "lib/clock.h"
 
+/* Not /proc/self, whose descriptors go when the main thread ends. */
+#define OWN_FDS "/proc/thread-self/fd"
+
 static void block_signals(sigset_t *old)
 {
 	sigset_t all;
@@ -42,7 +45,7 @@ static void open_unnamed(struct htally_draft *draft, mode_t mode)
 	const char first = *leaf;
 
 	/* Naming it later takes /proc. */
-	if (access("/proc/self/fd", X_OK))
+	if (access(OWN_FDS, X_OK))
 		return;
 	*leaf = '\0';
 	draft->unnamed =
@@ -100,11 +103,10 @@ int htally_draft_open(struct htally_draft *draft, const char *path, mode_t mode,
 /* By way of the hidden name, since a link can't replace a file. */
 static int give_name(struct htally_draft *draft)
 {
-	char self[32];
+	char self[sizeof(OWN_FDS) + 12];
 
 	if (!draft->has_hidden_name) {
-		snprintf(self, sizeof(self), "/proc/self/fd/%d",
-			 draft->unnamed);
+		snprintf(self, sizeof(self), OWN_FDS "/%d", draft->unnamed);
 		if (linkat(AT_FDCWD, self, AT_FDCWD, draft->hidden,
 			   AT_SYMLINK_FOLLOW))
 			return -errno;

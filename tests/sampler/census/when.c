@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "tests/lib/mallocs.h"
+#include "tests/lib/threads.h"
 #include "tests/sampler/census/common.h"
 
 /* A letter for each of @count collections: c with a census, . without. */
@@ -128,6 +129,32 @@ static void test_json(void)
 	htally_destroy(tally);
 }
 
+static pthread_t main_thread;
+
+static void *write_once_alone(void *arg)
+{
+	struct htally *tally = host_new(NULL, "");
+
+	pthread_join(main_thread, NULL);
+	sleep_us(20000); /* its descriptors go a little later */
+	_exit(htally_census_request(tally, arg) ||
+	      !htally_census_begin(tally) ||
+	      htally_census_end(tally, NULL, 0) || access(arg, F_OK));
+}
+
+static int end_main_thread(void *arg)
+{
+	main_thread = pthread_self();
+	thread_start(write_once_alone, arg);
+	pthread_exit(NULL);
+}
+
+static void test_no_main_thread(void)
+{
+	tap_eq(child_run(end_main_thread, (void *)scratch("alone.json")), 0,
+	       "a file is written after the main thread has ended");
+}
+
 static void test_bad_paths(void)
 {
 	static char long_path[HTALLY_PATH_SIZE + 1];
@@ -237,6 +264,7 @@ int main(void)
 	test_not_enabled();
 	test_request();
 	test_json();
+	test_no_main_thread();
 	test_bad_paths();
 	test_no_malloc();
 	test_fork();
