@@ -185,6 +185,7 @@ void htally_ring_publish(struct htally_ring *ring, struct htally_slot *slot)
 						&ring->slots[ring->unused++] :
 						rcu_load(ring->entries[index]);
 
+	/* Pairs with an outside reader's check, or it could take half a slot. */
 	ck_sequence_write_end(&slot->header->sequence);
 	slot->position = position;
 	htally_delay(HTALLY_DELAY_RING_FILLED);
@@ -201,6 +202,7 @@ void htally_ring_publish(struct htally_ring *ring, struct htally_slot *slot)
 
 const struct htally_snapshot *htally_ring_latest(struct htally_ring *ring)
 {
+	/* [ring-publish] Or the slot's contents could still be the old ones. */
 	const struct htally_slot *slot = rcu_load(ring->latest);
 
 	return slot ? &slot->snap : NULL;

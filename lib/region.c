@@ -79,8 +79,8 @@ __cold void htally_region_unmap(struct htally_region *region)
 }
 
 /*
- * Backwards, so that what is published last is read last: frees before the
- * allocations that they undo. Zeros are skipped to keep the copy sparse.
+ * Backwards, since what is written later lies higher: so a free is read before
+ * the allocation that it undoes. Zeros are skipped to keep the copy sparse.
  * It races by design with the filling of a spare slot, which no child reads.
  */
 static void __no_tsan copy_words(uint64_t *to, const uint64_t *from,

@@ -21,6 +21,7 @@ static struct htally_event_body begin(const struct htally_gc *gc,
 				      struct htally_gc_pages pages)
 {
 	const uint64_t now = htally_clock_now(gc->clock);
+	/* One step, so that no two calls count the same rise. It orders nothing. */
 	const uint64_t before = exchange_seq(
 		stat_of(gc, HTALLY_STAT_GC_RESERVED_PAGES), pages.reserved);
 
@@ -74,6 +75,7 @@ void htally_gc_note_request(struct htally_gc *gc,
 	}
 	reason = reason ? reason : "";
 	memcpy(event.reason, reason, kept_length(reason));
+	/* The earliest request stands. The word publishes nothing but itself. */
 	cas_seq(&gc->requested, &none, event.time_ns + 1);
 	htally_stats_add(gc->stats, HTALLY_STAT_GC_REQUESTS, 1);
 	keep(gc, &gc->collections, &event);
@@ -97,6 +99,7 @@ static uint64_t rate_since_end(const struct htally_gc *gc, uint64_t now)
 void htally_gc_note_start(struct htally_gc *gc, struct htally_gc_cycle *cycle,
 			  struct htally_gc_pages pages)
 {
+	/* One step, so that each request is answered by just one start. */
 	const uint64_t requested = exchange_seq(&gc->requested, 0);
 	struct htally_event_body event =
 		begin(gc, HTALLY_EVENT_GC_START, pages);

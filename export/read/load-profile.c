@@ -245,20 +245,28 @@ static int load_modules_and_strings(struct htally_loaded_profile *profile,
 				    const struct htally_input *in,
 				    uint64_t last_string)
 {
-	struct htally_module_record *records;
+	struct htally_module_record *records, *first;
 	const size_t count =
 		MIN_OF(htally_input_size(in, HTALLY_SECTION_MODULES) /
 			       sizeof(*records),
 		       HTALLY_MODULES_MAX);
 	int ret;
 
-	records = calloc(count + 1, sizeof(*records));
+	records = calloc(2 * count + 1, sizeof(*records));
 	if (!records)
 		return htally_input_no_memory(in);
-	ret = htally_input_read(in, HTALLY_SECTION_MODULES, 0, records,
+	first = records + count;
+	ret = htally_input_read(in, HTALLY_SECTION_MODULES, 0, first,
 				count * sizeof(*records));
+	/*
+	 * [module-ready] Pairs with the unwinder's store. In the read that found
+	 * a record ready, its other fields could be older, so they are read again.
+	 */
+	if (!ret)
+		ret = htally_input_read(in, HTALLY_SECTION_MODULES, 0, records,
+					count * sizeof(*records));
 	for (size_t i = 0; i < count; i++)
-		if (records[i].ready)
+		if (first[i].ready)
 			last_string = MAX_OF(last_string, records[i].path);
 	if (!ret)
 		ret = load_arena(
@@ -266,7 +274,7 @@ static int load_modules_and_strings(struct htally_loaded_profile *profile,
 			last_string * HTALLY_INTERN_ALIGN +
 				htally_interned_size(HTALLY_STRING_MAX + 1));
 	for (uint32_t i = 0; !ret && i < count; i++)
-		if (records[i].ready)
+		if (first[i].ready)
 			add_module(profile, i + 1, &records[i]);
 	free(records);
 	return ret;
