@@ -26,7 +26,7 @@ struct htally_purpose {
 	 */
 	const uint32_t *gate;
 	void *cells[2];	 /* CPU 0's cell, by side */
-	uint64_t stride; /* bytes to the next CPU's */
+	uint64_t stride; /* bytes to the next CPU's; 0 in htally_off() */
 };
 
 void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
@@ -125,7 +125,8 @@ htally_count_on(struct htally_purpose *purpose, enum htally_side side,
 	}
 	return;
 atomic:
-	htally_count_atomic(purpose, side, units, calls);
+	if (purpose->stride)
+		htally_count_atomic(purpose, side, units, calls);
 }
 
 #undef HTALLY_ADD_BOTH
