@@ -87,10 +87,16 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+layout=`cd "$srcdir" && find include lib purposes stats export sampler \
+	-name '*.h' | sort | xargs cat | cksum | cut -d ' ' -f 1`
+AC_DEFINE_UNQUOTED([HTALLY_LAYOUT_ID], ["$layout"],
+	[Equal in copies of the archive that can use each other's parts.])
+
 dnl What a host links after the archive. It needs liburcu at run time only if it
 dnl reads the ring, also under a compiler that doesn't pass --as-needed itself.
+dnl Not --push-state, which cgo refuses.
 AC_SUBST([HOST_LIBS],
-	["-Wl,--push-state,--as-needed $URCU_LIBS -Wl,--pop-state -pthread -ldl"])
+	["-Wl,--as-needed $URCU_LIBS -Wl,--no-as-needed -pthread -ldl"])
 
 AC_CONFIG_FILES([Makefile
 	heaptally.pc:packaging/heaptally.pc.in

@@ -2,15 +2,13 @@
 /* Printing a snapshot in a format that is known only at run time. */
 #include "export/format/format.h"
 
-#define PRINTER(value, name, arg) [value] = htally_print_##name,
+#define PRINTER(value, name, format)                                           \
+	(format) == (value) ? htally_printer_##name():
 
 htally_printer_fn *htally_printer_of(enum htally_format format)
 {
-	static htally_printer_fn *const printers[] = {
-		HTALLY_FORMATS(PRINTER, HTALLY_FORMAT_SKIPPED, 0)
-	};
-
-	return (size_t)format < ARRAY_SIZE(printers) ? printers[format] : NULL;
+	return HTALLY_FORMATS(PRINTER, HTALLY_FORMAT_SKIPPED, format)
+	NULL;
 }
 
 /* The parentheses keep the macros of the same names away. */

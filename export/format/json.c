@@ -85,8 +85,8 @@ void htally_json_snapshot(struct htally_json *json,
 	put_figures(json, snap);
 }
 
-void htally_print_json(struct htally_text *out,
-		       const struct htally_snapshot *snap)
+static void print_snapshot(struct htally_text *out,
+			   const struct htally_snapshot *snap)
 {
 	struct htally_json json = htally_json_start(out);
 
@@ -94,4 +94,9 @@ void htally_print_json(struct htally_text *out,
 	htally_json_string(&json, "type", "snapshot");
 	htally_json_snapshot(&json, snap);
 	htally_json_end_line(&json);
+}
+
+htally_printer_fn *htally_printer_json(void)
+{
+	return print_snapshot;
 }

@@ -45,8 +45,8 @@ static __cold void put_row(struct htally_text *out,
 	htally_text_str(out, ")\n");
 }
 
-__cold void htally_print_mpl(struct htally_text *out,
-			     const struct htally_snapshot *snap)
+static __cold void print_snapshot(struct htally_text *out,
+				  const struct htally_snapshot *snap)
 {
 	struct htally_row row = { 0 };
 
@@ -62,6 +62,11 @@ __cold void htally_print_mpl(struct htally_text *out,
 	}
 }
 
+htally_printer_fn *htally_printer_mpl(void)
+{
+	return print_snapshot;
+}
+
 /* By their fields, since log-file must not link the reader into every host. */
 static int print_recordings(struct htally_text *out,
 			    const struct htally_recording *const *recordings,
@@ -69,7 +74,7 @@ static int print_recordings(struct htally_text *out,
 {
 	for (size_t i = 0; i < count; i++)
 		for (size_t at = 0; at < recordings[i]->history_count; at++)
-			htally_print_mpl(out, &recordings[i]->history[at]);
+			print_snapshot(out, &recordings[i]->history[at]);
 	return 0;
 }
 

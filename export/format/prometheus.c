@@ -338,10 +338,15 @@ void htally_prom_print(struct htally_text *out,
 		put_figure(&writer, figure);
 }
 
-void htally_print_prometheus(struct htally_text *out,
-			     const struct htally_snapshot *snap)
+static void print_snapshot(struct htally_text *out,
+			   const struct htally_snapshot *snap)
 {
 	const struct htally_prom_source source = { .snap = snap };
 
 	htally_prom_print(out, &source, 1);
+}
+
+htally_printer_fn *htally_printer_prometheus(void)
+{
+	return print_snapshot;
 }

@@ -240,10 +240,15 @@ static __cold void put_snapshot(struct htally_text *out,
 	put_figures(out, snap);
 }
 
-void htally_print_text(struct htally_text *out,
-		       const struct htally_snapshot *snap)
+static void print_snapshot(struct htally_text *out,
+			   const struct htally_snapshot *snap)
 {
 	put_snapshot(out, snap, NULL);
+}
+
+htally_printer_fn *htally_printer_text(void)
+{
+	return print_snapshot;
 }
 
 /* By their fields, since log-file must not link the reader into every host. */

@@ -439,7 +439,8 @@ HTALLY_API int htally_set_sample_bytes(struct htally *tally,
  * @out: receives a handle for htally_alloc_callback_remove(); may be NULL
  *
  * Context: Takes a mutex.
- * Return: 0, -EINVAL, or -ENOSPC if there are 8 already.
+ * Return: 0, -EINVAL, -ENOSPC if there are 8 already, or -ENOTSUP as for
+ * htally_thread_init().
  */
 HTALLY_API int htally_alloc_callback_add(struct htally *tally,
 					 enum htally_stream stream,
@@ -452,8 +453,9 @@ HTALLY_API int htally_alloc_callback_add(struct htally *tally,
  *
  * Context: Waits until it runs on no thread.
  * Return: 0; or -EDEADLK from inside an allocation callback or a walker, or if
- * it is running on a thread that waits to remove the caller's own callback. The
- * handle is then still valid, to be removed from elsewhere.
+ * it is running on a thread that waits to remove the caller's own callback. In
+ * that last case it won't start again. After either, the handle is still valid
+ * and the argument still in use, until it is removed from elsewhere.
  */
 HTALLY_API int
 htally_alloc_callback_remove(struct htally_alloc_callback *callback);

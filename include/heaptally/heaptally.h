@@ -25,10 +25,11 @@
  * and report success. They then need no library, and only standard C99 or
  * C++11. htally_off() is the same choice at run time.
  *
- * A host links only the parts that it calls. An instance can sample
- * allocations, name types or take a census only if the program or shared object
- * that made it links that part. If another one makes those calls, link the
- * first with -Wl,-u,htally_thread_init,-u,htally_census_enable.
+ * A host links only the parts that it calls, and shares them with the libraries
+ * that are loaded with it. If only a plug-in that comes later samples
+ * allocations, names types or takes a census, link the module that calls
+ * htally_new() with -Wl,-u,htally_thread_init,-u,htally_census_enable. That
+ * module must stay loaded for as long as its instances last.
  *
  * A program written for one version builds and works with later ones of the
  * same major number. Inline functions know the library's layout, so compile

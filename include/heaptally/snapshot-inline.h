@@ -13,7 +13,8 @@ HTALLY_BEGIN_DECLS
 /*
  * Each format is registered here and nowhere else. It defines the struct
  * htally_export_NAME of export/format/format.h and, if it can print a lone
- * snapshot, the function htally_print_NAME().
+ * snapshot, htally_printer_NAME(). That is a call, since a program can't always
+ * take the address of a shared object's protected function.
  */
 /* clang-format off */
 #define HTALLY_FORMATS(SNAPSHOTS_TOO, RECORDINGS_ONLY, arg) \
@@ -30,8 +31,7 @@ typedef void htally_printer_fn(struct htally_text *out,
 			       const struct htally_snapshot *snap);
 
 #define HTALLY_PRINTER_DECLARED(value, name, arg)                              \
-	void htally_print_##name(struct htally_text *out,                      \
-				 const struct htally_snapshot *snap);
+	htally_printer_fn *htally_printer_##name(void);
 HTALLY_FORMATS(HTALLY_PRINTER_DECLARED, HTALLY_FORMAT_SKIPPED, 0)
 
 /* NULL if @format has none. A call to this links them all. */
@@ -42,22 +42,41 @@ ssize_t htally_snapshot_format_by(const struct htally_snapshot *snap,
 int htally_snapshot_write_by(const struct htally_snapshot *snap,
 			     htally_printer_fn *printer, int fd);
 
-/*
- * Macros, since at -O0 no inline function sees that its argument is constant.
- * Each evaluates its arguments once, and the functions are there as well.
- */
 /* clang-format off */
 #define HTALLY_PRINTER_IF(value, name, format) \
 	__builtin_constant_p(format) && (format) == (value) ? \
-		&htally_print_##name :
+		htally_printer_##name() :
 #define HTALLY_PRINTER(format) \
 	(HTALLY_FORMATS(HTALLY_PRINTER_IF, HTALLY_FORMAT_SKIPPED, format) \
 		htally_printer_of(format))
 /* clang-format on */
+
+#ifndef __cplusplus
+/*
+ * Macros, since at -O0 no inline function sees that its argument is constant.
+ * Each evaluates its arguments once, and the functions are there as well.
+ */
 #define htally_snapshot_format(snap, format, ...)                              \
 	htally_snapshot_format_by(snap, HTALLY_PRINTER(format), __VA_ARGS__)
 #define htally_snapshot_write(snap, format, ...)                               \
 	htally_snapshot_write_by(snap, HTALLY_PRINTER(format), __VA_ARGS__)
+#else
+/* Not macros, which would split an argument at a template's comma. */
+extern inline __attribute__((__gnu_inline__, __always_inline__)) ssize_t
+htally_snapshot_format(const struct htally_snapshot *snap,
+		       enum htally_format format, char *buf, size_t size)
+{
+	return htally_snapshot_format_by(snap, HTALLY_PRINTER(format), buf,
+					 size);
+}
+
+extern inline __attribute__((__gnu_inline__, __always_inline__)) int
+htally_snapshot_write(const struct htally_snapshot *snap,
+		      enum htally_format format, int fd)
+{
+	return htally_snapshot_write_by(snap, HTALLY_PRINTER(format), fd);
+}
+#endif
 
 HTALLY_END_DECLS
 

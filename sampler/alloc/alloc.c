@@ -103,7 +103,7 @@ static void tear_down(struct htally *tally)
 }
 
 /* A host that samples must set a thread up, below, and so links this. */
-const struct htally_part htally_alloc_part = {
+__exported const struct htally_part htally_alloc_part = {
 	.needs = &htally_strings_part,
 	.plan = plan,
 	.set_up = set_up,
@@ -161,6 +161,8 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
 			*out = tally->alloc.callbacks;
 		return 0;
 	}
+	if (!tally->alloc.frames)
+		return -ENOTSUP;
 	htally_lock(tally->region.process);
 	for (uint32_t i = 0; ret && i < HTALLY_ALLOC_CALLBACKS; i++) {
 		struct htally_alloc_callback *slot = &tally->alloc.callbacks[i];

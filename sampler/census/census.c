@@ -61,7 +61,7 @@ static void tear_down(struct htally *tally)
 }
 
 /* A host that takes censuses must enable them, below, and so links this. */
-const struct htally_part htally_census_part = {
+__exported const struct htally_part htally_census_part = {
 	.needs = &htally_strings_part,
 	.plan = plan,
 	.set_up = set_up,
@@ -163,6 +163,7 @@ bool(htally_census_exiting)(struct htally *tally)
 static bool take_requests(struct htally_census_state *census)
 {
 	uint32_t state = HTALLY_CENSUS_PATH_READY;
+	/* [census-path] Pairs with htally_census_request(), or we could miss its path. */
 	const bool requested = exchange_seq(&census->requested, false);
 	struct htally_letter letter;
 
@@ -192,6 +193,7 @@ bool htally_census_start(struct htally *tally, enum htally_census_phase phase,
 	    !cas_seq(&census->phase, &idle, HTALLY_CENSUS_STARTING))
 		return false;
 	if (!take_requests(census) && !due) {
+		/* [census-phase] Or the next start's ticket could be overwritten by ours. */
 		store_release(&census->phase, HTALLY_CENSUS_IDLE);
 		return false;
 	}

@@ -2,30 +2,15 @@
 /* The log-file option, as a part of an instance. */
 #include "sampler/instance/instance.h"
 
-/*
- * With the address of a protected function, ld before 2.40 makes no shared
- * object.
- */
-static void print_text(struct htally_text *out,
-		       const struct htally_snapshot *snap)
-{
-	htally_print_text(out, snap);
-}
-
-static void print_mpl(struct htally_text *out,
-		      const struct htally_snapshot *snap)
-{
-	htally_print_mpl(out, snap);
-}
-
 static __cold int set_up(struct htally *tally, const struct htally_opts *opts,
 			 const struct htally_error *error)
 {
-	return htally_log_open(
-		&tally->log, opts->log_file,
-		tally->record.automatic ? "" : opts->record,
-		opts->log_format == HTALLY_LOG_TEXT ? print_text : print_mpl,
-		error);
+	return htally_log_open(&tally->log, opts->log_file,
+			       tally->record.automatic ? "" : opts->record,
+			       opts->log_format == HTALLY_LOG_TEXT ?
+				       htally_printer_text() :
+				       htally_printer_mpl(),
+			       error);
 }
 
 static void close_log(struct htally *tally)

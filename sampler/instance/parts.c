@@ -3,14 +3,10 @@
 
 #include "sampler/instance/instance.h"
 
-/* Hidden, so that another shared object's copy can't stand in. */
-#define OPTIONAL(name)                                                         \
-	extern const struct htally_part name                                   \
-		__attribute__((weak, visibility("hidden")))
-
-OPTIONAL(htally_strings_part);
-OPTIONAL(htally_alloc_part);
-OPTIONAL(htally_census_part);
+/* Not hidden: gold would then resolve an absent one to the module's base. */
+extern const struct htally_part htally_strings_part __attribute__((weak));
+extern const struct htally_part htally_alloc_part __attribute__((weak));
+extern const struct htally_part htally_census_part __attribute__((weak));
 
 /*
  * In the order of set-up; NULL where a part is not linked. The others are

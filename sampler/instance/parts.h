@@ -5,13 +5,16 @@
  *
  * An optional part is reached only by a weak reference, and is defined beside
  * a function that each of its users must call. So the linker takes it from the
- * archive only for a host that uses it.
+ * archive only for a host that uses it. It is exported too, so that a program
+ * and its libraries need not each link it. Its symbol ends in a checksum of
+ * the headers, since another version's part would not fit this struct htally.
  */
 #ifndef HTALLY_SAMPLER_INSTANCE_PARTS_H
 #define HTALLY_SAMPLER_INSTANCE_PARTS_H
 
 #include <heaptally/instance.h>
 
+#include "config.h"
 #include "lib/error.h"
 
 /* Any hook may be NULL. Those that can fail say why in @error. */
@@ -32,9 +35,15 @@ struct htally_part {
 	void (*tear_down)(struct htally *tally);
 };
 
-extern const struct htally_part htally_events_part, htally_strings_part,
-	htally_alloc_part, htally_census_part, htally_log_part,
+#define HTALLY_OPTIONAL(name) name __asm__(#name "." HTALLY_LAYOUT_ID)
+/* On the definition of an optional part. */
+#define __exported __attribute__((visibility("protected")))
+
+extern const struct htally_part htally_events_part, htally_log_part,
 	htally_recording_part;
+extern const struct htally_part HTALLY_OPTIONAL(htally_strings_part);
+extern const struct htally_part HTALLY_OPTIONAL(htally_alloc_part);
+extern const struct htally_part HTALLY_OPTIONAL(htally_census_part);
 
 int htally_parts_plan(struct htally *tally, const struct htally_opts *opts,
 		      const struct htally_error *error);

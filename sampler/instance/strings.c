@@ -19,7 +19,7 @@ static void tear_down(struct htally *tally)
 	htally_strings_exit(&tally->strings);
 }
 
-const struct htally_part htally_strings_part = {
+__exported const struct htally_part htally_strings_part = {
 	.set_up = set_up,
 	.tear_down = tear_down,
 };

@@ -82,6 +82,15 @@ if have cargo; then
 		$'heaptally is off: nonsense: unknown option\n0'
 fi
 
+if have go; then
+	printf '%s\n' 'package main' '// #cgo pkg-config: heaptally' \
+		'// #include <heaptally/heaptally.h>' 'import "C"' \
+		'func main() { println(C.GoString(C.htally_version())) }' >host.go
+	is "cgo accepts the flags" \
+		"$(GOCACHE=$tmp/go-cache CGO_ENABLED=1 CC=cc go run host.go 2>&1)" \
+		"$(pkg-config --modversion heaptally)"
+fi
+
 # As version control leaves it: configure.ac looks newer than what it made.
 copy_in() {
 	mkdir -p tree/third_party/heaptally &&

@@ -5,12 +5,14 @@
 struct htally *copy_new(void);
 int copy_use(struct htally *tally);
 
+#ifndef ONLY_USES
 struct htally *copy_new(void)
 {
 	struct htally *tally;
 
 	return htally_new(NULL, &tally) ? NULL : tally;
 }
+#endif
 
 /*
  * Counts, and ends the instance. Adds 1 if it sampled, and 2 if it took a
@@ -26,6 +28,7 @@ int copy_use(struct htally *tally)
 	    htally_purpose_add(space, "objects", &purpose))
 		return -1;
 	htally_count_alloc(purpose, 1);
+	htally_snapshot_format(NULL, HTALLY_FORMAT_TEXT, NULL, 0);
 #ifndef ONLY_COUNTS
 	struct htally_allocation object = { &done, 8, purpose,
 					    htally_type(tally, "int"), NULL };

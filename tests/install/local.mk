@@ -12,6 +12,7 @@ script_tests += \
 EXTRA_DIST += \
 	tests/install/api-1.txt \
 	tests/install/api.awk \
+	tests/install/beside.c \
 	tests/install/comdat-main.cc \
 	tests/install/comdat-other.cc \
 	tests/install/comdat.h \

@@ -16,8 +16,8 @@ text() { size "$1" | awk 'NR == 2 { print $1 }'; }
 parts() {
 	nm --defined-only "$1" | awk '
 	BEGIN {
-		split("unwind profile_add census_seal print_json prom_print " \
-		      "pb_begin recording_load rcu_enter print_text", all)
+		split("unwind profile_add census_seal printer_json prom_print " \
+		      "pb_begin recording_load rcu_enter printer_text", all)
 	}
 	{ has[$3] = 1 }
 	END { for (i = 1; i in all; i++) if (("htally_" all[i]) in has) print all[i] }' |
@@ -44,9 +44,9 @@ for compiler in gcc clang; do
 		skip "the size is held on x86-64, with the default CFLAGS"
 	fi
 	is "$compiler: it links no part or format that it doesn't use" \
-		"$(parts counting)" print_text
+		"$(parts counting)" printer_text
 	is "$compiler: a host that samples links the unwinder and the profile" \
-		"$(parts oom)" "unwind profile_add print_text"
+		"$(parts oom)" "unwind profile_add printer_text"
 	none "$compiler: it needs no liburcu" "$(needs counting | grep urcu)"
 	like "$compiler: a host that reads the ring does" "$(needs start)" urcu-mb
 
@@ -63,9 +63,27 @@ done
 sed 's/HTALLY_FORMAT_TEXT/HTALLY_FORMAT_JSON/' counting.c >json.c
 sed 's/HTALLY_FORMAT_TEXT/(enum htally_format)(row.live - 38)/' counting.c >any.c
 cc json.c "${flags[@]}" -o json && cc any.c "${flags[@]}" -o any
-is "a constant format links that one" "$(parts json)" "print_json print_text"
+is "a constant format links that one" "$(parts json)" "printer_json printer_text"
 is "a variable one links them all" "$(parts any)" \
-	"print_json prom_print print_text"
+	"printer_json prom_print printer_text"
 like "the first prints it" "$(./json)" '^\{"type":"snapshot".*"live":40,'
 like "and so does the second" "$(./any)" '^\{"type":"snapshot".*"live":40,'
+
+if have c++; then
+	cat >first.cc <<-'END'
+	#include <heaptally/heaptally.h>
+	template <int, int> const htally_snapshot *none() { return nullptr; }
+	int main()
+	{
+		auto *const write = &htally_snapshot_write;
+		return write(none<0, 0>(), {}, 1) >= 0 ||
+		       htally_snapshot_write(none<1, 2>(), HTALLY_FORMAT_JSON, 1) >= 0;
+	}
+	END
+	sed -e '/write = /d' -e 's/return write.*/return/' first.cc >second.cc
+	c++ first.cc "${flags[@]}" -o first && c++ -O2 second.cc "${flags[@]}" -o second
+	ok "in C++, the calls that print are functions" ./first
+	unlike "and optimized, they link only the format named" "$(parts second)" prom_print
+	like "which is there" "$(parts second)" printer_json
+fi
 tap_done
