@@ -20,7 +20,7 @@ static bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
-static bool push_digit(uint64_t *value, char digit)
+static __cold bool push_digit(uint64_t *value, char digit)
 {
 	if (*value > (INT64_MAX - (uint64_t)(digit - '0')) / 10)
 		return false;
@@ -28,7 +28,7 @@ static bool push_digit(uint64_t *value, char digit)
 	return true;
 }
 
-static const char *parse_decimal(const char *text, struct decimal *out)
+static __cold const char *parse_decimal(const char *text, struct decimal *out)
 {
 	*out = (struct decimal){ .divisor = 1 };
 	if (*text == '-')
@@ -64,8 +64,8 @@ static uint64_t gcd(uint64_t a, uint64_t b)
 	return a;
 }
 
-static const char *scale(const struct decimal *number, uint64_t factor,
-			 uint64_t *out)
+static __cold const char *scale(const struct decimal *number, uint64_t factor,
+				uint64_t *out)
 {
 	const uint64_t common = gcd(factor, number->divisor);
 	const uint64_t divisor = number->divisor / common;

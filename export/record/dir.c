@@ -9,7 +9,7 @@
 
 #include "export/record/record.h"
 
-static const char *chosen_dir(void)
+static __cold const char *chosen_dir(void)
 {
 	const char *chosen = secure_getenv("HEAPTALLY_DIR");
 
@@ -37,8 +37,8 @@ __cold int htally_recording_dir(char *buf, size_t size)
 	return 0;
 }
 
-static int check_private(int dir, const char *path,
-			 const struct htally_error *error)
+static __cold int check_private(int dir, const char *path,
+				const struct htally_error *error)
 {
 	struct stat info;
 

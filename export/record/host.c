@@ -44,7 +44,7 @@ __cold void htally_host_plan(struct htally_region *region)
 }
 
 /* The name in the second field may hold spaces and parentheses. */
-static const char *stat_field(const char *line, uint32_t number)
+static __cold const char *stat_field(const char *line, uint32_t number)
 {
 	const char *field = strrchr(line, ')');
 
@@ -57,7 +57,7 @@ static const char *stat_field(const char *line, uint32_t number)
  * By way of the main thread, whose figures are the same: qemu-user makes up a
  * process's own stat file, with a start time that nobody else would see.
  */
-static struct process read_process(const char *folder, uint32_t pid)
+static __cold struct process read_process(const char *folder, uint32_t pid)
 {
 	char path[64], line[1024];
 	char state;
@@ -75,7 +75,7 @@ static struct process read_process(const char *folder, uint32_t pid)
 	};
 }
 
-static void identify_self(struct htally_identity *identity)
+static __cold void identify_self(struct htally_identity *identity)
 {
 	const struct process self =
 		read_process("/proc/self", (uint32_t)getpid());
@@ -142,7 +142,7 @@ __cold int htally_host_lock_replacing(int fd)
 	return fcntl(fd, F_OFD_SETLK, &lock) ? -errno : 0;
 }
 
-static bool locked(int fd)
+static __cold bool locked(int fd)
 {
 	struct flock lock = { .l_type = F_RDLCK, .l_len = 1 };
 
@@ -150,7 +150,7 @@ static bool locked(int fd)
 }
 
 /* SIGKILL stays pending while the kernel takes the process apart. */
-static bool sigkill_pending(uint32_t pid)
+static __cold bool sigkill_pending(uint32_t pid)
 {
 	static const char key[] = "\nShdPnd:";
 	char path[32], status[4096];
@@ -167,7 +167,7 @@ static bool sigkill_pending(uint32_t pid)
  * The lock can outlast the host: for seconds while a large heap is unmapped, or
  * in a child that bypassed the fork handlers.
  */
-static bool known_gone(const struct htally_host_section *host)
+static __cold bool known_gone(const struct htally_host_section *host)
 {
 	const struct htally_identity *recorded = &host->identity;
 	struct htally_identity here;

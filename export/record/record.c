@@ -60,8 +60,8 @@ static __cold int set_path(struct htally_record *record,
 	return 0;
 }
 
-static int open_dir(struct htally_record *record, const char *option,
-		    const struct htally_error *error)
+static __cold int open_dir(struct htally_record *record, const char *option,
+			   const struct htally_error *error)
 {
 	char path[HTALLY_PATH_SIZE];
 	int dir, ret;
@@ -88,7 +88,7 @@ static int open_dir(struct htally_record *record, const char *option,
 }
 
 /* All blocks now: a full disk is an error here, and no SIGBUS later. */
-static int reserve(int fd, size_t size)
+static __cold int reserve(int fd, size_t size)
 {
 	struct rlimit limit;
 	int error;
@@ -144,7 +144,7 @@ __cold int htally_record_create(struct htally_record *record,
  * Unlike rename(), this fails if anything at all has the name. Some file
  * systems lack the flag, and others hard links.
  */
-static int move_to_new(int dir, const char *from, const char *to)
+static __cold int move_to_new(int dir, const char *from, const char *to)
 {
 	if (!syscall(SYS_renameat2, dir, from, dir, to, RENAME_NOREPLACE))
 		return 0;
@@ -156,13 +156,13 @@ static int move_to_new(int dir, const char *from, const char *to)
 	return 0;
 }
 
-static int move_over(int dir, const char *from, const char *to)
+static __cold int move_over(int dir, const char *from, const char *to)
 {
 	return renameat(dir, from, dir, to) ? -errno : 0;
 }
 
-static int publish_auto(struct htally_record *record,
-			const struct htally_host_section *host)
+static __cold int publish_auto(struct htally_record *record,
+			       const struct htally_host_section *host)
 {
 	char name[HTALLY_HOST_NAME_SIZE] = "";
 	int ret = -EEXIST;
@@ -250,7 +250,8 @@ static __cold int open_to_replace(int dir, const char *name, uint32_t *state,
 }
 
 /* A restart after an OOM kill must not destroy the evidence of it. */
-static int keep_previous(struct htally_record *record, struct refusal *refusal)
+static __cold int keep_previous(struct htally_record *record,
+				struct refusal *refusal)
 {
 	char name[NAME_MAX + 1];
 	uint32_t state;
@@ -277,7 +278,7 @@ static int keep_previous(struct htally_record *record, struct refusal *refusal)
 }
 
 /* Returns 1 if the name may be free now. */
-static int replace(struct htally_record *record, struct refusal *refusal)
+static __cold int replace(struct htally_record *record, struct refusal *refusal)
 {
 	uint32_t state = 0;
 	const int old = open_to_replace(record->dir, leaf_of(record), &state,
@@ -294,7 +295,8 @@ static int replace(struct htally_record *record, struct refusal *refusal)
 	return ret;
 }
 
-static int publish_named(struct htally_record *record, struct refusal *refusal)
+static __cold int publish_named(struct htally_record *record,
+				struct refusal *refusal)
 {
 	for (uint32_t i = 0; i < PUBLISH_ATTEMPTS; i++) {
 		int ret = move_to_new(record->dir, record->draft,
@@ -308,7 +310,7 @@ static int publish_named(struct htally_record *record, struct refusal *refusal)
 	return -EBUSY;
 }
 
-static void drop_draft(struct htally_record *record)
+static __cold void drop_draft(struct htally_record *record)
 {
 	if (!*record->draft)
 		return;
@@ -318,9 +320,9 @@ static void drop_draft(struct htally_record *record)
 	record->draft[0] = '\0';
 }
 
-static int explain(const struct htally_record *record, int ret,
-		   const struct refusal *refusal,
-		   const struct htally_error *error)
+static __cold int explain(const struct htally_record *record, int ret,
+			  const struct refusal *refusal,
+			  const struct htally_error *error)
 {
 	const char *context =
 		*refusal->suffix ? "can't keep a crashed host's recording: " :

@@ -178,8 +178,9 @@ __cold int htally_option_refuse(const struct htally_option *option,
 			   option->key, value, option->max);
 }
 
-static int resolve(struct htally_opts *opts, const struct htally_option *option,
-		   const struct htally_error *error)
+static __cold int resolve(struct htally_opts *opts,
+			  const struct htally_option *option,
+			  const struct htally_error *error)
 {
 	uint64_t value;
 

@@ -47,8 +47,9 @@ static int too_long(const struct htally_option *option,
 }
 
 /* With @opts NULL, it only checks. */
-static int set(struct htally_opts *opts, const struct htally_option *option,
-	       const char *value, const struct htally_error *error)
+static __cold int set(struct htally_opts *opts,
+		      const struct htally_option *option, const char *value,
+		      const struct htally_error *error)
 {
 	uint64_t number;
 	const char *why;
@@ -91,7 +92,8 @@ static bool is_space(char c)
 }
 
 /* Copies up to a comma or @stop, trimmed. False if it was cut to fit. */
-static bool read_part(const char **text, char stop, char *buf, size_t size)
+static __cold bool read_part(const char **text, char stop, char *buf,
+			     size_t size)
 {
 	const char *c = *text;
 	size_t len = 0, kept = 0;
@@ -111,8 +113,9 @@ static bool read_part(const char **text, char stop, char *buf, size_t size)
 	return kept < size;
 }
 
-static int parse_item(struct htally_opts *opts, size_t size, const char **text,
-		      const struct htally_error *error)
+static __cold int parse_item(struct htally_opts *opts, size_t size,
+			     const char **text,
+			     const struct htally_error *error)
 {
 	char value[HTALLY_PATH_SIZE] = "";
 	const struct htally_option *option;

@@ -161,6 +161,7 @@ static void check(const char *kinds, bool shared, bool aside,
 static void sample_in_handler(int signal)
 {
 	(void)signal;
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it is wait-free. */
 	htally_sample(players[1].tally, NULL);
 }
 
