@@ -83,7 +83,6 @@ if have c++; then
 	sed -e '/write = /d' -e 's/return write.*/return/' first.cc >second.cc
 	c++ first.cc "${flags[@]}" -o first && c++ -O2 second.cc "${flags[@]}" -o second
 	ok "in C++, the calls that print are functions" ./first
-	unlike "and optimized, they link only the format named" "$(parts second)" prom_print
-	like "which is there" "$(parts second)" printer_json
+	is "and optimized, they link only the format named" "$(parts second)" printer_json
 fi
 tap_done
