@@ -129,14 +129,13 @@ static void test_json(void)
 	htally_destroy(tally);
 }
 
-static pthread_t main_thread;
-
 static void *write_once_alone(void *arg)
 {
 	struct htally *tally = host_new(NULL, "");
 
-	pthread_join(main_thread, NULL);
-	sleep_us(20000); /* its descriptors go a little later */
+	/* Joining the main thread hangs in a child of fork() on musl 1.2.3. */
+	while (!access("/proc/self/fd/1", F_OK))
+		sleep_us(1000);
 	_exit(htally_census_request(tally, arg) ||
 	      !htally_census_begin(tally) ||
 	      htally_census_end(tally, NULL, 0) || access(arg, F_OK));
@@ -144,7 +143,6 @@ static void *write_once_alone(void *arg)
 
 static int end_main_thread(void *arg)
 {
-	main_thread = pthread_self();
 	thread_start(write_once_alone, arg);
 	pthread_exit(NULL);
 }
