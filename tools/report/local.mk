@@ -3,6 +3,7 @@
 report_page = \
 	tools/report/page/chart.js \
 	tools/report/page/charts.css \
+	tools/report/page/controls.js \
 	tools/report/page/dom.js \
 	tools/report/page/findings.js \
 	tools/report/page/flame.js \

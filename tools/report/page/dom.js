@@ -79,49 +79,6 @@ function absent(lack, advice) {
 }
 
 /**
- * @param {Child} label
- * @param {() => void} action
- * @param {Record<string, string>} attributes
- */
-function button(label, action, attributes = {}) {
-	const element = el('button', { type: 'button', ...attributes }, label);
-
-	element.addEventListener('click', action);
-	return element;
-}
-
-/**
- * Radio buttons that look like one control.
- * @template {string} Value
- * @param {string} name
- * @param {[Value, string][]} options
- * @param {Value} chosen
- * @param {(value: Value) => void} choose
- */
-function choice(name, options, chosen, choose) {
-	return el('div', { class: 'choice', role: 'radiogroup', 'aria-label': name },
-		...options.map(([value, label]) => {
-			const input = el('input', { type: 'radio', name, value });
-
-			input.checked = value === chosen;
-			input.addEventListener('change', () => choose(value));
-			return el('label', {}, input, el('span', {}, label));
-		}));
-}
-
-/**
- * @param {string} name
- * @param {string} label
- * @param {(checked: boolean) => void} change
- */
-function checkbox(name, label, change) {
-	const input = el('input', { type: 'checkbox', name });
-
-	input.addEventListener('change', () => change(input.checked));
-	return el('label', { class: 'check' }, input, label);
-}
-
-/**
  * A heading that starts with '>' is over numbers, which align to the right.
  * @param {string} caption
  * @param {string[]} headings

@@ -109,8 +109,7 @@ function typeTable(types, pick) {
 function showMap(section, census) {
 	const types = worstTypes(census);
 	const names = new Map(types.map(type => [type.id, type.name]));
-	const input = el('input', { type: 'search', placeholder: 'Filter by type',
-		'aria-label': 'Filter pages by type', spellcheck: 'false' });
+	const input = searchBox('Filter by type', 'Filter pages by type', () => search());
 	const status = el('output', { class: 'found' }), detail = el('output', { class: 'detail' });
 	const list = el('div', {});
 	const map = new PageMap(page => fill(detail,
@@ -140,7 +139,6 @@ function showMap(section, census) {
 	/** @param {string} order */
 	const sort = order => map.show([...census.pages].sort(PAGE_ORDERS[order]));
 
-	input.addEventListener('input', search);
 	section.append(
 		controls(choice('Order', [['address', 'By address'], ['occupancy', 'By occupancy'],
 			['size', 'By object size']], 'address', sort), input,

@@ -31,8 +31,8 @@ function holderTable(all) {
  * @param {() => Call[]} tree
  */
 function flameSearch(flame, tree) {
-	const input = el('input', { type: 'search', placeholder: 'Search functions, files and types',
-		'aria-label': 'Search the flame graph', spellcheck: 'false' });
+	const input = searchBox('Search functions, files and types', 'Search the flame graph',
+		() => run());
 	const status = el('output', { class: 'found' });
 	let calls = /** @type {Call[]} */ ([]), at = -1;
 	const run = () => {
@@ -49,7 +49,6 @@ function flameSearch(flame, tree) {
 		flame.draw();
 	};
 
-	input.addEventListener('input', run);
 	onKeys(input, { Enter: () => flame.select(calls[at = (at + 1) % (calls.length || 1)]) });
 	return { input, status, run };
 }
