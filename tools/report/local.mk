@@ -18,6 +18,7 @@ report_page = \
 	tools/report/page/pages.js \
 	tools/report/page/pauses.js \
 	tools/report/page/stacks.js \
+	tools/report/page/timeview.js \
 	tools/report/page/tree.js
 
 tools_libcommand_a_SOURCES += \

@@ -5,12 +5,37 @@
 /**
  * @typedef {object} Plot
  * @property {(number | null)[][]} rows time in nanoseconds, then the series
- * @property {number} top the least that the y axis must reach
+ * @property {number[]} ranks by row; the highest in view is described by default
+ * @property {boolean} joined whether lines run from each row to the next
  * @property {object} options for dygraphs
  */
 
-/** @type {TimeChart[]} */
-const timeCharts = [];
+/**
+ * The greatest value drawn in a range, counting where lines cross its edges.
+ * @param {Plot} plot
+ * @param {[number, number]} range
+ */
+function topOf({ rows, joined }, [low, high]) {
+	let top = 0;
+
+	rows.forEach((row, i) => {
+		const ns = row[0] ?? 0, next = joined ? rows[i + 1] : undefined;
+		const nextNs = next?.[0] ?? ns;
+		const crossed = [low, high].filter(edge => ns < edge && edge < nextNs);
+
+		for (let column = 1; column < row.length; column++) {
+			const from = row[column], to = next?.[column] ?? null;
+
+			if (from !== null && ns >= low && ns <= high)
+				top = Math.max(top, from);
+			if (from === null || to === null)
+				continue;
+			for (const edge of crossed)
+				top = Math.max(top, from + (to - from) * (edge - ns) / (nextNs - ns));
+		}
+	});
+	return top;
+}
 
 /**
  * Makes a dygraphs ticker whose steps are round in the unit that is shown.
@@ -34,60 +59,102 @@ function roundTicks(units, spacing) {
 	};
 }
 
+/**
+ * A finger can't drag to zoom, and has no keys.
+ * @param {TimeView} view
+ * @param {(factor: number) => void} scale
+ */
+function chartButtons(view, scale) {
+	const earlier = signButton('‹', 'Earlier', () => view.pan(-0.5));
+	const later = signButton('›', 'Later', () => view.pan(0.5));
+	const out = signButton('−', 'Zoom out', () => scale(2));
+	const reset = button('Reset zoom', () => view.reset());
+	const update = () => {
+		earlier.disabled = view.range[0] <= 0;
+		later.disabled = view.range[1] >= view.endNs;
+		out.disabled = reset.disabled = !view.isZoomed;
+	};
+
+	view.listen(update);
+	update();
+	return buttonRow(earlier, later, out, signButton('+', 'Zoom in', () => scale(0.5)), reset);
+}
+
+function chartHint() {
+	return byDevice('Drag to zoom, or use ← → + − Esc.', 'Tap a point, then + to zoom in on it.');
+}
+
 class TimeChart {
 	/**
 	 * @param {string} label
-	 * @param {number} endNs
+	 * @param {TimeView} view
 	 * @param {Units} units of the y axis
-	 * @param {() => Plot} plot
-	 * @param {(row: number) => void} point told the row under the cursor, or -1
+	 * @param {(row: number, chosen: boolean) => void} describe told a row in view, or
+	 *	-1 if there is none, and whether the reader chose it
 	 */
-	constructor(label, endNs, units, plot, point) {
-		this.endNs = Math.max(endNs, 1);
+	constructor(label, view, units, describe) {
+		this.view = view;
 		this.units = units;
-		this.plot = plot;
-		this.point = point;
-		this.row = -1;
-		/** @type {number[]} */
-		this.times = [];
-		/** @type {[number, number]} */
-		this.range = [0, this.endNs];
+		this.describe = describe;
+		/** @type {Plot} */
+		this.plot = { rows: [], ranks: [], joined: false, options: {} };
+		this.hovered = -1;
 		/** @type {Dygraph | undefined} */
 		this.graph = undefined;
 		this.box = el('div', { class: 'chart', tabindex: '0', role: 'application',
 			'aria-label': `${label}. Arrow keys move, plus and minus zoom.` });
-		this.reset = button('Reset zoom', () => this.zoom(0, this.endNs), { disabled: '' });
-		onKeys(this.box, {
-			ArrowLeft: () => this.select(this.row < 0 ? Infinity : this.row - 1),
-			ArrowRight: () => this.select(this.row + 1),
+		this.buttons = chartButtons(view, factor => this.scale(factor));
+		this.listen();
+	}
+
+	listen() {
+		const { box, view } = this;
+
+		onKeys(box, {
+			ArrowLeft: () => this.step(-1),
+			ArrowRight: () => this.step(1),
 			Home: () => this.select(0),
 			End: () => this.select(Infinity),
 			'+': () => this.scale(0.5),
 			'=': () => this.scale(0.5),
 			'-': () => this.scale(2),
-			Escape: () => this.zoom(0, this.endNs),
+			Escape: () => view.reset(),
 		});
+		box.addEventListener('mousemove', event => this.hover(this.rowAt(event)));
+		box.addEventListener('mouseleave', () => this.hover(-1));
 		onThemeChange(() => this.draw());
-		timeCharts.push(this);
+		view.listen(() => {
+			this.hovered = -1;
+			this.draw();
+		});
 	}
 
-	/** The box must be in the document by now. */
-	draw() {
-		const { rows, top, options } = this.plot();
+	/**
+	 * The box must be in the document by now.
+	 * @param {Plot} plot
+	 */
+	show(plot) {
+		this.plot = plot;
+		this.draw();
+	}
 
-		this.times = rows.map(row => row[0] ?? 0);
+	draw() {
+		const { plot, view } = this;
+
 		if (typeof Dygraph === 'undefined') {
+			this.buttons.remove();
 			this.box.replaceWith(absent('No chart.', 'This heaptally was built without ' +
 				'dygraphs. Install `libjs-dygraphs`, then configure and build it again.'));
+			this.point(undefined);
 			return;
 		}
-		const all = { ...this.commonOptions(), ...options,
-			valueRange: [0, Math.max(top, 1) * 1.1] };
+		const all = { ...this.commonOptions(), ...plot.options,
+			valueRange: [0, Math.max(topOf(plot, view.range), 1) * 1.1] };
 
 		if (this.graph)
-			this.graph.updateOptions({ ...all, file: rows });
+			this.graph.updateOptions({ ...all, file: plot.rows });
 		else
-			this.graph = new Dygraph(this.box, rows, all);
+			this.graph = new Dygraph(this.box, plot.rows, all);
 	}
 
 	commonOptions() {
@@ -95,62 +162,114 @@ class TimeChart {
 
 		return {
 			legend: 'never',
-			dateWindow: this.range,
+			dateWindow: [...this.view.range],
 			rightGap: 12,
 			gridLineColor: themeColor('line'),
 			gridLineWidth: 1,
 			axisLineColor: themeColor('faint'),
 			axisLabelFontSize: 12,
+			hideOverlayOnMouseOut: false,
 			axes: {
 				x: { ticker: roundTicks(TIME_UNITS, 64), drawGrid: false },
 				y: { ticker: roundTicks(this.units, 36), axisLabelWidth: 56 },
 			},
-			// Its touch handlers would keep a finger from scrolling the page.
-			interactionModel: { mousedown, willDestroyContextMyself,
-				dblclick: () => this.zoom(0, this.endNs) },
+			// Its touch handlers would keep a finger from scrolling the page, and
+			// with Shift or Alt it would pan without telling the view.
+			interactionModel: { willDestroyContextMyself,
+				/** @type {typeof mousedown} */
+				mousedown: (event, ...rest) =>
+					event.shiftKey || event.altKey ? undefined : mousedown(event, ...rest),
+				dblclick: () => this.view.reset() },
 			/** @type {(low: number, high: number) => void} */
-			zoomCallback: (low, high) => this.zoom(low, high),
-			/** @type {(event: Event, x: number, points: unknown, row: number) => void} */
-			highlightCallback: (_event, _x, _points, row) => this.point(this.row = row),
-			unhighlightCallback: () => this.point(this.row = -1),
+			zoomCallback: (low, high) => this.view.show(low, high),
+			/** @type {(event: MouseEvent) => void} */
+			clickCallback: event => this.toggle(this.rowAt(event)),
+			/** @type {(graph: Dygraph) => void} */
+			drawCallback: graph => this.point(graph),
 		};
 	}
 
 	/** @param {number} row */
-	select(row) {
-		const at = clamp(row, 0, this.times.length - 1);
-		const [low, high] = this.range;
-		const shift = this.times[at] - clamp(this.times[at], low, high);
+	timeOf(row) {
+		return this.plot.rows[row][0] ?? 0;
+	}
 
-		if (shift)
-			this.zoom(low + shift, high + shift);
-		this.graph?.setSelection(at);
-		this.point(this.row = at);
+	/**
+	 * The first of the rows in view that score the most, or -1.
+	 * @param {(row: number) => number} score
+	 */
+	best(score) {
+		return this.plot.rows.reduce((best, _, row) => this.view.holds(this.timeOf(row)) &&
+			(best < 0 || score(row) > score(best)) ? row : best, -1);
+	}
+
+	/** @param {MouseEvent} event */
+	rowAt(event) {
+		const ns = this.graph?.toDataXCoord(event.clientX - this.box.getBoundingClientRect().x) ?? 0;
+
+		return this.best(row => -Math.abs(this.timeOf(row) - ns));
+	}
+
+	get selectedRow() {
+		return this.view.selected?.chart === this ? this.view.selected.row : -1;
+	}
+
+	get chosenRow() {
+		return this.hovered < 0 ? this.selectedRow : this.hovered;
+	}
+
+	/** The row that is marked and described. Keys and buttons start from it. */
+	get shownRow() {
+		return this.chosenRow < 0 ? this.best(row => this.plot.ranks[row]) : this.chosenRow;
+	}
+
+	/** @param {Dygraph | undefined} graph */
+	point(graph) {
+		const row = this.shownRow;
+
+		// dygraphs would not mark the same row again after it has redrawn.
+		graph?.clearSelection();
+		graph?.setSelection(row);
+		this.describe(row, this.chosenRow >= 0);
+	}
+
+	/** @param {number} row */
+	hover(row) {
+		this.hovered = row;
+		this.point(this.graph);
+	}
+
+	/** @param {number} row @returns {Picked} */
+	picked(row) {
+		return { chart: this, row, ns: this.timeOf(row) };
+	}
+
+	/** @param {number} row */
+	select(row) {
+		this.view.select(this.picked(clamp(row, 0, this.plot.rows.length - 1)));
+	}
+
+	/** @param {number} row */
+	toggle(row) {
+		this.view.select(row < 0 || row === this.selectedRow ? null : this.picked(row));
+	}
+
+	/**
+	 * With no row in view, it goes to the nearest on that side.
+	 * @param {-1 | 1} by
+	 */
+	step(by) {
+		const row = this.shownRow;
+		const earlier = this.plot.rows.filter((_, i) => this.timeOf(i) < this.view.range[0]).length;
+
+		this.select(row >= 0 ? row + by : earlier + Math.min(by, 0));
 	}
 
 	/** @param {number} factor */
 	scale(factor) {
-		const [low, high] = this.range;
-		const middle = this.times[this.row] ?? (low + high) / 2;
-		const row = this.row;
+		const { view, hovered, shownRow } = this;
 
-		this.zoom(middle - (middle - low) * factor, middle + (high - middle) * factor);
-		if (row >= 0)
-			this.select(row);
-	}
-
-	/**
-	 * @param {number} low
-	 * @param {number} high
-	 */
-	zoom(low, high) {
-		const width = Math.min(Math.max(high - low, 1000), this.endNs);
-		const start = clamp(low, 0, this.endNs - width);
-
-		for (const chart of timeCharts) {
-			chart.range = [start, start + width];
-			chart.reset.disabled = width === this.endNs;
-			chart.draw();
-		}
+		view.scale(factor, shownRow < 0 ? (view.range[0] + view.range[1]) / 2 : this.timeOf(shownRow),
+			hovered < 0 ? view.selected : this.picked(hovered));
 	}
 }

@@ -31,6 +31,18 @@ function button(label, action, attributes = {}) {
 }
 
 /**
+ * @param {string} sign
+ * @param {string} label what the sign means
+ * @param {() => void} action
+ */
+function signButton(sign, label, action) {
+	return button(sign, action, { 'aria-label': label, title: label });
+}
+
+/** @param {Child[]} buttons */
+const buttonRow = (...buttons) => el('span', { class: 'buttons' }, ...buttons);
+
+/**
  * Radio buttons that look like one control.
  * @template {string} Value
  * @param {string} name

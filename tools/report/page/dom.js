@@ -69,6 +69,16 @@ const caution = (...children) => el('p', { class: 'caution' }, ...children);
 const controls = (...children) => el('div', { class: 'toolbar' }, ...children);
 
 /**
+ * Words that depend on how the reader points. The style sheet shows one of them.
+ * @param {string} mouse
+ * @param {string} touch
+ */
+function byDevice(mouse, touch) {
+	return el('span', {}, el('span', { class: 'for-mouse' }, mouse),
+		el('span', { class: 'for-touch' }, touch));
+}
+
+/**
  * What a section without data shows. Odd parts of the advice are code.
  * @param {string} lack
  * @param {string} advice with `code` in backquotes; never a name from the host

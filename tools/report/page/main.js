@@ -19,6 +19,7 @@ function main() {
 	/** @type {Report} */
 	const report = JSON.parse(byId('data').textContent ?? '');
 	const spaces = spacesOf(report);
+	const view = new TimeView(report.host?.timeNs ?? 0);
 	const parts = { findings: showFindings, memory: showMemory, pauses: showPauses,
 		stacks: showStacks, pages: showPages, overhead: showOverhead, footer: showFooter };
 
@@ -28,7 +29,7 @@ function main() {
 		byId('findings').after(byId('pages'));
 	for (const [id, show] of Object.entries(parts)) {
 		try {
-			show(byId(id), report, spaces);
+			show(byId(id), report, spaces, view);
 		} catch (error) {
 			byId(id).append(caution(`This section could not be drawn: ${error}`));
 			console.error(error);

@@ -60,11 +60,11 @@ function collectionMarks(collections) {
 /**
  * Areas are stacked here, since dygraphs would stack the lines too.
  * @param {Report} report
+ * @param {Space} space
  * @param {Band[]} bands
  * @returns {Plot}
  */
-function memoryPlot(report, bands) {
-	let top = 0;
+function memoryPlot(report, space, bands) {
 	/** @type {Plot['rows']} */
 	const rows = (report.points ?? []).map((point, i) => {
 		let sum = 0;
@@ -74,16 +74,13 @@ function memoryPlot(report, bands) {
 
 			if (band.hidden)
 				return 0;
-			const y = band.shape === 'area' ? sum += value : value;
-
-			top = Math.max(top, y);
-			return y;
+			return band.shape === 'area' ? sum += value : value;
 		})];
 	});
 
 	// Counters start from nothing. RSS does not.
 	rows.unshift([0, ...bands.map(band => band.shape === 'dashed' ? null : 0)]);
-	return { rows, top, options: {
+	return { rows, ranks: [-1, ...space.used], joined: true, options: {
 		labels: ['time', ...bands.map((_, i) => `s${i}`)],
 		visibility: bands.map(band => !band.hidden),
 		fillAlpha: 1,
@@ -135,45 +132,44 @@ function gaugeTable(report) {
 
 /**
  * @param {Report} report
- * @param {Host} host
  * @param {Space[]} spaces
+ * @param {TimeView} view
  * @param {HTMLElement} section
  */
-function showSpaces(report, host, spaces, section) {
+function showSpaces(report, spaces, view, section) {
 	const points = report.points ?? [];
 	const legend = el('div', { class: 'legend' });
 	const readout = el('output', { class: 'readout' });
 	const purposes = el('div', {});
 	let space = spaces[0];
 	let bands = /** @type {Band[]} */ ([]), values = /** @type {HTMLElement[]} */ ([]);
-	/** @param {number} row of the plot, whose first is the start */
-	const point = row => {
-		const i = row < 0 ? space.used.indexOf(Math.max(...space.used)) : row - 1;
+	const chart = new TimeChart('Memory by purpose', view, BYTE_UNITS, (row, chosen) => {
+		// The plot's first row is the start, before any point.
+		const i = row - 1;
+		const at = chosen ? 'At' : view.isZoomed ? 'At its fullest in view,' : 'At its fullest,';
 
-		fill(readout, `${row < 0 ? 'At its fullest,' : 'At'} ${time(points[i]?.ns ?? 0)}: `,
-			strong(bytes(space.used[i] ?? 0)), ' in use');
+		fill(readout, ...row < 0 ? ['No snapshot is in view.'] :
+			[`${at} ${time(points[i]?.ns ?? 0)}: `, strong(bytes(space.used[i] ?? 0)), ' in use']);
 		bands.forEach((band, n) => fill(values[n],
-			i < 0 && band.shape === 'dashed' ? '–' : bytes(band.values[i] ?? 0)));
-	};
-	const chart = new TimeChart('Memory by purpose', host.timeNs, BYTE_UNITS,
-		() => memoryPlot(report, bands), point);
+			row < 0 || (i < 0 && band.shape === 'dashed') ? '–' : bytes(band.values[i] ?? 0)));
+	});
+	const plot = () => chart.show(memoryPlot(report, space, bands));
 	/** @param {string} index */
 	const choose = index => {
 		space = spaces[+index];
 		bands = bandsOf(report, space);
 		values = bands.map(() => el('b', {}));
-		fill(legend, ...bands.map((band, n) => legendKey(band, values[n], () => chart.draw())),
+		fill(legend, ...bands.map((band, n) => legendKey(band, values[n], plot)),
 			!!report.collections?.length &&
 				el('span', { class: 'key' }, el('i', { class: 'tick' }), 'collections, along the top'));
 		fill(purposes, purposeTable(space));
-		chart.draw();
-		point(-1);
+		plot();
 	};
 
 	section.append(controls(spaces.length > 1 &&
 		choice('Space', spaces.map((one, i) => [`${i}`, one.name]), '0', choose),
-	readout, chart.reset), chart.box, legend,
-	hint('Drag to zoom, or use ← → + − Esc. Click a name to hide it.',
+	readout, chart.buttons), chart.box, legend,
+	hint(chartHint(), ' ', byDevice('Click', 'Tap'), ' a name to hide it.',
 		!gaugeOf(report, 'rss') && ' RSS is drawn under heaptally run, or from a gauge named rss.'),
 	purposes);
 	choose('0');
@@ -183,8 +179,9 @@ function showSpaces(report, host, spaces, section) {
  * @param {HTMLElement} section
  * @param {Report} report
  * @param {Space[]} spaces
+ * @param {TimeView} view
  */
-function showMemory(section, report, spaces) {
+function showMemory(section, report, spaces, view) {
 	const { host, points = [] } = report;
 
 	if (!host) {
@@ -199,6 +196,6 @@ function showMemory(section, report, spaces) {
 		section.append(absent('Too few snapshots to show a trend.', 'Give a shorter interval, ' +
 			'such as `interval=10ms`, and have the host call `htally_poll()`.'));
 	if (spaces.length)
-		showSpaces(report, host, spaces, section);
+		showSpaces(report, spaces, view, section);
 	section.append(...nodes([gaugeTable(report)]));
 }

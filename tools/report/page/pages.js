@@ -113,7 +113,8 @@ function showMap(section, census) {
 	const status = el('output', { class: 'found' }), detail = el('output', { class: 'detail' });
 	const list = el('div', {});
 	const map = new PageMap(page => fill(detail,
-		...page ? pageWords(page, names) : ['Point at a page to see what lives on it.']));
+		...page ? pageWords(page, names) :
+			[el('span', {}, byDevice('Point at', 'Tap'), ' a page to see what lives on it.')]));
 	let alone = false;
 	/** @param {PageType[]} chosen */
 	const filter = chosen => {
@@ -143,11 +144,11 @@ function showMap(section, census) {
 		controls(choice('Order', [['address', 'By address'], ['occupancy', 'By occupancy'],
 			['size', 'By object size']], 'address', sort), input,
 		checkbox('pinned', 'Pinned only', value => { alone = value; filter(picked); }),
-		el('span', { class: 'zoom' }, button('−', () => map.zoom(-1), { 'aria-label': 'Zoom out' }),
-			button('+', () => map.zoom(1), { 'aria-label': 'Zoom in' }))),
+		buttonRow(signButton('−', 'Zoom out', () => map.zoom(-1)),
+			signButton('+', 'Zoom in', () => map.zoom(1)))),
 		status, map.box, occupancyLegend(), detail,
 		hint('A cell is a page or a large object. A type pins a page if nothing else is alive ',
-			'on it. Click a type to see its pages.'), list);
+			'on it. ', byDevice('Click', 'Tap'), ' a type to see its pages.'), list);
 	fill(list, typeTable(types, pick));
 	sort('address');
 }

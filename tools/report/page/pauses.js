@@ -37,37 +37,38 @@ function pauseTiles(report, host, longest) {
  * @param {HTMLElement} section
  * @param {Host} host
  * @param {Collection[]} collections
- * @param {number} top
+ * @param {TimeView} view
  */
-function showPauseChart(section, host, collections, top) {
+function showPauseChart(section, host, collections, view) {
 	const byStart = [...collections].sort((a, b) => (a[1] - a[2]) - (b[1] - b[2]));
 	const rows = byStart.map(([, endNs, pauseNs]) => [endNs - pauseNs, pauseNs]);
 	const readout = el('output', { class: 'readout' });
-	/** @param {number} row */
-	const point = row => {
+	const chart = new TimeChart('Pauses', view, TIME_UNITS, (row, chosen) => {
 		if (row < 0)
-			return fill(readout, 'Each bar is one pause.');
+			return fill(readout, 'No pause starts in view.');
 		const [cycle, endNs, pauseNs, reclaimed, , reason] = byStart[row];
 
-		return fill(readout, `Collection ${cycle}, at ${time(endNs - pauseNs)}: `,
+		return fill(readout,
+			chosen ? 'Collection' : `The longest${view.isZoomed ? ' in view' : ''} is collection`,
+			` ${cycle}, at ${time(endNs - pauseNs)}: `,
 			strong(time(pauseNs)), `, reclaimed ${bytes(reclaimed * host.gcPageBytes)} `,
 			reason && named(reason));
-	};
-	const chart = new TimeChart('Pauses', host.timeNs, TIME_UNITS, () => ({ rows, top, options: {
-		labels: ['time', 'pause'], colors: [themeColor('series-0')], plotter: plotStems,
-	} }), point);
+	});
 
 	chart.box.classList.add('short');
-	section.append(controls(readout, chart.reset), chart.box);
-	chart.draw();
-	point(-1);
+	section.append(controls(readout, chart.buttons), chart.box,
+		hint('Each bar is one pause. ', chartHint()));
+	chart.show({ rows, ranks: rows.map(row => row[1]), joined: false, options: {
+		labels: ['time', 'pause'], colors: [themeColor('series-0')], plotter: plotStems } });
 }
 
 /**
  * @param {HTMLElement} section
  * @param {Report} report
+ * @param {Space[]} _spaces
+ * @param {TimeView} view
  */
-function showPauses(section, report) {
+function showPauses(section, report, _spaces, view) {
 	const { host, collections = [] } = report;
 	const ended = figureOf(report, 'gc', 'collections');
 	const longest = [...collections].sort((a, b) => b[2] - a[2]);
@@ -90,7 +91,7 @@ function showPauses(section, report) {
 		named('events'), ' to keep more.'));
 	if (!longest.length)
 		return;
-	showPauseChart(section, host, collections, longest[0][2]);
+	showPauseChart(section, host, collections, view);
 	section.append(el('details', {}, el('summary', {}, 'The longest pauses'),
 		longTable('The longest pauses',
 			['>Collection', '>At', '>Pause', '>Reclaimed', '>Heap after', 'Reason'], longest,

@@ -79,7 +79,8 @@ function showFlame(section, profile) {
 			flame.reset),
 		search.status, flame.box, flame.detail,
 		hint('Callers are above, types are blue, and width is bytes. Striped frames rest on ',
-			'few samples. Click to zoom, or use the arrows, Enter and Esc.'),
+			'few samples. ', byDevice('Click to zoom, or use the arrows, Enter and Esc.',
+				'Tap a frame to zoom, and a caller to go back.')),
 		holders);
 	update();
 }

@@ -114,11 +114,14 @@ interface Census {
 /** As much of dygraphs as the page uses. */
 declare class Dygraph {
 	constructor(box: HTMLElement, rows: (number | null)[][], options: object);
-	static defaultInteractionModel: Record<string, unknown>;
+	static defaultInteractionModel: {
+		mousedown(event: MouseEvent, graph: Dygraph, context: unknown): void;
+		willDestroyContextMyself: boolean;
+	};
 	updateOptions(options: object): void;
 	setSelection(row: number): void;
 	clearSelection(): void;
-	xAxisRange(): [number, number];
+	toDataXCoord(x: number): number;
 	toDomXCoord(x: number): number;
 	toDomYCoord(y: number): number;
 }
