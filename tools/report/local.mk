@@ -10,6 +10,7 @@ report_page = \
 	tools/report/page/format.js \
 	tools/report/page/index.html \
 	tools/report/page/main.js \
+	tools/report/page/meanings.js \
 	tools/report/page/memory.js \
 	tools/report/page/model.js \
 	tools/report/page/overhead.js \
@@ -18,6 +19,7 @@ report_page = \
 	tools/report/page/pages.js \
 	tools/report/page/pauses.js \
 	tools/report/page/stacks.js \
+	tools/report/page/table.js \
 	tools/report/page/timeview.js \
 	tools/report/page/tree.js
 

@@ -88,48 +88,6 @@ function absent(lack, advice) {
 		...advice.split('`').map((part, i) => i % 2 ? named(part) : part));
 }
 
-/**
- * A heading that starts with '>' is over numbers, which align to the right.
- * @param {string} caption
- * @param {string[]} headings
- * @param {Child[][]} rows
- */
-function table(caption, headings, rows) {
-	const kinds = headings.map(text => ({ class: text[0] === '>' ? 'number' : 'text' }));
-	const body = el('tbody', {});
-
-	for (const row of rows)
-		body.append(el('tr', {}, ...row.map((cell, i) => el('td', kinds[i], cell))));
-	return el('div', { class: 'table' }, el('table', { 'aria-label': caption },
-		el('thead', {}, el('tr', {}, ...headings.map((text, i) =>
-			el('th', { scope: 'col', ...kinds[i] }, text.replace(/^>/, ''))))),
-		body));
-}
-
-/**
- * Shows the first rows, and the others on request.
- * @template Item
- * @param {string} caption
- * @param {string[]} headings
- * @param {Item[]} items
- * @param {(item: Item) => Child[]} cells
- */
-function longTable(caption, headings, items, cells) {
-	const box = el('div', {});
-	/** @param {number} limit */
-	const show = limit => fill(box,
-		table(caption, headings, items.slice(0, limit).map(cells)),
-		items.length > limit && button(
-			`Show more (${count(items.length - limit)} left)`, () => {
-				show(limit * 5);
-				/** @type {HTMLElement | null} */ (box.querySelector('.more'))
-					?.focus({ preventScroll: true });
-			}, { class: 'more' }));
-
-	show(12);
-	return box;
-}
-
 /** @param {[label: string, value: string][]} items */
 function tiles(items) {
 	return el('dl', { class: 'tiles' }, ...items.map(([label, value]) =>

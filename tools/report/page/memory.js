@@ -25,7 +25,8 @@ function bandsOf(report, space) {
 	const band = (name, color, rows, shape) => ({ name, color, shape,
 		values: (report.points ?? []).map(point =>
 			rows.reduce((sum, row) => sum + point.live[row.column], 0)) });
-	const bands = purposes.slice(0, own).map((p, i) => band(p.name, `series-${i}`, [p], 'area'));
+	const bands = purposes.slice(0, own).map((p, i) =>
+		band(sizeClassWords(p) ?? p.name, `series-${i}`, [p], 'area'));
 
 	if (purposes.length > own)
 		bands.push(band(`${purposes.length - own} others`, 'faint', purposes.slice(own), 'area'));
@@ -110,24 +111,51 @@ function legendKey(band, value, redraw) {
 	return key;
 }
 
-/** @param {Space} space */
-function purposeTable(space) {
-	const rows = [...space.purposes, ...space.mapped ? [space.mapped] : [], ...space.sources];
-	/** @param {Series} row */
-	const label = row => row.kind === 'purpose' ? named(row.name) :
-		el('span', {}, 'mapped', ...row.kind === 'source' ? [' from ', named(row.name)] : []);
+/** @param {Series} row */
+function rowLabel(row) {
+	const sizes = sizeClassWords(row);
 
-	return longTable('Purposes', ['Purpose', '>Last', '>Peak', '>Allocated', '>Calls'], rows,
-		row => [label(row), bytes(row.live), bytes(row.peak), bytes(row.added), count(row.calls)]);
+	if (row.kind !== 'purpose')
+		return el('span', {}, 'mapped', ...row.kind === 'source' ? [' from ', named(row.name)] : []);
+	return el('span', {}, named(row.name), ...sizes ? [' ', el('small', {}, sizes)] : []);
+}
+
+/** @returns {SortedTable<Series>} */
+function purposeTable() {
+	return new SortedTable('Purposes', [
+		textColumn('Purpose', row => row.kind !== 'purpose' ? `mapped ${row.name}` :
+			`${sizeClassOf(row)?.[0] ?? row.name}`, rowLabel),
+		numberColumn('Last', row => row.live, bytes),
+		numberColumn('Peak', row => row.peak, bytes),
+		numberColumn('Allocated in all', row => row.added, bytes),
+		numberColumn('Allocations', row => row.calls, count),
+	], -1);
 }
 
 /** @param {Report} report */
 function gaugeTable(report) {
 	const gauges = seriesOf(report).filter(row => row.kind === 'gauge');
+	/** @type {(value: number, row: Series) => string} */
+	const amount = (value, row) => SIZE_GAUGES.has(row.name) ? bytes(value) : count(value);
+	/** @param {Series} row */
+	const meaning = row => SIZE_GAUGES.get(row.name) ?? "A number in the host's own unit";
+	/** @type {Column<Series>[]} */
+	const columns = [
+		textColumn('Gauge', row => row.name, row => named(row.name)),
+		numberColumn('Last', row => row.live, amount),
+		numberColumn('Peak', row => row.peak, amount),
+		textColumn('What it measures', meaning, meaning),
+	];
 
 	return gauges.length > 0 && el('details', {}, el('summary', {}, counted(gauges.length, 'gauge')),
-		longTable('Gauges', ['Gauge', '>Last', '>Peak'], gauges,
-			row => [named(row.name), count(row.live), count(row.peak)]));
+		new SortedTable('Gauges', columns, -1).show(gauges));
+}
+
+/** @param {Space} space */
+function spaceWords({ purposes, mapped }) {
+	return [purposes.some(sizeClassOf) &&
+		"Each purpose is a size class: malloc's blocks whose usable size is in that range. ",
+	mapped && 'Mapped is what has been taken from the system, whether in use or not.'];
 }
 
 /**
@@ -140,7 +168,7 @@ function showSpaces(report, spaces, view, section) {
 	const points = report.points ?? [];
 	const legend = el('div', { class: 'legend' });
 	const readout = el('output', { class: 'readout' });
-	const purposes = el('div', {});
+	const purposes = purposeTable(), words = hint();
 	let space = spaces[0];
 	let bands = /** @type {Band[]} */ ([]), values = /** @type {HTMLElement[]} */ ([]);
 	const chart = new TimeChart('Memory by purpose', view, BYTE_UNITS, (row, chosen) => {
@@ -162,7 +190,8 @@ function showSpaces(report, spaces, view, section) {
 		fill(legend, ...bands.map((band, n) => legendKey(band, values[n], plot)),
 			!!report.collections?.length &&
 				el('span', { class: 'key' }, el('i', { class: 'tick' }), 'collections, along the top'));
-		fill(purposes, purposeTable(space));
+		purposes.show([...space.purposes, ...space.mapped ? [space.mapped] : [], ...space.sources]);
+		fill(words, ...spaceWords(space));
 		plot();
 	};
 
@@ -170,8 +199,9 @@ function showSpaces(report, spaces, view, section) {
 		choice('Space', spaces.map((one, i) => [`${i}`, one.name]), '0', choose),
 	readout, chart.buttons), chart.box, legend,
 	hint(chartHint(), ' ', byDevice('Click', 'Tap'), ' a name to hide it.',
-		!gaugeOf(report, 'rss') && ' RSS is drawn under heaptally run, or from a gauge named rss.'),
-	purposes);
+		gaugeOf(report, 'rss') ? ' RSS is all of the process that is in RAM.' :
+			' RSS is drawn under heaptally run, or from a gauge named rss.'),
+	purposes.box, words);
 	choose('0');
 }
 

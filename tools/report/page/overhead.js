@@ -15,7 +15,10 @@ function figureCells({ group, key, unit, value, help }, host) {
 		'-pages-per-second': `${bytes(value * host.gcPageBytes)}/s`,
 	}[unit];
 
-	return [named(group ? `${group} ${key}` : key), shown, help];
+	const sampled = group === 'profile' && unit === '-bytes';
+
+	return [named(group ? `${group} ${key}` : key), shown, !sampled ? help :
+		`${help} It comes from allocation samples, so it may differ from the counters.`];
 }
 
 /**
@@ -30,9 +33,10 @@ function overheadTiles(report, host) {
 	const items = [
 		[`Time in samples, ${percent(spent, host.timeNs)} of the run`, time(spent)],
 		['Allocation samples', count(figureOf(report, 'sampling', 'samples'))],
-		['Mean distance', distance > 1 ? bytes(distance) : distance ? 'all' : 'off'],
+		['Allocated between samples, on average',
+			distance > 1 ? bytes(distance) : distance ? 'all are sampled' : 'off'],
 		['Snapshots', count(host.snapshots)],
-		['Counters', host.rseq ? 'rseq' : 'atomic'],
+		['Counting method', host.rseq ? 'rseq' : 'atomic'],
 	];
 
 	if (censusNs !== undefined)

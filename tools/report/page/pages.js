@@ -90,16 +90,20 @@ function occupancyLegend() {
 }
 
 /**
- * @param {PageType[]} types
  * @param {(type: PageType) => void} pick
+ * @returns {SortedTable<PageType>}
  */
-function typeTable(types, pick) {
-	return longTable('Types',
-		['Type', '>Pinned pages', '>Wasted there', '>On pages', '>Full', '>Live', '>Objects'],
-		types, type => [
-			button(named(type.name), () => pick(type), { class: 'link' }),
-			count(type.pinned.pages), bytes(wasteOf(type.pinned)), count(type.on.pages),
-			percent(type.on.live, type.on.bytes), bytes(type.live), count(type.objects)]);
+function typeTable(pick) {
+	return new SortedTable('Types', [
+		textColumn('Type', type => type.name,
+			type => button(named(type.name), () => pick(type), { class: 'link' })),
+		numberColumn('Pinned pages', type => type.pinned.pages, count),
+		numberColumn('Wasted there', type => wasteOf(type.pinned), bytes),
+		numberColumn('On pages', type => type.on.pages, count),
+		numberColumn('How full', ({ on }) => on.live / (on.bytes || 1), share => percent(share, 1)),
+		numberColumn('Live', type => type.live, bytes),
+		numberColumn('Objects', type => type.objects, count),
+	], 2);
 }
 
 /**
@@ -111,7 +115,7 @@ function showMap(section, census) {
 	const names = new Map(types.map(type => [type.id, type.name]));
 	const input = searchBox('Filter by type', 'Filter pages by type', () => search());
 	const status = el('output', { class: 'found' }), detail = el('output', { class: 'detail' });
-	const list = el('div', {});
+	const list = typeTable(type => pick(type));
 	const map = new PageMap(page => fill(detail,
 		...page ? pageWords(page, names) :
 			[el('span', {}, byDevice('Point at', 'Tap'), ' a page to see what lives on it.')]));
@@ -135,7 +139,7 @@ function showMap(section, census) {
 		const needle = input.value.toLowerCase();
 
 		filter(picked = types.filter(type => printable(type.name).toLowerCase().includes(needle)));
-		fill(list, typeTable(picked, pick));
+		list.show(picked);
 	};
 	/** @param {string} order */
 	const sort = order => map.show([...census.pages].sort(PAGE_ORDERS[order]));
@@ -148,8 +152,7 @@ function showMap(section, census) {
 			signButton('+', 'Zoom in', () => map.zoom(1)))),
 		status, map.box, occupancyLegend(), detail,
 		hint('A cell is a page or a large object. A type pins a page if nothing else is alive ',
-			'on it. ', byDevice('Click', 'Tap'), ' a type to see its pages.'), list);
-	fill(list, typeTable(types, pick));
+			'on it. ', byDevice('Click', 'Tap'), ' a type to see its pages.'), list.show(types));
 	sort('address');
 }
 

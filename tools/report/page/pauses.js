@@ -63,6 +63,22 @@ function showPauseChart(section, host, collections, view) {
 }
 
 /**
+ * @param {Host} host
+ * @returns {SortedTable<Collection>}
+ */
+function pauseTable({ gcPageBytes }) {
+	return new SortedTable('The longest pauses', [
+		numberColumn('Collection', ([cycle]) => cycle, count),
+		numberColumn('Started at', ([, endNs, pauseNs]) => endNs - pauseNs, time),
+		numberColumn('Pause', ([, , pauseNs]) => pauseNs, time),
+		numberColumn('Reclaimed', ([, , , reclaimed]) => reclaimed * gcPageBytes, bytes),
+		numberColumn('Heap reserved after', ([, , , , reserved]) => reserved * gcPageBytes, bytes),
+		textColumn('Reason', ([, , , , , reason]) => reason,
+			([, , , , , reason]) => reason && named(reason)),
+	], 2);
+}
+
+/**
  * @param {HTMLElement} section
  * @param {Report} report
  * @param {Space[]} _spaces
@@ -93,10 +109,7 @@ function showPauses(section, report, _spaces, view) {
 		return;
 	showPauseChart(section, host, collections, view);
 	section.append(el('details', {}, el('summary', {}, 'The longest pauses'),
-		longTable('The longest pauses',
-			['>Collection', '>At', '>Pause', '>Reclaimed', '>Heap after', 'Reason'], longest,
-			([cycle, endNs, pauseNs, reclaimed, reserved, reason]) => [
-				count(cycle), time(endNs - pauseNs), time(pauseNs),
-				bytes(reclaimed * host.gcPageBytes), bytes(reserved * host.gcPageBytes),
-				reason && named(reason)])));
+		pauseTable(host).show(longest),
+		hint('Reserved is the memory that the collector holds for its heap, live or not. ',
+			'Reclaimed is how far that fell during the collection.')));
 }

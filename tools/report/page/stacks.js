@@ -13,16 +13,40 @@ function holderKind({ type, purpose }) {
 		name && el('div', {}, named(name))));
 }
 
+/**
+ * @param {() => number} total the bytes of all holders
+ * @returns {SortedTable<Holder>}
+ */
+function holderTable(total) {
+	return new SortedTable('Top stacks', [
+		numberColumn('Size', holder => holder.bytes, size => strong(bytes(size))),
+		textColumn('Innermost frames', holder => holder.stack[0]?.name ?? '', holderStack),
+		textColumn('Type and purpose', ({ type, purpose }) => `${type ?? ''} ${purpose ?? ''}`,
+			holderKind),
+		numberColumn('95% within', holder => holder.low, (_, holder) => bounds(holder)),
+		numberColumn('Share', holder => holder.bytes, size => percent(size, total())),
+		numberColumn('Objects', holder => objectsIn(holder.objects, holder), count),
+	], 0);
+}
+
 /** @param {Holders} all */
-function holderTable(all) {
-	return el('div', {},
-		el('h3', {}, `${bytes(all.bytes)} in ${counted(all.count, 'stack')}`,
-			all.count > all.holders.length && `: the top ${all.holders.length}`),
-		table('Top stacks',
-			['>Size', 'Innermost frames', 'Type and purpose', '>95% within', '>Share', '>Objects'],
-			all.holders.map(holder => [strong(bytes(holder.bytes)), holderStack(holder),
-				holderKind(holder), bounds(holder), percent(holder.bytes, all.bytes),
-				count(objectsIn(holder.objects, holder))])));
+function holdersHeading(all) {
+	return el('h3', {}, `${bytes(all.bytes)} in ${counted(all.count, 'stack')}`,
+		all.count > all.holders.length && `: the top ${all.holders.length}`);
+}
+
+/**
+ * @param {Report} report
+ * @param {View} view
+ */
+function viewWords(report, view) {
+	const peakTime = time(figureOf(report, 'profile', 'peak-time'));
+
+	return `${{
+		live: 'Bytes not yet freed when the host was last seen',
+		peak: `Bytes live at the heap profile's peak, ${peakTime} into the run`,
+		allocated: 'Bytes allocated over the whole run, freed or not',
+	}[view]}, from allocation samples.`;
 }
 
 /**
@@ -55,19 +79,23 @@ function flameSearch(flame, tree) {
 
 /**
  * @param {HTMLElement} section
+ * @param {Report} report
  * @param {Profile} profile
  */
-function showFlame(section, profile) {
+function showFlame(section, report, profile) {
 	let view = tellingView(profile), fold = false, tree = /** @type {Call[]} */ ([]);
 	const flame = new Flame();
 	const search = flameSearch(flame, () => tree);
-	const holders = el('div', {});
+	const words = hint(), holders = el('div', {});
+	const list = holderTable(() => profile[view].bytes);
 	const update = () => {
 		tree = treeOf(profile, view, fold);
 		flame.show(tree);
 		search.run();
-		fill(holders, profile[view].count ? holderTable(profile[view]) :
-			absent('No sampled allocation is left.', 'Try Peak or Allocated.'));
+		fill(words, viewWords(report, view));
+		fill(holders, ...profile[view].count ?
+			[holdersHeading(profile[view]), list.show(profile[view].holders)] :
+			[absent('No sampled allocation is left.', 'Try Peak or Allocated.')]);
 	};
 	/** @type {[View, string][]} */
 	const views = [['live', 'Live'], ['peak', 'At the peak'], ['allocated', 'Allocated']];
@@ -77,7 +105,7 @@ function showFlame(section, profile) {
 			search.input,
 			checkbox('fold', 'Fold recursion', value => { fold = value; update(); }),
 			flame.reset),
-		search.status, flame.box, flame.detail,
+		words, search.status, flame.box, flame.detail,
 		hint('Callers are above, types are blue, and width is bytes. Striped frames rest on ',
 			'few samples. ', byDevice('Click to zoom, or use the arrows, Enter and Esc.',
 				'Tap a frame to zoom, and a caller to go back.')),
@@ -89,9 +117,11 @@ function showFlame(section, profile) {
  * @param {HTMLElement} section
  * @param {Report} report
  */
-function showStacks(section, { profile, host }) {
+function showStacks(section, report) {
+	const { profile, host } = report;
+
 	if (profile?.allocated.bytes) {
-		showFlame(section, profile);
+		showFlame(section, report, profile);
 		section.append(...profile.notes.map(note => caution(`${note}.`)));
 	} else if (profile) {
 		section.append(absent('No allocation was sampled.', 'Try a shorter distance, such as ' +

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+// What the rows that heaptally run makes are measuring, since their names are terse.
+
+/** The gauges that are in bytes. The unit of any other is known only to its host. */
+const SIZE_GAUGES = new Map([
+	['rss', 'Resident memory: all of the process that is in RAM'],
+	['peak-rss', 'The most that has been resident, as the kernel counts it'],
+	['rss-anon', 'The part of RSS with no file behind it: heaps, stacks and private data'],
+	['rss-file', 'The part of RSS that is mapped from files, such as code'],
+	['rss-shmem', 'The part of RSS that is shared memory, or mapped from tmpfs'],
+]);
+
+/**
+ * The sizes of the blocks in a purpose such as malloc's "512-1K", or undefined.
+ * @param {Row} row
+ * @returns {[above: number, upTo: number] | undefined}
+ */
+function sizeClassOf({ kind, space, name }) {
+	const [, low, high] = /^(over|\d+[KM]?)-(\d+[KM]?)$/.exec(name) ?? [];
+	/** @param {string} text */
+	const size = text => parseInt(text) * (text.endsWith('M') ? 2 ** 20 : text.endsWith('K') ? 1024 : 1);
+
+	if (kind !== 'purpose' || space !== 'malloc' || !high)
+		return undefined;
+	return low === 'over' ? [size(high), Infinity] : [size(low), size(high)];
+}
+
+/**
+ * A size class in words, with its units, or undefined for any other row.
+ * @param {Row} row
+ */
+function sizeClassWords(row) {
+	const sizes = sizeClassOf(row);
+	const [low, high] = sizes?.map(size => bytes(size).replace(/\.0+(?!\d)/, '')) ?? [];
+
+	return sizes && (sizes[1] === Infinity ? `blocks over ${low}` :
+		sizes[0] ? `blocks of ${low} to ${high}` : `blocks up to ${high}`);
+}
