@@ -18,6 +18,7 @@ report_page = \
 	tools/report/page/pagemap.js \
 	tools/report/page/pages.js \
 	tools/report/page/pauses.js \
+	tools/report/page/search.js \
 	tools/report/page/stacks.js \
 	tools/report/page/table.js \
 	tools/report/page/timeview.js \

@@ -85,3 +85,49 @@ function searchBox(placeholder, label, change) {
 	input.addEventListener('input', change);
 	return input;
 }
+
+/** Says what a search found, and steps through that by buttons or its box's Enter. */
+class Matches {
+	/**
+	 * @param {HTMLInputElement} input
+	 * @param {(index: number) => void} visit
+	 */
+	constructor(input, visit) {
+		this.visit = visit;
+		this.total = 0;
+		this.at = -1;
+		this.words = el('output', { class: 'found' });
+		this.position = el('output', { class: 'position' });
+		this.buttons = buttonRow(this.position,
+			signButton('‹', 'Previous match', () => this.step(-1)),
+			signButton('›', 'Next match', () => this.step(1)));
+		this.box = el('div', { class: 'toolbar', hidden: '' }, this.words, this.buttons);
+		onKeys(input, { Enter: event => this.step(event.shiftKey ? -1 : 1) });
+	}
+
+	/**
+	 * @param {string} words empty if there is no search
+	 * @param {number} total
+	 */
+	show(words, total) {
+		this.total = total;
+		this.box.hidden = !words;
+		this.buttons.hidden = !total;
+		fill(this.words, words);
+		this.mark(-1);
+	}
+
+	/** @param {number} at the match that the reader is on, or -1 */
+	mark(at) {
+		this.at = at;
+		fill(this.position, at >= 0 && `${count(at + 1)} of ${count(this.total)}`);
+	}
+
+	/** @param {-1 | 1} by */
+	step(by) {
+		if (!this.total)
+			return;
+		this.mark((Math.max(this.at, by < 0 ? 0 : -1) + by + this.total) % this.total);
+		this.visit(this.at);
+	}
+}

@@ -96,14 +96,14 @@ function tiles(items) {
 
 /**
  * @param {HTMLElement} element
- * @param {Record<string, () => void>} actions by the name of the key
+ * @param {Record<string, (event: KeyboardEvent) => void>} actions by the name of the key
  */
 function onKeys(element, actions) {
 	element.addEventListener('keydown', event => {
 		if (event.ctrlKey || event.metaKey || event.altKey || !actions[event.key])
 			return;
 		event.preventDefault();
-		actions[event.key]();
+		actions[event.key](event);
 	});
 }
 

@@ -4,7 +4,10 @@
 const FRAME_HEIGHT = 22;
 const FRAME_MIN_WIDTH = 1.5;
 const FLAME_ROWS = 22;
+const FLAME_ROWS_MIN = 10;
 const TRUNK_ROWS = 5;
+/** A row looks blank when its frames cover less than this share of it. */
+const ROW_FILLED = 0.3;
 
 /**
  * The same function always has the same shade.
@@ -21,6 +24,10 @@ function shadeOf(name) {
 class Flame {
 	constructor() {
 		this.root = this.zoomed = this.selected = newCall(null, '', '', false);
+		/** What the reader last zoomed to. It may be of an earlier tree, and absent from this. */
+		this.wanted = this.root;
+		/** The depth of the last row that does not look blank. */
+		this.filledDepth = 0;
 		/** @type {Map<EventTarget | null, Call>} */
 		this.shown = new Map();
 		this.sheet = el('div', {});
@@ -36,7 +43,10 @@ class Flame {
 		const { box } = this;
 
 		box.addEventListener('scroll', () => this.draw());
-		addEventListener('resize', () => this.draw());
+		addEventListener('resize', () => {
+			this.layOut();
+			this.draw();
+		});
 		box.addEventListener('mousemove', event =>
 			this.describe(this.shown.get(event.target) ?? this.selected));
 		box.addEventListener('mouseleave', () => this.describe(this.selected));
@@ -58,26 +68,51 @@ class Flame {
 		});
 	}
 
-	/** @param {Call[]} tree */
-	show(tree) {
-		const rows = tree.reduce((most, call) => Math.max(most, call.depth), 0) + 1;
-
-		this.sheet.style.height = `${rows * FRAME_HEIGHT}px`;
-		this.box.style.height = `${Math.min(rows, FLAME_ROWS) * FRAME_HEIGHT}px`;
-		this.root = tree[0];
-		this.unzoom();
+	/**
+	 * Stays zoomed to the same call, or as near to it as this tree goes.
+	 * @param {Call} root
+	 */
+	show(root) {
+		this.root = root;
+		this.zoomed = counterpartOf(root, this.wanted);
+		this.open();
 	}
 
-	/** A graph that is too tall to fit opens where its trunk first forks. */
 	unzoom() {
-		let fork = this.root;
+		this.zoomed = this.wanted = this.root;
+		this.open();
+	}
 
-		this.zoom(this.root);
-		while (fork.children[0]?.bytes >= 0.9 * fork.bytes)
-			fork = fork.children[0];
-		this.box.scrollTop = (fork.depth - TRUNK_ROWS) * FRAME_HEIGHT;
-		if (this.box.scrollTop)
-			this.select(fork);
+	/** Fits the box to the frames that are wide enough to be drawn. */
+	layOut() {
+		const { zoomed } = this;
+		const least = FRAME_MIN_WIDTH * zoomed.bytes / Math.max(this.box.clientWidth, 1);
+		let rows = zoomed.depth;
+
+		for (let row = [zoomed]; row.length; rows++) {
+			if (row.reduce((sum, call) => sum + call.bytes, 0) >= ROW_FILLED * zoomed.bytes)
+				this.filledDepth = rows;
+			row = row.flatMap(call => call.children).filter(call => call.bytes >= least);
+		}
+		this.sheet.style.height = `${rows * FRAME_HEIGHT}px`;
+		this.box.style.height = `${FRAME_HEIGHT * (rows <= FLAME_ROWS ? rows :
+			clamp(this.filledDepth + 3, FLAME_ROWS_MIN, FLAME_ROWS))}px`;
+	}
+
+	/**
+	 * A graph that is too tall to fit opens on the zoomed call, or else where its trunk
+	 * first forks; but higher, if there is little to see below that.
+	 */
+	open() {
+		const { box, root, zoomed } = this;
+		let call = zoomed;
+
+		this.layOut();
+		while (zoomed === root && call.children[0]?.bytes >= Math.max(0.9 * call.bytes, root.bytes / 2))
+			call = call.children[0];
+		box.scrollTop = Math.min((call.depth - TRUNK_ROWS) * FRAME_HEIGHT,
+			(this.filledDepth + 3) * FRAME_HEIGHT - box.clientHeight);
+		this.select(box.scrollTop ? call : zoomed);
 	}
 
 	/** @param {Call} call */
@@ -107,7 +142,8 @@ class Flame {
 
 	/** @param {Call} call */
 	zoom(call) {
-		this.zoomed = call;
+		this.zoomed = this.wanted = call;
+		this.layOut();
 		this.select(call);
 	}
 
@@ -118,10 +154,13 @@ class Flame {
 	select(call) {
 		if (!call)
 			return;
-		if (!this.isWithin(call, this.zoomed) || this.widthOf(call) < FRAME_MIN_WIDTH)
-			this.zoomed = call;
+		if (call !== this.zoomed &&
+			(!this.isWithin(call, this.zoomed) || this.widthOf(call) < FRAME_MIN_WIDTH)) {
+			this.zoom(call);
+			return;
+		}
 		this.selected = call;
-		this.reset.disabled = this.zoomed === this.root;
+		this.reset.disabled = !this.wanted.parent;
 		reveal(this.box, call.depth * FRAME_HEIGHT, 2 * FRAME_HEIGHT);
 		this.describe(call);
 		this.draw();

@@ -105,3 +105,11 @@ function printable(text) {
 	return text.replace(/[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
 		c => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
+
+/**
+ * Text as searches compare it: as it is shown, whatever its case and spacing.
+ * @param {string} text
+ */
+function searchable(text) {
+	return printable(text.trim()).toLowerCase().replace(/\s+/g, ' ');
+}

@@ -3,6 +3,8 @@
 
 const MAP_HEIGHT = 400;
 const CELL_MAX = 24;
+/** The least side of the outline of the selected page, which a tiny cell would hide. */
+const MARK_MIN = 10;
 const OCCUPANCY_STEPS = 5;
 const MAP_COLORS = ['full-0', 'full-1', 'full-2', 'full-3', 'full-4', 'empty', 'wash'];
 /** Where a page's pairs of type and count begin. */
@@ -17,13 +19,17 @@ function addressOf([high, low]) {
 }
 
 class PageMap {
-	/** @param {(page: Page | undefined) => void} describe */
-	constructor(describe) {
+	/**
+	 * @param {(page: Page | undefined) => void} describe
+	 * @param {(index: number) => void} onSelect
+	 */
+	constructor(describe, onSelect) {
 		/** @type {Page[]} */
 		this.pages = [];
 		/** @type {(page: Page) => boolean} */
 		this.wanted = () => true;
 		this.describe = describe;
+		this.onSelect = onSelect;
 		this.selected = -1;
 		/** Pixels added to the side of the cell that makes all pages fit. */
 		this.zoomed = 0;
@@ -57,11 +63,10 @@ class PageMap {
 		});
 	}
 
-	/** @param {Page[]} pages */
+	/** @param {Page[]} pages in any order; the selected one stays so */
 	show(pages) {
+		this.selected = pages.indexOf(this.pages[this.selected]);
 		this.pages = pages;
-		this.selected = -1;
-		this.describe(undefined);
 		this.layOut();
 	}
 
@@ -75,16 +80,22 @@ class PageMap {
 
 	/** @param {number} by */
 	move(by) {
-		this.select(this.selected < 0 ? 0 : this.selected + by);
+		const index = this.selected < 0 ? 0 : this.selected + by;
+
+		if (this.pages[index])
+			this.select(index);
 	}
 
-	/** @param {number} index */
+	/** @param {number} index one that no page has selects none */
 	select(index) {
-		if (!this.pages[index])
-			return;
-		this.selected = index;
-		reveal(this.box, Math.floor(index / this.columns) * this.cell, this.cell);
-		this.describe(this.pages[index]);
+		const page = this.pages[index];
+
+		this.selected = page ? index : -1;
+		if (page)
+			reveal(this.box, Math.floor(index / this.columns) * this.cell - MARK_MIN,
+				this.cell + 2 * MARK_MIN);
+		this.describe(page);
+		this.onSelect(this.selected);
 		this.draw();
 	}
 
@@ -169,9 +180,11 @@ class PageMap {
 		}
 		if (selected < 0)
 			return;
+		const side = Math.max(cell, MARK_MIN), margin = (side - cell) / 2;
+
 		context.strokeStyle = themeColor('text');
 		context.lineWidth = 2;
-		context.strokeRect(selected % columns * cell, Math.floor(selected / columns) * cell,
-			cell, cell);
+		context.strokeRect(selected % columns * cell - margin,
+			Math.floor(selected / columns) * cell - margin, side, side);
 	}
 }

@@ -33,15 +33,16 @@ function censusDoubts({ pagesLost, pagesInvalid, threadsMissing, assumed }) {
 /**
  * @param {Page} page
  * @param {Map<number, string>} names
+ * @param {Set<number>} wanted the types to list first
  * @returns {Child[]}
  */
-function pageWords(page, names) {
+function pageWords(page, names, wanted) {
 	const [, , size, objectSize, objects] = page;
 	const kinds = [];
 
 	for (let i = PAGE_TYPES; i < page.length; i += 2)
 		kinds.push([page[i], page[i + 1]]);
-	kinds.sort((a, b) => b[1] - a[1]);
+	kinds.sort((a, b) => +wanted.has(b[0]) - +wanted.has(a[0]) || b[1] - a[1]);
 	return [
 		el('span', {}, named(addressOf(page)), ` · ${bytes(size)} · `, strong(objects ?
 			`${percent(objects * objectSize, size)} full` : 'empty'),
@@ -114,43 +115,53 @@ function showMap(section, census) {
 	const types = worstTypes(census);
 	const names = new Map(types.map(type => [type.id, type.name]));
 	const input = searchBox('Filter by type', 'Filter pages by type', () => search());
-	const status = el('output', { class: 'found' }), detail = el('output', { class: 'detail' });
-	const list = typeTable(type => pick(type));
-	const map = new PageMap(page => fill(detail,
-		...page ? pageWords(page, names) :
-			[el('span', {}, byDevice('Point at', 'Tap'), ' a page to see what lives on it.')]));
-	let alone = false;
+	const detail = el('output', { class: 'detail' });
+	const list = typeTable(type => {
+		input.value = printable(type.name);
+		filter([type]);
+		input.scrollIntoView({ block: 'start' });
+	});
+	/** The types that the filter names, and the indices in the map of their pages. */
+	let wanted = new Set(names.keys()), found = /** @type {number[]} */ ([]), alone = false;
+	/** @type {Matches} */
+	const matches = new Matches(input, index => map.select(found[index]));
+	const map = new PageMap(page => fill(detail, ...page ? pageWords(page, names, wanted) :
+		[el('span', {}, byDevice('Point at', 'Tap'), ' a page to see what lives on it.')]),
+	index => matches.mark(found.indexOf(index)));
+	// Stays on the selected page if it matches, and else goes to the first that does.
+	const update = () => {
+		const filtered = alone || wanted.size < types.length || !!searchable(input.value);
+
+		map.wanted = filtered ? pageFilter(wanted, alone) : () => true;
+		found = filtered ? [...map.pages.keys()].filter(i => map.wanted(map.pages[i])) : [];
+		matches.show(filtered ? pagesSummary(found.map(i => map.pages[i])) : '', found.length);
+		map.select(!filtered || found.includes(map.selected) ? map.selected : found[0] ?? -1);
+	};
 	/** @param {PageType[]} chosen */
 	const filter = chosen => {
-		const all = chosen.length === types.length && !input.value && !alone;
-
-		map.wanted = all ? () => true : pageFilter(new Set(chosen.map(type => type.id)), alone);
-		fill(status, !all && pagesSummary(census.pages.filter(map.wanted)));
-		map.draw();
-	};
-	let picked = types;
-	/** @param {PageType} type */
-	const pick = type => {
-		input.value = printable(type.name);
-		filter(picked = [type]);
-		input.scrollIntoView({ block: 'nearest' });
+		wanted = new Set(chosen.map(type => type.id));
+		update();
 	};
 	const search = () => {
-		const needle = input.value.toLowerCase();
+		const needle = searchable(input.value);
+		const chosen = types.filter(type => searchable(type.name).includes(needle));
 
-		filter(picked = types.filter(type => printable(type.name).toLowerCase().includes(needle)));
-		list.show(picked);
+		list.show(chosen);
+		filter(chosen);
 	};
 	/** @param {string} order */
-	const sort = order => map.show([...census.pages].sort(PAGE_ORDERS[order]));
+	const sort = order => {
+		map.show([...census.pages].sort(PAGE_ORDERS[order]));
+		update();
+	};
 
 	section.append(
 		controls(choice('Order', [['address', 'By address'], ['occupancy', 'By occupancy'],
 			['size', 'By object size']], 'address', sort), input,
-		checkbox('pinned', 'Pinned only', value => { alone = value; filter(picked); }),
+		checkbox('pinned', 'Pinned only', value => { alone = value; update(); }),
 		buttonRow(signButton('−', 'Zoom out', () => map.zoom(-1)),
 			signButton('+', 'Zoom in', () => map.zoom(1)))),
-		status, map.box, occupancyLegend(), detail,
+		matches.box, map.box, occupancyLegend(), detail,
 		hint('A cell is a page or a large object. A type pins a page if nothing else is alive ',
 			'on it. ', byDevice('Click', 'Tap'), ' a type to see its pages.'), list.show(types));
 	sort('address');

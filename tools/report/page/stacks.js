@@ -50,31 +50,41 @@ function viewWords(report, view) {
 }
 
 /**
- * A search box whose Enter steps through the matches.
+ * @param {ReturnType<typeof searchTree>} found
+ * @param {number} total the bytes of the whole graph
+ */
+function foundWords(found, total) {
+	const interval = intervalOf(found);
+
+	if (!found.calls.length)
+		return 'No frame matches.';
+	return `${counted(found.calls.length, 'frame')}: ${bytes(found.bytes)}` +
+		`${isExact(interval) ? '' : ` (${bounds(interval)})`}, ${percent(found.bytes, total)} of all.` +
+		(found.how === 'line' ? ' A frame counts all the lines of its function.' :
+			found.how === 'file' ? ' No top stack has that line, so this is the whole file.' : '');
+}
+
+/**
  * @param {Flame} flame
+ * @param {Profile} profile
  * @param {() => Call[]} tree
  */
-function flameSearch(flame, tree) {
+function flameSearch(flame, profile, tree) {
+	let calls = /** @type {Call[]} */ ([]);
 	const input = searchBox('Search functions, files and types', 'Search the flame graph',
 		() => run());
-	const status = el('output', { class: 'found' });
-	let calls = /** @type {Call[]} */ ([]), at = -1;
+	const matches = new Matches(input, index => flame.select(calls[index]));
 	const run = () => {
-		const found = searchTree(tree(), input.value);
-		const interval = intervalOf(found);
+		const needle = searchable(input.value);
+		const found = searchTree(profile, tree(), needle);
 
 		calls = found.calls;
-		at = -1;
-		flame.box.classList.toggle('searching', !!input.value);
-		fill(status, input.value && (!calls.length ? 'No frame matches.' :
-			`${counted(calls.length, 'frame')}: ${bytes(found.bytes)}` +
-			`${isExact(interval) ? '' : ` (${bounds(interval)})`}, ` +
-			`${percent(found.bytes, flame.root.bytes)} of all. Enter steps through them.`));
+		flame.box.classList.toggle('searching', !!needle);
+		matches.show(needle && foundWords(found, flame.root.bytes), calls.length);
 		flame.draw();
 	};
 
-	onKeys(input, { Enter: () => flame.select(calls[at = (at + 1) % (calls.length || 1)]) });
-	return { input, status, run };
+	return { input, status: matches.box, run };
 }
 
 /**
@@ -85,12 +95,12 @@ function flameSearch(flame, tree) {
 function showFlame(section, report, profile) {
 	let view = tellingView(profile), fold = false, tree = /** @type {Call[]} */ ([]);
 	const flame = new Flame();
-	const search = flameSearch(flame, () => tree);
+	const search = flameSearch(flame, profile, () => tree);
 	const words = hint(), holders = el('div', {});
 	const list = holderTable(() => profile[view].bytes);
 	const update = () => {
 		tree = treeOf(profile, view, fold);
-		flame.show(tree);
+		flame.show(tree[0]);
 		search.run();
 		fill(words, viewWords(report, view));
 		fill(holders, ...profile[view].count ?
@@ -107,7 +117,7 @@ function showFlame(section, report, profile) {
 			flame.reset),
 		words, search.status, flame.box, flame.detail,
 		hint('Callers are above, types are blue, and width is bytes. Striped frames rest on ',
-			'few samples. ', byDevice('Click to zoom, or use the arrows, Enter and Esc.',
+			'few samples. A tall graph scrolls. ', byDevice('Click to zoom, or use the arrows, Enter and Esc.',
 				'Tap a frame to zoom, and a caller to go back.')),
 		holders);
 	update();

@@ -118,29 +118,35 @@ function treeOf(profile, view, fold) {
 }
 
 /**
- * Marks the calls whose name or file holds some text, in either case. Those
- * under another match add nothing to the sum, so no byte counts twice.
- * @param {Call[]} tree
- * @param {string} text
+ * Whether two calls are of one function, or of one type.
+ * @param {Call} a
+ * @param {Call} b
  */
-function searchTree(tree, text) {
-	const needle = text.toLowerCase();
-	const found = { calls: /** @type {Call[]} */ ([]), bytes: 0, variance: 0 };
-	let under = Infinity;
+function isSame(a, b) {
+	return a.name === b.name && a.file === b.file && a.isType === b.isType;
+}
 
-	for (const call of tree) {
-		if (call.depth <= under)
-			under = Infinity;
-		call.matches = !!needle && !!call.parent && (call.name.toLowerCase().includes(needle) ||
-			baseName(call.file).toLowerCase().includes(needle));
-		if (!call.matches)
-			continue;
-		found.calls.push(call);
-		if (under < Infinity)
-			continue;
-		under = call.depth;
-		found.bytes += call.bytes;
-		found.variance += call.variance;
+/**
+ * The call that stands for one of another tree, or else its nearest caller. Either
+ * tree may have its recursion folded.
+ * @param {Call} root
+ * @param {Call} other
+ */
+function counterpartOf(root, other) {
+	const path = [];
+	let call = root;
+
+	for (; other.parent; other = other.parent)
+		path.push(other);
+	for (const step of path.reverse()) {
+		let next;
+
+		for (let at = /** @type {Call | undefined} */ (call); at && !next;
+			at = at.children.find(child => isSame(child, call)))
+			next = at.children.find(child => isSame(child, step));
+		if (!next && !isSame(step, call))
+			break;
+		call = next ?? call;
 	}
-	return found;
+	return call;
 }

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+// Finds calls by the words in which the page shows them.
+
+/**
+ * A frame as the tables write it, less its line. Folders count only if the text has
+ * a slash, or "src" would match everything.
+ * @param {{name: string, file: string}} frame
+ * @param {string} needle
+ */
+function spellingsOf({ name, file }, needle) {
+	return [baseName(file), ...needle.includes('/') ? [file] : []]
+		.map(path => searchable(`${name} ${path}`));
+}
+
+/**
+ * Picks the calls that some text means: part of a name or file, or a place such as
+ * "app.c:12". The tree has no lines, so the top stacks say which function has one.
+ * For a line that they lack, it picks the whole file.
+ * @param {Profile} profile
+ * @param {string} needle as searchable() gives it
+ * @returns {(call: Call) => '' | 'text' | 'line' | 'file'} how a call matches
+ */
+function matcherOf({ live, peak, allocated }, needle) {
+	// The findings write a frame as "name (file:line)".
+	const [, stem, line] = /^(.+):(\d*)$/.exec(needle.replace(/\(([^()]+:\d+)\)$/, '$1')) ?? [];
+	/** @param {{name: string, file: string}} frame */
+	const inFile = frame => !!stem && !!frame.file &&
+		spellingsOf(frame, needle).some(text => text.endsWith(stem));
+	const owners = [live, peak, allocated].flatMap(all => all.holders).flatMap(one => one.stack)
+		.filter(frame => !!line && frame.line === +line && inFile(frame));
+
+	return call => {
+		if (spellingsOf(call, needle).some(text => text.includes(needle)))
+			return 'text';
+		if (owners.length)
+			return owners.some(({ name, file }) => name === call.name && file === call.file) ? 'line' : '';
+		return !inFile(call) ? '' : line ? 'file' : 'text';
+	};
+}
+
+/**
+ * Marks the calls that match. Those under another match add nothing to the sum, so
+ * no byte counts twice.
+ * @param {Profile} profile
+ * @param {Call[]} tree
+ * @param {string} needle as searchable() gives it
+ */
+function searchTree(profile, tree, needle) {
+	const match = matcherOf(profile, needle);
+	const found = { calls: /** @type {Call[]} */ ([]), bytes: 0, variance: 0, how: '' };
+	let under = Infinity;
+
+	for (const call of tree) {
+		const how = needle && call.parent ? match(call) : '';
+
+		if (call.depth <= under)
+			under = Infinity;
+		call.matches = !!how;
+		if (!how)
+			continue;
+		found.how = how;
+		found.calls.push(call);
+		if (under < Infinity)
+			continue;
+		under = call.depth;
+		found.bytes += call.bytes;
+		found.variance += call.variance;
+	}
+	return found;
+}
