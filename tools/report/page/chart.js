@@ -89,12 +89,14 @@ class TimeChart {
 	 * @param {string} label
 	 * @param {TimeView} view
 	 * @param {Units} units of the y axis
+	 * @param {() => Plot} makePlot
 	 * @param {(row: number, chosen: boolean) => void} describe told a row in view, or
 	 *	-1 if there is none, and whether the reader chose it
 	 */
-	constructor(label, view, units, describe) {
+	constructor(label, view, units, makePlot, describe) {
 		this.view = view;
 		this.units = units;
+		this.makePlot = makePlot;
 		this.describe = describe;
 		/** @type {Plot} */
 		this.plot = { rows: [], ranks: [], joined: false, options: {} };
@@ -122,19 +124,16 @@ class TimeChart {
 		});
 		box.addEventListener('mousemove', event => this.hover(this.rowAt(event)));
 		box.addEventListener('mouseleave', () => this.hover(-1));
-		onThemeChange(() => this.draw());
+		onThemeChange(() => this.replot());
 		view.listen(() => {
 			this.hovered = -1;
 			this.draw();
 		});
 	}
 
-	/**
-	 * The box must be in the document by now.
-	 * @param {Plot} plot
-	 */
-	show(plot) {
-		this.plot = plot;
+	/** For new figures or colours. The box must be in the document by now. */
+	replot() {
+		this.plot = this.makePlot();
 		this.draw();
 	}
 

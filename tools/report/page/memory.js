@@ -171,7 +171,8 @@ function showSpaces(report, spaces, view, section) {
 	const purposes = purposeTable(), words = hint();
 	let space = spaces[0];
 	let bands = /** @type {Band[]} */ ([]), values = /** @type {HTMLElement[]} */ ([]);
-	const chart = new TimeChart('Memory by purpose', view, BYTE_UNITS, (row, chosen) => {
+	const plot = () => memoryPlot(report, space, bands);
+	const chart = new TimeChart('Memory by purpose', view, BYTE_UNITS, plot, (row, chosen) => {
 		// The plot's first row is the start, before any point.
 		const i = row - 1;
 		const at = chosen ? 'At' : view.isZoomed ? 'At its fullest in view,' : 'At its fullest,';
@@ -181,18 +182,17 @@ function showSpaces(report, spaces, view, section) {
 		bands.forEach((band, n) => fill(values[n],
 			row < 0 || (i < 0 && band.shape === 'dashed') ? '–' : bytes(band.values[i] ?? 0)));
 	});
-	const plot = () => chart.show(memoryPlot(report, space, bands));
 	/** @param {string} index */
 	const choose = index => {
 		space = spaces[+index];
 		bands = bandsOf(report, space);
 		values = bands.map(() => el('b', {}));
-		fill(legend, ...bands.map((band, n) => legendKey(band, values[n], plot)),
+		fill(legend, ...bands.map((band, n) => legendKey(band, values[n], () => chart.replot())),
 			!!report.collections?.length &&
 				el('span', { class: 'key' }, el('i', { class: 'tick' }), 'collections, along the top'));
 		purposes.show([...space.purposes, ...space.mapped ? [space.mapped] : [], ...space.sources]);
 		fill(words, ...spaceWords(space));
-		plot();
+		chart.replot();
 	};
 
 	section.append(controls(spaces.length > 1 &&

@@ -43,7 +43,9 @@ function showPauseChart(section, host, collections, view) {
 	const byStart = [...collections].sort((a, b) => (a[1] - a[2]) - (b[1] - b[2]));
 	const rows = byStart.map(([, endNs, pauseNs]) => [endNs - pauseNs, pauseNs]);
 	const readout = el('output', { class: 'readout' });
-	const chart = new TimeChart('Pauses', view, TIME_UNITS, (row, chosen) => {
+	const plot = () => ({ rows, ranks: rows.map(row => row[1]), joined: false, options: {
+		labels: ['time', 'pause'], colors: [themeColor('series-0')], plotter: plotStems } });
+	const chart = new TimeChart('Pauses', view, TIME_UNITS, plot, (row, chosen) => {
 		if (row < 0)
 			return fill(readout, 'No pause starts in view.');
 		const [cycle, endNs, pauseNs, reclaimed, , reason] = byStart[row];
@@ -58,8 +60,7 @@ function showPauseChart(section, host, collections, view) {
 	chart.box.classList.add('short');
 	section.append(controls(readout, chart.buttons), chart.box,
 		hint('Each bar is one pause. ', chartHint()));
-	chart.show({ rows, ranks: rows.map(row => row[1]), joined: false, options: {
-		labels: ['time', 'pause'], colors: [themeColor('series-0')], plotter: plotStems } });
+	chart.replot();
 }
 
 /**
