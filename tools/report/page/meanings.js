@@ -33,6 +33,11 @@ function sizeClassWords(row) {
 	const sizes = sizeClassOf(row);
 	const [low, high] = sizes?.map(size => bytes(size).replace(/\.0+(?!\d)/, '')) ?? [];
 
-	return sizes && (sizes[1] === Infinity ? `blocks over ${low}` :
-		sizes[0] ? `blocks of ${low} to ${high}` : `blocks up to ${high}`);
+	if (!sizes)
+		return undefined;
+	if (sizes[1] === Infinity)
+		return `blocks over ${low}`;
+	const [number, unit] = low.split('\u00a0');
+
+	return `${high.endsWith(`\u00a0${unit}`) ? number : low}–${high} blocks`;
 }

@@ -7,22 +7,28 @@ function holderStack(holder) {
 		el('div', { title: frame.file }, named(frame.name), ' ', el('small', {}, place(frame)))));
 }
 
-/** @param {Holder} holder */
-function holderKind({ type, purpose }) {
-	return el('div', { class: 'stack' }, ...[type, purpose].map(name =>
-		name && el('div', {}, named(name))));
+/**
+ * @param {Report} report
+ * @param {Holder} holder
+ */
+function holderKind({ rows }, { type, purpose }) {
+	const row = rows?.find(one => one.kind === 'purpose' && one.name === purpose);
+
+	return el('div', { class: 'stack' }, type && el('div', {}, named(type)),
+		purpose && el('div', {}, row && sizeClassWords(row) || named(purpose)));
 }
 
 /**
+ * @param {Report} report
  * @param {() => number} total the bytes of all holders
  * @returns {SortedTable<Holder>}
  */
-function holderTable(total) {
+function holderTable(report, total) {
 	return new SortedTable('Top stacks', [
 		numberColumn('Size', holder => holder.bytes, size => strong(bytes(size))),
 		textColumn('Innermost frames', holder => holder.stack[0]?.name ?? '', holderStack),
 		textColumn('Type and purpose', ({ type, purpose }) => `${type ?? ''} ${purpose ?? ''}`,
-			holderKind),
+			holder => holderKind(report, holder)),
 		numberColumn('95% within', holder => holder.low, (_, holder) => bounds(holder)),
 		numberColumn('Share', holder => holder.bytes, size => percent(size, total())),
 		numberColumn('Objects', holder => objectsIn(holder.objects, holder), count),
@@ -97,7 +103,7 @@ function showFlame(section, report, profile) {
 	const flame = new Flame();
 	const search = flameSearch(flame, profile, () => tree);
 	const words = hint(), holders = el('div', {});
-	const list = holderTable(() => profile[view].bytes);
+	const list = holderTable(report, () => profile[view].bytes);
 	const update = () => {
 		tree = treeOf(profile, view, fold);
 		flame.show(tree[0]);
