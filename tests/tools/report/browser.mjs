@@ -105,14 +105,40 @@ export class Browser {
 			requestAnimationFrame(() => requestAnimationFrame(done))));
 	}
 
-	async open(path) {
+	/** Waits for a function to be true in the page, for up to a minute. */
+	async until(fn, ...args) {
+		for (const deadline = Date.now() + 60000; !await this.run(fn, ...args); await this.settle()) {
+			if (Date.now() > deadline)
+				throw new Error(`never true: ${fn}`);
+		}
+	}
+
+	async #load(method, params) {
 		const loaded = new Promise(resolve => this.#loaded = resolve);
 
 		this.problems = [];
 		this.requests = [];
-		await this.send('Page.navigate', { url: pathToFileURL(path).href });
+		await this.send(method, params);
 		await loaded;
 		await this.settle();
+	}
+
+	open(path) {
+		return this.#load('Page.navigate', { url: pathToFileURL(path).href });
+	}
+
+	/** The browser's Back, to another file. */
+	async back() {
+		const { currentIndex, entries } = await this.send('Page.getNavigationHistory');
+
+		await this.#load('Page.navigateToHistoryEntry', { entryId: entries[currentIndex - 1].id });
+	}
+
+	/** From now on, a small screen with a finger and no mouse. */
+	async phone() {
+		await this.send('Emulation.setDeviceMetricsOverride',
+			{ width: 390, height: 800, deviceScaleFactor: 1, mobile: true });
+		await this.send('Emulation.setTouchEmulationEnabled', { enabled: true });
 	}
 
 	async resize(width, height, deviceScaleFactor = 1) {
@@ -158,6 +184,27 @@ export class Browser {
 		await this.mouse('Pressed', x + width / 2, y + height / 2);
 		await this.mouse('Released', x + width / 2, y + height / 2);
 		await this.settle();
+	}
+
+	/** Both events carry one time, so that a busy machine can't make it a long press. */
+	async tapAt(x, y) {
+		const timestamp = Date.now() / 1000;
+
+		await this.run(() => {
+			window.tapped = false;
+			addEventListener('click', () => window.tapped = true, { once: true, capture: true });
+		});
+		await Promise.all([['touchStart', [{ x, y }]], ['touchEnd', []]].map(([type, touchPoints]) =>
+			this.send('Input.dispatchTouchEvent', { type, touchPoints, timestamp })));
+		await this.until(() => window.tapped);
+		await this.settle();
+	}
+
+	async tap(selector, text) {
+		const { x, y, width, height } = await this.box(selector, text);
+
+		await this.settle();
+		await this.tapAt(x + width / 2, y + height / 2);
 	}
 
 	async press(selector, ...keys) {

@@ -198,6 +198,33 @@ static void large(void)
 	census_end();
 }
 
+/* A wide stack of 40 frames, beside a thin one of 240; and some gauges. */
+static void tower(void)
+{
+	static const char *const gauges[] = { "peak-rss", "rss-anon",
+					      "rss-file", "rss-shmem",
+					      "threads" };
+
+	while (depth < 39)
+		enter("trunk");
+	allocate("wide", "Blob", MIB, 50, true);
+	while (depth < 239)
+		enter("tower");
+	allocate("thin", "Blob", MIB, 1, true);
+	for (size_t i = 0; i < COUNT_OF(gauges); i++)
+		htally_gauge_set(fixture_gauge(tally, gauges[i]), 2048);
+	count("cache", false);
+}
+
+/* A stack that never forks, but narrows by a twentieth at each frame. */
+static void taper(void)
+{
+	for (size_t size = MIB; depth < 150; size -= size / 20) {
+		allocate("step", "Blob", size, 1, true);
+		enter("step");
+	}
+}
+
 /* A steady 20 MiB, with dips that happen to get shallower; untimed GCs. */
 static void dips(void)
 {
@@ -228,7 +255,8 @@ int main(int argc, char **argv)
 	} scenes[] = { { "known", known }, { "killed", killed },
 		       { "tidy", tidy },   { "hostile", hostile },
 		       { "large", large }, { "lengthy", lengthy },
-		       { "dips", dips },   { "bare", bare } };
+		       { "dips", dips },   { "bare", bare },
+		       { "tower", tower }, { "taper", taper } };
 
 	for (size_t i = 0; argc == 3 && i < COUNT_OF(scenes); i++) {
 		if (strcmp(argv[1], scenes[i].name) != 0)

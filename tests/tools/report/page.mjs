@@ -1,40 +1,10 @@
 // SPDX-License-Identifier: MIT
 // Uses the reports of page.sh as a reader would. host.c has the truths.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Browser } from './browser.mjs';
+import { FRAMES, framesInSight, is, ok, page, plan, rows, says, using } from './checks.mjs';
 
 const HOSTILE = '</script><img src=x onerror=alert(1)><!--&amp;"\'';
-const FRAMES = '.flame > div > div';
-const page = await Browser.start();
-let checks = 0;
-
-function ok(name, passed, ...details) {
-	console.log(`${passed ? 'ok' : 'not ok'} ${++checks} - ${name}`);
-	if (passed)
-		return;
-	process.exitCode = 1;
-	details.forEach(detail => console.log(`# ${JSON.stringify(detail)}`));
-}
-
-const is = (name, got, want) => ok(name, JSON.stringify(got) === JSON.stringify(want), got, want);
 const finding = topic => `[data-topic=${topic}] dd`;
-const rows = label => `table[aria-label="${label}"] tbody tr`;
-const framesInSight = async () => (await page.texts(FRAMES)).sort().join(' ');
-
-async function says(name, selector, want) {
-	const got = await page.text(selector);
-
-	ok(name, got.includes(want), got, want);
-}
-
-/** Runs some checks on a report, which must stay quiet and off the network. */
-async function using(name, ...steps) {
-	await page.open(`${name}.html`);
-	for (const step of steps)
-		await step();
-	is(`${name}: no errors, and no request but for itself`,
-		[page.problems, page.requests.length], [[], 1]);
-}
 
 /** Which of some theme colours a canvas has at each point, given in its pixels. */
 function colorsAt(selector, names, points) {
@@ -276,7 +246,7 @@ try {
 		() => says('has no history', '#memory .absent', 'record=PATH'));
 	await using('misfit', () => says('a wrong page size', '#pages .caution', '--page-size=16384'));
 	await policy();
-	console.log(`1..${checks}`);
+	plan();
 } finally {
 	await page.close();
 }

@@ -9,10 +9,7 @@ have node "${CHROMIUM:-chromium}" || tap_done
 cd "$tmp" || exit
 
 scene known known sample-bytes=all
-if grep -q '"notice":""' known.html; then
-	skip "not installed: libjs-dygraphs"
-	tap_done
-fi
+need_charts known.html
 scene sampled known sample-bytes=256K,events=4
 scene died killed 2>/dev/null
 "$heaptally" run -q -o killed.htr -- sh -c 'kill -KILL $$' 2>/dev/null

@@ -15,3 +15,10 @@ scene() {
 	record "$@"
 	"$heaptally" report "$1.htr" -o "$1.html"
 }
+
+# need_charts REPORT: skips the rest of the test in a build without dygraphs.
+need_charts() {
+	grep -q '"notice":""' "$1" || return 0
+	skip "not installed: libjs-dygraphs"
+	tap_done
+}
