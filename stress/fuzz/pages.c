@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Page profiles: a refused one gets a one-line cause, the figures of any other
- * add up, and neither depends on where the reader's window happens to end.
+ * add up, and neither depends on where the reader's window happens to end. No
+ * address comes twice, unless pages state their sizes.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -12,12 +13,16 @@
 struct reading {
 	struct analysis analysis;
 	struct page_source source;
+	struct map addresses;
+	bool repeated;
 	char why[512];
 	int ret;
 };
 
-static void take_page(const struct htally_census_page *page, void *analysis)
+static void take_page(const struct htally_census_page *page, void *arg)
 {
+	struct reading *reading = arg;
+	const size_t known = reading->addresses.count;
 	uint64_t slots = 0, live = 0;
 
 	for (uint32_t i = 0; i < page->run_count; i++) {
@@ -27,7 +32,10 @@ static void take_page(const struct htally_census_page *page, void *analysis)
 	}
 	fuzz_check(slots == page->slots && live == page->live_slots);
 	fuzz_check(page->size && slots * page->object_size <= page->size);
-	analysis_add(page, analysis);
+	if (page->address &&
+	    map_number(&reading->addresses, MAP_KEY(page->address)) < known)
+		reading->repeated = true;
+	analysis_add(page, &reading->analysis);
 }
 
 static void check_sums(const struct analysis *analysis)
@@ -58,12 +66,15 @@ static void read_profile(struct reading *out, const char *path, size_t window)
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	fuzz_check(fd >= 0);
-	out->ret = pages_from_profile(&out->source, fd, &opts, take_page,
-				      &out->analysis, &error);
+	out->ret = pages_from_profile(&out->source, fd, &opts, take_page, out,
+				      &error);
 	close(fd);
 	fuzz_check(!out->ret == !*out->why && !strchr(out->why, '\n'));
 	analysis_finish(&out->analysis, &out->source);
 	check_sums(&out->analysis);
+	fuzz_check(!out->repeated || out->source.stated_pages);
+	fuzz_check(out->source.pages_doubtful <= out->analysis.total.pages);
+	map_free(&out->addresses);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -77,6 +88,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fuzz_check(both[0].ret == both[1].ret);
 	if (!both[0].ret) {
 		fuzz_check(!memcmp(&a->total, &b->total, sizeof(a->total)));
+		fuzz_check(both[0].source.pages_doubtful ==
+			   both[1].source.pages_doubtful);
 		fuzz_check(a->type_count == b->type_count);
 		for (size_t i = 0; i < a->type_count; i++)
 			fuzz_check(!strcmp(a->types[i].name, b->types[i].name));

@@ -43,7 +43,7 @@ static int print(const struct request *request, struct analysis *analysis,
 	if (request->json)
 		ret = pages_print_json(out.fd, analysis, source);
 	else
-		pages_print_text(out.file, analysis, request->all);
+		pages_print_text(out.file, analysis, source, request->all);
 	if (output_close(&out, ret))
 		return EXIT_FAILURE;
 	census_note_gaps(source);

@@ -37,6 +37,7 @@ static void put_totals(struct htally_json *json,
 	htally_json_u64(json, "pages_lost", source->pages_lost);
 	htally_json_u64(json, "pages_invalid", source->pages_invalid);
 	htally_json_u64(json, "threads_missing", source->threads_missing);
+	htally_json_u64(json, "pages_doubtful", source->pages_doubtful);
 	open_on_new_line(json, "occupancy", '[');
 	for (size_t i = 0; i < OCCUPANCY_BINS; i++)
 		htally_json_u64(json, NULL, analysis->occupancy[i].pages);

@@ -2,6 +2,7 @@
 
 pages_reader_sources = \
 	tools/pages/analysis.c tools/pages/analysis.h \
+	tools/pages/listings.c tools/pages/listings.h \
 	tools/pages/profile.c tools/pages/source.h \
 	tools/pages/recent.h \
 	tools/pages/slots.c tools/pages/slots.h \

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/region.h"
+#include "tools/pages/listings.h"
 #include "tools/pages/slots.h"
 #include "tools/pages/source.h"
 #include "tools/util/cli.h"
@@ -18,6 +19,7 @@
 struct reader {
 	struct stream in;
 	struct page_source *source;
+	struct listings listings;
 	uint64_t page_size;
 	uint64_t total_bytes;
 	page_fn *fn;
@@ -71,14 +73,25 @@ static int read_number(struct stream *in, const char *key, uint64_t min,
 			      key, min);
 }
 
-/* No figure depends on it, so "(nil)" and the like pass as 0. */
+/* Some C libraries print a pointer with zeros in front, and no "0x". */
+static bool is_bare_hex(const char *word)
+{
+	const size_t len = strspn(word, "0123456789abcdefABCDEF");
+
+	return !word[len] && len <= 16 &&
+	       (*word == '0' || strspn(word, "0123456789") < len);
+}
+
+/* "(nil)" and the like pass as 0, which stands for no address. */
 static int read_address(struct stream *in, uint64_t *out)
 {
 	char word[WORD_SIZE];
 
 	if (stream_word(in, word, sizeof(word)))
 		return -EINVAL;
-	if (!parse_number(word, out))
+	if (is_bare_hex(word))
+		*out = strtoull(word, NULL, 16);
+	else if (!parse_number(word, out))
 		*out = 0;
 	return 0;
 }
@@ -193,19 +206,47 @@ static int check_size(struct reader *reader, struct object *object)
 			" bytes don't fit in a page of %" PRIu64 " bytes%s",
 			page->slots, page->object_size, page->size, hint);
 	}
-	if (stated)
-		return 0;
-	source->assumed_pages++;
-	source->short_pages += page->size - used >=
-			       page->object_size + page->size / HEADER_SHARE;
-	if (used > source->likely_size)
+	if (!stated && used > source->likely_size)
 		source->likely_size = power_of_two_above(used);
+	return 0;
+}
+
+/* A page_fn for the pages that count, of those that state no size. */
+static void give_assumed(const struct htally_census_page *page, void *arg)
+{
+	const uint64_t spare = page->size - page->slots * page->object_size;
+	struct reader *reader = arg;
+
+	if (page->slots) {
+		reader->source->assumed_pages++;
+		reader->source->short_pages +=
+			spare >= page->object_size + page->size / HEADER_SHARE;
+	}
+	reader->fn(page, reader->arg);
+}
+
+/*
+ * Julia states no sizes. A page that does is from an export, which must read as
+ * its census does, even if the host gave two pages one address.
+ */
+static int take_page(struct reader *reader,
+		     const struct htally_census_page *page, bool stated)
+{
+	if (stated)
+		reader->fn(page, reader->arg);
+	else if (!page->address)
+		give_assumed(page, reader);
+	else if (reader->source->slots->empty)
+		return listings_put_empty(&reader->listings, page);
+	else
+		return listings_put(&reader->listings, page);
 	return 0;
 }
 
 static int finish_page(struct reader *reader, struct object *object)
 {
 	const struct htally_census_page *page = &object->page;
+	const bool stated = page->size;
 	struct stream *in = &reader->in;
 
 	if (!object->has_objects || !object->has_object_size)
@@ -222,7 +263,9 @@ static int finish_page(struct reader *reader, struct object *object)
 		return stream_fail_at(
 			in, object->offset,
 			"the pages add up to more than 2^63 bytes");
-	reader->fn(page, reader->arg);
+	if (take_page(reader, page, stated))
+		return stream_fail_at(in, object->offset,
+				      "the pages need over 4 GiB of memory");
 	return 0;
 }
 
@@ -286,7 +329,7 @@ static int read_outer(struct reader *reader)
 		if (strcmp(key, "pages") != 0) {
 			ret = read_member(reader, &object, key);
 		} else {
-			if (object.page.size)
+			if (object.page.size && !object.has_pages)
 				reader->page_size = object.page.size;
 			object.has_pages = true;
 			ret = read_list(reader);
@@ -367,6 +410,11 @@ int pages_from_profile(struct page_source *source, int fd,
 	if (!ret)
 		ret = read_file(&reader);
 	stream_close(&reader.in);
+	if (!ret)
+		source->pages_doubtful =
+			listings_each(&reader.listings, reader.page_size,
+				      give_assumed, &reader);
+	listings_free(&reader.listings);
 	source->page_size = reader.page_size;
 	source->types = spellings_list(&slots->names);
 	source->type_count = slots->names.type_count;

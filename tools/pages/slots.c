@@ -207,6 +207,7 @@ static int read_name(struct slots *slots, struct stream *in, uint32_t *type)
 	}
 	if (len < RECENT_BYTES && is_simple(name, quote))
 		recent_add(&slots->recent, name, len, *type);
+	slots->empty = spelling_is_empty(name, len);
 	in->next = quote + 1;
 	return 0;
 }
@@ -301,6 +302,7 @@ int slots_read(struct slots *slots, struct stream *in,
 			take_recent(slots, in, page);
 	}
 	page->runs = slots->runs;
+	slots->empty = !page->slots || (page->slots == 1 && slots->empty);
 	if (stream_take(in, ']'))
 		return 0;
 	return stream_expected(in, comma ? "a name in quotes, or ']'" :

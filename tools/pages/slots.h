@@ -18,6 +18,7 @@ struct slots {
 	uint32_t room;
 	bool tight; /* two names have had only a comma between them */
 	bool julia; /* this list began with Julia's own spacing */
+	bool empty; /* it was ["empty"] or [], which list no slots */
 };
 
 /*

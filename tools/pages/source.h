@@ -23,11 +23,12 @@ struct page_source {
 	uint64_t threads_missing;
 
 	/* The rest is for a page profile. */
-	uint64_t page_size;	/* taken for pages that state none */
-	uint64_t stated_pages;	/* that state their size */
-	uint64_t assumed_pages; /* that don't, and list their slots */
-	uint64_t short_pages;	/* of those, with room for more slots */
-	uint64_t likely_size;	/* the least power of two that fits them */
+	uint64_t pages_doubtful; /* live, and then listed as ["empty"] */
+	uint64_t page_size;	 /* taken for pages that state none */
+	uint64_t stated_pages;	 /* that state their size */
+	uint64_t assumed_pages;	 /* that don't, and list their slots */
+	uint64_t short_pages;	 /* of those, with room for more slots */
+	uint64_t likely_size;	 /* the least power of two that fits them */
 	struct slots *slots;
 };
 
@@ -42,7 +43,14 @@ void pages_from_census(struct page_source *source,
 		       const struct htally_census *census, page_fn *fn,
 		       void *arg);
 
-/* In the file's order. Returns 0 or -errno; free @source in either case. */
+/*
+ * Each address comes once, by its last listing with slots, when the file has
+ * ended. Its slots are out of order: there is one run for each type. A page with
+ * no address, or with a size of its own, comes at once and as listed.
+ *
+ * Some of the names may be in no page. Returns 0 or -errno; free @source in
+ * either case.
+ */
 int pages_from_profile(struct page_source *source, int fd,
 		       const struct profile_opts *opts, page_fn *fn, void *arg,
 		       const struct htally_error *error);

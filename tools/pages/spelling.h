@@ -19,10 +19,15 @@ struct spellings {
 	bool raw; /* some name was not JSON, so none is */
 };
 
+static inline bool spelling_is_empty(const char *text, size_t len)
+{
+	return len == 5 && !memcmp(text, "empty", 5);
+}
+
 static inline bool spelling_is_dead(const char *text, size_t len)
 {
 	return (len == 7 && !memcmp(text, "garbage", 7)) ||
-	       (len == 5 && !memcmp(text, "empty", 5));
+	       spelling_is_empty(text, len);
 }
 
 static inline bool spelling_find(const struct spellings *names,

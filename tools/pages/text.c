@@ -44,16 +44,25 @@ static void print_total(FILE *out, const char *label,
 	fprintf(out, "%s\n", after);
 }
 
-static void print_summary(FILE *out, const struct analysis *analysis, bool all)
+static void print_summary(FILE *out, const struct analysis *analysis,
+			  const struct page_source *source, bool all)
 {
 	const struct page_type *culprit = analysis_culprit(analysis);
 	const struct page_sum *total = &analysis->total;
 	const double share = 100 * page_utilization(total);
+	const struct page_sum doubtful = {
+		.pages = source->pages_doubtful,
+		.bytes = source->pages_doubtful * source->page_size,
+	};
 
 	print_total(out, "Total:", total, " with live objects");
 	if (analysis->large.pages)
 		print_total(out, "Large:", &analysis->large,
 			    " of those, one for each large object");
+	if (doubtful.pages)
+		print_total(
+			out, "In doubt:", &doubtful,
+			" of those, later listed as empty: unchanged, or dead");
 	if (analysis->empty.pages)
 		print_total(out, "Empty:", &analysis->empty,
 			    " more, left out of all other figures");
@@ -168,9 +177,10 @@ static void print_occupancy(FILE *out, const struct analysis *analysis)
 	}
 }
 
-void pages_print_text(FILE *out, const struct analysis *analysis, bool all)
+void pages_print_text(FILE *out, const struct analysis *analysis,
+		      const struct page_source *source, bool all)
 {
-	print_summary(out, analysis, all);
+	print_summary(out, analysis, source, all);
 	if (!analysis->total.pages)
 		return;
 	print_types(out, analysis, all);

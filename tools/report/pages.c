@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The page map and its analysis. Pages are written as they come, not kept. */
+/* The page map and its analysis. Pages are written as the source gives them. */
 #include "tools/pages/analysis.h"
 #include "tools/report/report.h"
 #include "tools/util/cli.h"
@@ -112,6 +112,7 @@ static void finish(struct mapper *mapper, const struct page_source *source)
 	htally_json_u64(json, "pagesLost", source->pages_lost);
 	htally_json_u64(json, "pagesInvalid", source->pages_invalid);
 	htally_json_u64(json, "threadsMissing", source->threads_missing);
+	htally_json_u64(json, "pagesDoubtful", source->pages_doubtful);
 }
 
 static void mapper_free(struct mapper *mapper)

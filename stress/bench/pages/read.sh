@@ -12,10 +12,11 @@ page_count() { pages "$1" | sed -n '1s/^{"pages": \([0-9]*\).*/\1/p'; }
 
 generate 50 julia >"$tmp/small"
 generate 30 valid >"$tmp/valid"
+# Each copy has addresses of its own, or it would replace the one before.
 {
 	printf '{"pages": ['
-	for _ in {1..10}; do
-		tail -c +12 "$tmp/small" | head -c -2
+	for i in {70..79}; do
+		tail -c +12 "$tmp/small" | head -c -2 | sed "s/\"0x7f/\"0x$i/g"
 		printf ,
 	done
 	printf ']}'
@@ -39,10 +40,15 @@ bench_report "reading Julia's page profile" MB/s '>= 200' '500 MB' "${rates[@]}"
 bench_compare 'page profile of 500 MB / of 50 MB' large small '<= 11'
 
 if bench_have 'memory for a page profile' /usr/bin/time; then
-	/usr/bin/time -f %M -o "$tmp/peak" \
-		"$top_builddir/heaptally" pages "$tmp/large" >/dev/null
+	for size in small large; do
+		/usr/bin/time -f %M -o "$tmp/$size.peak" \
+			"$top_builddir/heaptally" pages "$tmp/$size" >/dev/null
+	done
 	bench_report 'memory for a page profile' MiB '<= 64' \
-		'peak resident, 500 MB' "$(<"$tmp/peak")/1024"
+		'peak resident, 500 MB' "$(<"$tmp/large.peak")/1024"
+	more=$(($(<"$tmp/large.peak") - $(<"$tmp/small.peak")))
+	bench_report 'memory for each further page' bytes '<= 200' \
+		'with live objects' "$((1024 * more))/$((9 * $(page_count "$tmp/small")))"
 fi
 if bench_have 'jq / heaptally pages' jq; then
 	bench_time ours peer

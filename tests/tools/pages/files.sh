@@ -5,19 +5,20 @@
 . "${top_srcdir:?}/tests/tools/pages/lib.bash"
 
 # page OBJECT-SIZE NAME...: as Julia writes it, filled up with garbage.
+# It is page number $at, from 0 to 9.
 page() {
 	local size=$1 names=("${@:2}") list
 	while ((${#names[@]} < 16376 / size)); do names+=(garbage); done
 	printf -v list '"%s",' "${names[@]}"
-	printf '{"address": "0x7f0000004000","object_size": %d,"objects": [%s]}' \
-		"$size" "${list%,}"
+	printf '{"address": "0x7f00000%d4000","object_size": %d,"objects": [%s]}' \
+		"${at:-0}" "$size" "${list%,}"
 }
 
 # heap NAME: Task pins two pages, NAME one, and they share one.
 heap() {
 	printf '{"pages": [%s,%s,%s,%s,%s]}' "$(page 2000 Task)" \
-		"$(page 2000 garbage Task Task)" "$(page 2000 "$1" Task)" \
-		"$(page 4000 "$1" "$1" "$1" "$1")" \
+		"$(at=1 page 2000 garbage Task Task)" "$(at=2 page 2000 "$1" Task)" \
+		"$(at=3 page 4000 "$1" "$1" "$1" "$1")" \
 		'{"address": "0x7f0000008000","object_size": 16,"objects": ["empty"]}'
 }
 heap 'Main.var"#f#1"{Int64}' >julia.json
@@ -178,7 +179,12 @@ fi
 
 # Sanitizers need far more address space.
 if [[ ${CFLAGS-} != *-fsanitize* ]]; then
-	copies() { for _ in {1..20}; do head -c -2 big.json | tail -c +12; done; }
+	# Each copy has addresses of its own.
+	copies() {
+		for i in {10..29}; do
+			head -c -2 big.json | tail -c +12 | sed "s/\"0x7f/\"0x$i/g"
+		done
+	}
 	one=$(heaptally pages big.json | awk '/^Total:/ { print $2 }')
 	like '120 MB stream through 32 MiB of data' "$(
 		ulimit -d 32768

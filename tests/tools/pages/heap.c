@@ -19,9 +19,11 @@ void heap_fill(struct heap_page *page, struct rng *rng, int types)
 	const uint64_t live = live_percent[rng_below(rng, 7)];
 	const uint64_t mixed = 25 * rng_below(rng, 4);
 	const int usual = skewed(rng, types);
+	static uint64_t serial;
 
-	page->address =
-		0x7f0000000000 + rng_below(rng, 1 << 24) * HEAP_PAGE_SIZE;
+	/* An odd factor scatters the pages, and gives no address twice. */
+	page->address = 0x7f0000000000 +
+			serial++ * 0x9e3779 % (1 << 24) * HEAP_PAGE_SIZE;
 	page->object_size = 16 * (1 + (unsigned int)skewed(rng, 127));
 	page->slots = (HEAP_PAGE_SIZE - 8) / page->object_size;
 	for (unsigned int i = 0; i < page->slots; i++) {
@@ -31,6 +33,9 @@ void heap_fill(struct heap_page *page, struct rng *rng, int types)
 		if (rng_below(rng, 100) >= live)
 			page->types[i] = HEAP_DEAD;
 	}
+	/* Julia writes a dead page in both ways. */
+	if (!live && rng_below(rng, 2))
+		page->slots = 0;
 }
 
 static void write_name(FILE *out, const char *name, bool raw)
@@ -53,12 +58,8 @@ static void write_objects(FILE *out, const struct heap_page *page,
 	const char *comma = style == HEAP_PRETTY    ? ",\n        " :
 			    style == HEAP_REORDERED ? ", " :
 						      ",";
-	bool alive = false;
 
-	for (unsigned int i = 0; i < page->slots; i++)
-		alive |= page->types[i] != HEAP_DEAD;
-	/* Julia writes a dead page in both ways. */
-	if (!alive && page->address / HEAP_PAGE_SIZE % 2) {
+	if (!page->slots) {
 		fputs("\"empty\"", out);
 		return;
 	}

@@ -25,13 +25,14 @@ enum heap_style {
 struct heap_page {
 	uint64_t address;
 	unsigned int object_size;
-	unsigned int slots;
+	unsigned int slots;	   /* 0 for ["empty"] */
 	int types[HEAP_SLOTS_MAX]; /* or HEAP_DEAD */
 };
 
 /* Types are numbered from 0. The name lasts until the next call. */
 typedef const char *heap_name_fn(int type);
 
+/* Each page gets an address of its own. */
 void heap_fill(struct heap_page *page, struct rng *rng, int types);
 void heap_write(FILE *out, const struct heap_page *page, heap_name_fn *name,
 		enum heap_style style);

@@ -89,7 +89,8 @@ static void take_page(const struct htally_census_page *page, void *arg)
 	bool same = page->address == want->address &&
 		    page->live_slots == live_of(want);
 
-	for (uint32_t i = 0; i < page->run_count; i++)
+	/* Only a page with no address keeps its slots in order. */
+	for (uint32_t i = 0; !page->address && i < page->run_count; i++)
 		for (uint32_t n = 0; same && n < page->runs[i].count; n++)
 			same = slot < want->slots &&
 			       (want->types[slot++] == HEAP_DEAD) ==
@@ -238,8 +239,11 @@ static void test_style(enum heap_style style)
 		const char *what;
 		int fd;
 
-		for (size_t i = 0; i < PAGES; i++)
+		for (size_t i = 0; i < PAGES; i++) {
 			heap_fill(&pages[i], &rng, name_count);
+			if (first_name % 2)
+				pages[i].address = 0;
+		}
 		fd = write_heap(PAGES, style);
 		what = read_heap(&result, fd, window) ? result.why :
 							disagreement(&result);

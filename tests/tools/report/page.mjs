@@ -245,6 +245,7 @@ try {
 		() => says("Julia's page profile", finding('Pages'), 'Main.var"#f#1" pins 1 of the 2 pages'),
 		() => says('has no history', '#memory .absent', 'record=PATH'));
 	await using('misfit', () => says('a wrong page size', '#pages .caution', '--page-size=16384'));
+	await using('swept', () => says('a page in doubt', '#pages .caution', 'listed 1 page as empty'));
 	await policy();
 	plan();
 } finally {

@@ -28,5 +28,7 @@ cat >julia.json <<END
 END
 "$heaptally" report julia.json -o julia.html
 "$heaptally" report --page-size=64K julia.json -o misfit.html
+sed 's/]}$/,{"address": "0x8000","object_size": 2048,"objects": ["empty"]}]}/' julia.json |
+	"$heaptally" report - -o swept.html
 
 TMPDIR=$tmp node "$top_srcdir/tests/tools/report/page.mjs"

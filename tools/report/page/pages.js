@@ -12,7 +12,7 @@ const PAGE_ORDERS = {
  * Why the figures may be off.
  * @param {Census} census
  */
-function censusDoubts({ pagesLost, pagesInvalid, threadsMissing, assumed }) {
+function censusDoubts({ pagesLost, pagesInvalid, threadsMissing, pagesDoubtful, assumed }) {
 	const doubts = [];
 
 	if (pagesLost)
@@ -21,6 +21,9 @@ function censusDoubts({ pagesLost, pagesInvalid, threadsMissing, assumed }) {
 		doubts.push(`The host's figures made no sense for ${counted(pagesInvalid, 'page')}.`);
 	if (threadsMissing)
 		doubts.push(`The census lacks ${counted(threadsMissing, 'thread')} that reached no safepoint.`);
+	if (pagesDoubtful)
+		doubts.push(`A later sweep listed ${counted(pagesDoubtful, 'page')} as empty, which means ` +
+			'unchanged or dead. The earlier listing counts, so live bytes may be overstated.');
 	if (assumed?.shortPages && assumed.likelySize < assumed.size)
 		doubts.push(`The slot counts contradict a page size of ${bytes(assumed.size)}, ` +
 			`so waste is overstated. Try --page-size=${assumed.likelySize}.`);

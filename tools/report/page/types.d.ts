@@ -106,6 +106,7 @@ interface Census {
 	pagesLost: number;
 	pagesInvalid: number;
 	threadsMissing: number;
+	pagesDoubtful: number;
 	timeNs?: number;
 	durationNs?: number;
 	assumed?: { size: number; likelySize: number; shortPages: number };
