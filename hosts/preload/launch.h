@@ -21,6 +21,30 @@
 /* Gauges that every preload has, in bytes. */
 #define LAUNCH_GAUGE_RSS "rss"
 #define LAUNCH_GAUGE_PEAK_RSS "peak-rss"
+/* These three add up to the RSS. */
+#define LAUNCH_GAUGE_RSS_ANON "rss-anon"
+#define LAUNCH_GAUGE_RSS_FILE "rss-file"
+#define LAUNCH_GAUGE_RSS_SHMEM "rss-shmem"
+/* And one that is a count. */
+#define LAUNCH_GAUGE_THREADS "threads"
+
+/* The preload sets them, and `heaptally run` does while the program is idle. */
+struct launch_gauge {
+	const char *name;
+	const char *field; /* for launch_status_value() */
+	bool bytes;
+	bool peak; /* it never falls */
+};
+
+#define LAUNCH_GAUGES 6
+extern const struct launch_gauge launch_gauges[LAUNCH_GAUGES];
+
+/*
+ * Finds @field, such as "\nVmRSS:", in the text of /proc/PID/status. Sizes are
+ * given in bytes. False if it is absent or cut short.
+ */
+bool launch_status_value(const char *status, const char *field,
+			 uint64_t *value);
 
 struct launch {
 	const char *preload;

@@ -5,6 +5,7 @@ preloadexecdir = $(pkglibdir)
 preloadexec_PROGRAMS =
 
 launch_sources = \
+	hosts/preload/gauges.c \
 	hosts/preload/launch.c hosts/preload/launch.h \
 	hosts/preload/obstacle.c
 

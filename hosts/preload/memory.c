@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -23,7 +22,7 @@
 #define load(word) __atomic_load_n(word, __ATOMIC_RELAXED)
 #define store(word, value) __atomic_store_n(word, value, __ATOMIC_RELAXED)
 
-static struct htally_gauge *rss, *peak_rss;
+static struct htally_gauge *gauges[LAUNCH_GAUGES];
 static struct htally_space *space;
 static uint32_t periods;
 static uint64_t offered; /* bytes since the last reading */
@@ -55,9 +54,9 @@ static bool read_status(void)
 
 static uint64_t bytes_of(const char *field)
 {
-	const char *line = strstr(status, field);
+	uint64_t bytes;
 
-	return line ? strtoull(line + strlen(field), NULL, 10) << 10 : 0;
+	return launch_status_value(status, field, &bytes) ? bytes : 0;
 }
 
 static void set_mapped(uint64_t bytes)
@@ -71,13 +70,14 @@ static void set_mapped(uint64_t bytes)
 
 static void read_gauges(void)
 {
-	uint64_t data;
+	uint64_t data, value;
 
 	if (!read_status())
 		return;
 	data = bytes_of("\nVmData:");
-	htally_gauge_set(rss, (int64_t)bytes_of("\nVmRSS:"));
-	htally_gauge_set(peak_rss, (int64_t)bytes_of("\nVmHWM:"));
+	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
+		if (launch_status_value(status, launch_gauges[i].field, &value))
+			htally_gauge_set(gauges[i], (int64_t)value);
 	set_mapped(data > own_bytes ? data - own_bytes : 0);
 }
 
@@ -136,12 +136,13 @@ void preload_memory_prepare(void)
 int preload_memory_start(struct htally *tally)
 {
 	const uint64_t before = bytes_of("\nVmData:");
-	int err = htally_gauge_add(tally, LAUNCH_GAUGE_RSS, &rss);
+	int err = 0;
 
 	if (read_status())
 		own_bytes = bytes_of("\nVmData:") - before;
-	if (!err)
-		err = htally_gauge_add(tally, LAUNCH_GAUGE_PEAK_RSS, &peak_rss);
+	for (size_t i = 0; !err && i < LAUNCH_GAUGES; i++)
+		err = htally_gauge_add(tally, launch_gauges[i].name,
+				       &gauges[i]);
 	return err ? err : htally_collect_add(tally, collect, NULL, NULL);
 }
 

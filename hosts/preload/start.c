@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #define WHY_SIZE 512
+/* More than any preload has. */
+#define AMPLE_GAUGES 32
 
 struct htally *preload_tally;
 
@@ -66,6 +68,15 @@ static int choose_record(char *why)
 	return 0;
 }
 
+/* A max-gauges that is set need only allow for rss, peak-rss and the host's. */
+static void make_room_for_gauges(void)
+{
+	const uint32_t extra = LAUNCH_GAUGES - 2;
+
+	if (opts.max_gauges && opts.max_gauges < AMPLE_GAUGES)
+		opts.max_gauges += extra;
+}
+
 static int read_options(char *why)
 {
 	const char *const texts[] = { "record=auto,sample-bytes=on",
@@ -76,6 +87,7 @@ static int read_options(char *why)
 	opts.size = sizeof(opts);
 	for (size_t i = 0; !err && i < sizeof(texts) / sizeof(*texts); i++)
 		err = htally_opts_parse(&opts, texts[i], why, WHY_SIZE);
+	make_room_for_gauges();
 	return err;
 }
 

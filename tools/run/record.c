@@ -186,8 +186,7 @@ static void set_gauge(const struct target *target, const char *name,
 {
 	struct htally_row row;
 
-	if (!value ||
-	    htally_snapshot_find(htally_recording_current(target->recording),
+	if (htally_snapshot_find(htally_recording_current(target->recording),
 				 HTALLY_ROW_GAUGE, NULL, name, &row) ||
 	    (uint64_t)row.live == value ||
 	    (raise && (uint64_t)row.live > value))
@@ -197,11 +196,19 @@ static void set_gauge(const struct target *target, const char *name,
 	     sizeof(value));
 }
 
-static uint64_t bytes_in(const char *status, const char *field)
+static void set_gauges(const struct target *target, const char *status)
 {
-	const char *line = strstr(status, field);
+	uint64_t value;
 
-	return line ? strtoull(line + strlen(field), NULL, 10) << 10 : 0;
+	/* Once the main thread has ended, its file tells of no memory. */
+	if (!launch_status_value(status, "\nVmRSS:", &value))
+		return;
+	for (size_t i = 0; i < LAUNCH_GAUGES; i++) {
+		const struct launch_gauge *gauge = &launch_gauges[i];
+
+		if (launch_status_value(status, gauge->field, &value))
+			set_gauge(target, gauge->name, value, gauge->peak);
+	}
 }
 
 void run_refresh_record(const struct run *run)
@@ -214,12 +221,8 @@ void run_refresh_record(const struct run *run)
 		return;
 	path = cli_format("/proc/%d/status", run->pid);
 	if (target_host(&target)->state == HTALLY_HOST_LIVE &&
-	    htally_read_small(path, status, sizeof(status)) > 0) {
-		set_gauge(&target, LAUNCH_GAUGE_RSS,
-			  bytes_in(status, "\nVmRSS:"), false);
-		set_gauge(&target, LAUNCH_GAUGE_PEAK_RSS,
-			  bytes_in(status, "\nVmHWM:"), true);
-	}
+	    htally_read_small(path, status, sizeof(status)) > 0)
+		set_gauges(&target, status);
 	free(path);
 	target_close(&target);
 }

@@ -1,6 +1,7 @@
 # heaptally run.
 
 script_tests += \
+	tests/tools/run/gauges.sh \
 	tests/tools/run/installed.sh \
 	tests/tools/run/process.sh \
 	tests/tools/run/programs.sh \

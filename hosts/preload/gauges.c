@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+/* The gauges that come from /proc/PID/status, for the preload and the command. */
+#include "hosts/preload/launch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const struct launch_gauge launch_gauges[LAUNCH_GAUGES] = {
+	{ LAUNCH_GAUGE_RSS, "\nVmRSS:", .bytes = true },
+	{ LAUNCH_GAUGE_PEAK_RSS, "\nVmHWM:", .bytes = true, .peak = true },
+	{ LAUNCH_GAUGE_RSS_ANON, "\nRssAnon:", .bytes = true },
+	{ LAUNCH_GAUGE_RSS_FILE, "\nRssFile:", .bytes = true },
+	{ LAUNCH_GAUGE_RSS_SHMEM, "\nRssShmem:", .bytes = true },
+	{ LAUNCH_GAUGE_THREADS, "\nThreads:", .bytes = false },
+};
+
+bool launch_status_value(const char *status, const char *field, uint64_t *value)
+{
+	const char *line = strstr(status, field);
+	char *end;
+
+	if (!line)
+		return false;
+	*value = strtoull(line + strlen(field), &end, 10);
+	if (*end == ' ')
+		*value <<= 10;
+	return *end;
+}
