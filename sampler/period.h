@@ -33,4 +33,20 @@ static inline uint64_t htally_period_advance(struct htally_period *period,
 	return late / period->interval + 1;
 }
 
+/*
+ * A young instance samples more often, so that a short run has a history too.
+ * Its next deadline is @first away, or this part of the time so far if that is
+ * more. The interval stays, so only whole ones count as missed.
+ */
+#define HTALLY_PERIOD_RAMP 32
+
+static inline void htally_period_hasten(struct htally_period *period,
+					uint64_t first, uint64_t now)
+{
+	const uint64_t step = MAX_OF(first, now / HTALLY_PERIOD_RAMP);
+
+	if (step < period->interval && period->deadline != HTALLY_OFF)
+		period->deadline = now + step;
+}
+
 #endif

@@ -60,9 +60,11 @@ static void take_changes(struct htally_schedule *schedule)
 	 * below could be an old one.
 	 */
 	interval = exchange_seq(&schedule->new_interval, 0);
-	if (interval)
-		htally_period_start(&schedule->period, interval,
-				    load_relaxed(&schedule->new_start));
+	if (!interval)
+		return;
+	schedule->first_interval = HTALLY_OFF;
+	htally_period_start(&schedule->period, interval,
+			    load_relaxed(&schedule->new_start));
 }
 
 /* For callbacks with their own interval, and when the ring has no free slot. */
@@ -143,6 +145,8 @@ static bool sample_what_is_due(struct htally *tally, void *ctx)
 	now = htally_clock_now(&tally->clock);
 	passed = htally_period_advance(&tally->schedule.period, now);
 	if (passed) {
+		htally_period_hasten(&tally->schedule.period,
+				     tally->schedule.first_interval, now);
 		htally_stats_add(&tally->stats, HTALLY_STAT_MISSED, passed - 1);
 		sample(tally, now, ctx);
 		/* Its callbacks may have taken a while. */

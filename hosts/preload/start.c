@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define WHY_SIZE 512
+#define FIRST_INTERVAL_NS 1000000
 /* More than any preload has. */
 #define AMPLE_GAUGES 32
 
@@ -77,6 +78,13 @@ static void make_room_for_gauges(void)
 		opts.max_gauges += extra;
 }
 
+/* Whoever sets an interval, or reads a log, expects even periods. */
+static void choose_first_interval(void)
+{
+	if (!opts.first_interval_ns && !opts.interval_ns && !*opts.log_file)
+		opts.first_interval_ns = FIRST_INTERVAL_NS;
+}
+
 static int read_options(char *why)
 {
 	const char *const texts[] = { "record=auto,sample-bytes=on",
@@ -88,6 +96,7 @@ static int read_options(char *why)
 	for (size_t i = 0; !err && i < sizeof(texts) / sizeof(*texts); i++)
 		err = htally_opts_parse(&opts, texts[i], why, WHY_SIZE);
 	make_room_for_gauges();
+	choose_first_interval();
 	return err;
 }
 

@@ -86,10 +86,13 @@ typedef uint64_t htally_clock_fn(void *arg);
  * @census: take a page census in every Nth collection, or HTALLY_CENSUS_EXIT;
  *	default HTALLY_OFF, for only on request
  * @census_space: the most bytes for the pages of one census; default 64 MiB
+ * @first_interval_ns: start with this period, and widen it to a 32nd of the
+ *	time so far, up to @interval_ns; default HTALLY_OFF
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
- * hyphens, but for interval, budget and gc-page-size; @clock has none.
+ * hyphens, but for interval, first-interval, budget and gc-page-size; @clock
+ * has none.
  */
 struct htally_opts {
 	size_t size;
@@ -127,6 +130,7 @@ struct htally_opts {
 	uint32_t exact;
 	uint64_t census;
 	uint64_t census_space;
+	uint64_t first_interval_ns;
 };
 
 #ifdef __cplusplus

@@ -77,6 +77,8 @@ HTALLY_API bool htally_sample(struct htally *tally, void *ctx);
  * @tally: the instance
  * @interval_ns: the new period, counted from now, or HTALLY_OFF
  *
+ * The option first-interval no longer applies afterwards.
+ *
  * Context: Wait-free.
  * Return: 0, or -EINVAL for an interval of 0.
  */

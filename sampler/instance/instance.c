@@ -50,6 +50,9 @@ static int set_up_core(struct htally *tally, const struct htally_opts *opts)
 	tally->rcu = opts->rcu;
 	htally_clock_init(&tally->clock, opts->clock, opts->clock_arg);
 	htally_period_start(&tally->schedule.period, opts->interval_ns, 0);
+	tally->schedule.first_interval = opts->first_interval_ns;
+	htally_period_hasten(&tally->schedule.period, opts->first_interval_ns,
+			     0);
 	tally->schedule.due = tally->schedule.period.deadline;
 	htally_set_sample_bytes(tally, HTALLY_STREAM_ALL, opts->sample_bytes);
 	htally_set_sample_bytes(tally, HTALLY_STREAM_OUTLINE,

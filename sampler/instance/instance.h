@@ -23,7 +23,9 @@ struct htally_schedule {
 	/* From htally_set_interval() to the token holder; 0 for none. */
 	uint64_t new_interval;
 	uint64_t new_start;
-	struct htally_period period; /* the token holder's */
+	/* The token holder's. */
+	struct htally_period period;
+	uint64_t first_interval; /* HTALLY_OFF for even periods */
 };
 
 struct htally {

@@ -118,10 +118,13 @@ static const struct htally_option options[] = {
 	  occasions },
 	{ "census-space", FIELD(census_space), OPTION_SIZE, 64 << 20,
 	  HTALLY_CENSUS_SPACE_MAX, NULL },
+	{ "first-interval", FIELD(first_interval_ns), OPTION_TIME, HTALLY_OFF,
+	  INT64_MAX, off },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, census_space) + sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, first_interval_ns) +
+			       sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 

@@ -4,12 +4,14 @@ library_tests += \
 	tests/sampler/callbacks \
 	tests/sampler/contract \
 	tests/sampler/races \
+	tests/sampler/ramp \
 	tests/sampler/removals \
 	tests/sampler/schedule \
 	tests/sampler/signals
 
 tests_sampler_races_CPPFLAGS = $(delay_cppflags)
 tests_sampler_races_LDADD = $(delay_ldadd)
+tests_sampler_ramp_LDADD = tests/export/record/librecorder.a $(LDADD)
 
 include tests/sampler/instance/local.mk
 include tests/sampler/alloc/local.mk
