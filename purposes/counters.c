@@ -114,26 +114,6 @@ void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
 	add_relaxed(&cell->calls, calls);
 }
 
-__noinline void htally_count_map(struct htally_space *space, uint64_t units)
-{
-	htally_count_alloc((struct htally_purpose *)space, units);
-}
-
-__noinline void htally_count_unmap(struct htally_space *space, uint64_t units)
-{
-	htally_count_free((struct htally_purpose *)space, units);
-}
-
-void htally_count_source_map(struct htally_source *source, uint64_t units)
-{
-	htally_count_map((struct htally_space *)source, units);
-}
-
-void htally_count_source_unmap(struct htally_source *source, uint64_t units)
-{
-	htally_count_unmap((struct htally_space *)source, units);
-}
-
 /*
  * A gauge uses one cell of its column. The others stay zero, so the column's
  * sum is its value.

@@ -5,6 +5,13 @@
 
 #include "lib/probe.h"
 
+/* A table of so many cells takes a few microseconds to sum. */
+#define SMALL_TABLE_CELLS 1024
+/* The rest after a refresh: over a hundred times what a cell takes. */
+#define REST_NS_PER_CELL 1024
+/* A heap leaps when it passes its record by this part of its size. */
+#define LEAP_PART 64
+
 HTALLY_PROBE_SEMAPHORE(gc_request);
 HTALLY_PROBE_SEMAPHORE(gc_start);
 HTALLY_PROBE_SEMAPHORE(gc_end);
@@ -15,8 +22,37 @@ static uint64_t *stat_of(const struct htally_gc *gc, enum htally_stat stat)
 	return &gc->stats->values[stat];
 }
 
+/*
+ * A collected heap is fullest just before a collection, which few snapshots
+ * hit. So events refresh every row's peak. A large table rests in between,
+ * unless the heap has leapt, which it can't do often. Changes of reserved pages
+ * may come in floods, so they refresh only at a record.
+ */
+static void refresh_peaks(struct htally_gc *gc, enum htally_event_kind kind,
+			  uint64_t pages, uint64_t now)
+{
+	const struct htally_names *names = gc->stats->names;
+	const uint64_t cells =
+		(uint64_t)htally_names_count(names) *
+		(names->counters->cpus + names->counters->shards);
+	struct htally_gc_look *look = &gc->looks[kind];
+	const uint64_t most = load_relaxed(&look->most_pages);
+	const bool rested = now >= load_relaxed(&look->rested_ns);
+	const bool leapt = pages - pages / LEAP_PART > most;
+	const bool small = cells <= SMALL_TABLE_CELLS;
+	bool wanted = small || rested || leapt;
+
+	if (kind == HTALLY_EVENT_RESERVED_PAGES)
+		wanted = pages > most && (rested || (small && leapt));
+	if (!wanted)
+		return;
+	store_relaxed(&look->most_pages, MAX_OF(most, pages));
+	store_relaxed(&look->rested_ns, now + cells * REST_NS_PER_CELL);
+	htally_stats_refresh_all(gc->stats);
+}
+
 /* Takes the pages into the totals, and fills what all events have. */
-static struct htally_event_body begin(const struct htally_gc *gc,
+static struct htally_event_body begin(struct htally_gc *gc,
 				      enum htally_event_kind kind,
 				      struct htally_gc_pages pages)
 {
@@ -32,6 +68,7 @@ static struct htally_event_body begin(const struct htally_gc *gc,
 	htally_stats_raise(gc->stats, HTALLY_STAT_GC_PEAK_PAGES,
 			   pages.reserved);
 	htally_stats_raise(gc->stats, HTALLY_STAT_TIME_NS, now);
+	refresh_peaks(gc, kind, pages.reserved, now);
 	return (struct htally_event_body){
 		.time_ns = now,
 		.reserved_pages = pages.reserved,

@@ -7,6 +7,12 @@
 #include "stats/events.h"
 #include "stats/stats.h"
 
+/* When one kind of event last refreshed the peaks. Only a hint, so unordered. */
+struct htally_gc_look {
+	uint64_t most_pages; /* reserved, at any of those times */
+	uint64_t rested_ns;  /* when the last has been paid for */
+};
+
 struct htally_gc {
 	const struct htally_stats *stats;
 	const struct htally_clock *clock;
@@ -18,6 +24,7 @@ struct htally_gc {
 	uint64_t last_end_ns;
 	uint64_t allocated_at_end;
 	struct htally_gc_cycle cycle; /* for hosts that bring none */
+	struct htally_gc_look looks[HTALLY_EVENT_RESERVED_PAGES + 1];
 };
 
 struct htally_gc_pages {

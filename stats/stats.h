@@ -74,6 +74,7 @@ void htally_stats_close_highs(const struct htally_stats *stats,
 			      const struct htally_snapshot *snap);
 /* Raises one row's marks to its present value, without a whole snapshot. */
 void htally_stats_refresh(const struct htally_stats *stats, uint32_t id);
+void htally_stats_refresh_all(const struct htally_stats *stats);
 /* Lets each peak, and the heap profile's, start again from its live value. */
 void htally_stats_reset_peaks(const struct htally_stats *stats);
 

@@ -164,6 +164,8 @@ HTALLY_API void htally_count_map(struct htally_space *space, uint64_t units);
  * @space: the space
  * @units: how many
  *
+ * First raises the space's peak to what is mapped.
+ *
  * Context: Wait-free.
  */
 HTALLY_API void htally_count_unmap(struct htally_space *space, uint64_t units);
@@ -182,6 +184,8 @@ HTALLY_API void htally_count_source_map(struct htally_source *source,
  * htally_count_source_unmap() - count units that a named source gave back
  * @source: the source
  * @units: how many
+ *
+ * First raises the peaks of the source and its space to what is mapped.
  *
  * Context: Wait-free.
  */

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Garbage collection events. Each call updates the totals in snapshots, is
- * kept in a ring of recent events, and fires a USDT probe.
+ * kept in a ring of recent events, and fires a USDT probe. It also raises the
+ * rows' peaks, so tell of a collection's start before counting its frees. With
+ * a large table, or for a change of reserved pages, that is rationed.
  *
  * Every call takes the pages that the heap has reserved now and the total
  * that it may reserve. Reserved may exceed the total. The gc-page-size option

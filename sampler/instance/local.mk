@@ -10,6 +10,7 @@ library_sources += \
 	sampler/instance/instance.c sampler/instance/instance.h \
 	sampler/instance/layout.c \
 	sampler/instance/log.c \
+	sampler/instance/maps.c \
 	sampler/instance/off.c \
 	sampler/instance/options.c sampler/instance/options.h \
 	sampler/instance/parse.c \

@@ -2,6 +2,7 @@
 
 library_tests += \
 	tests/stats/gc \
+	tests/stats/gc-peaks \
 	tests/stats/model \
 	tests/stats/peaks
 script_tests += tests/stats/probes.sh
@@ -9,6 +10,8 @@ check_PROGRAMS += tests/stats/probe-host
 
 tests_stats_gc_CPPFLAGS = $(delay_cppflags)
 tests_stats_gc_LDADD = tests/export/record/librecorder.a $(delay_ldadd)
+tests_stats_gc_peaks_LDFLAGS = $(AM_LDFLAGS) \
+	-Wl,--wrap=htally_stats_refresh_all
 tests_stats_peaks_CPPFLAGS = $(delay_cppflags)
 tests_stats_peaks_LDADD = tests/export/record/librecorder.a $(delay_ldadd)
 

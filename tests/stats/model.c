@@ -70,6 +70,9 @@ static void apply(struct entry *entry, bool add, uint64_t units, uint64_t calls)
 {
 	struct htally_row *want = &entry->want;
 
+	/* An unmap looks at the peak first. */
+	if (!add && want->kind != HTALLY_ROW_PURPOSE && want->live > want->peak)
+		want->peak = want->live;
 	*(add ? &want->added : &want->removed) += units;
 	*(add ? &want->added_calls : &want->removed_calls) += calls;
 	want->live = (int64_t)(want->added - want->removed);
