@@ -82,6 +82,7 @@ void htally_snapshot_row(const struct htally_snapshot *snap, uint32_t id,
 		.peak = htally_snapshot_marks(snap)[id].peak,
 		.high = htally_snapshot_marks(snap)[id].high,
 		.percent = HTALLY_NO_PERCENT,
+		.doubt = snap->notes ? snap->notes[id].doubt : 0,
 	};
 	if (name->kind == HTALLY_ROW_GAUGE)
 		return;

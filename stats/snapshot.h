@@ -28,10 +28,16 @@ struct htally_snapshot_data {
 	struct htally_cell cells[];
 };
 
+/* What a reader of a recording notes about a row's current value, in units. */
+struct htally_row_notes {
+	uint64_t doubt; /* as in struct htally_row */
+};
+
 struct htally_snapshot {
 	const struct htally_name *names;
 	struct htally_snapshot_data *data;
-	uint32_t count; /* trusted, unlike the one in data */
+	struct htally_row_notes *notes; /* by id; or NULL */
+	uint32_t count;			/* trusted, unlike the one in data */
 };
 
 /* True of what htally_off() gives: a snapshot with no data, or none at all. */
@@ -72,7 +78,16 @@ static inline int64_t htally_snapshot_live(const struct htally_snapshot *snap,
 			 htally_snapshot_removed(snap)[id].units);
 }
 
-/* Fills added and removed, given the view's three fields. */
+/* Whether a doubt is over 1%, and so worth another try and a word. */
+static inline bool htally_doubtful(int64_t live, uint64_t doubt)
+{
+	return doubt > (uint64_t)MAX_OF(live, 0) / 100;
+}
+
+/*
+ * Fills added and removed, given the view's names, data and count. It leaves
+ * the second sum of each column's allocations in the marks' scratch.
+ */
 void htally_snapshot_sum(const struct htally_snapshot *snap,
 			 htally_pass_fn *pass, void *source);
 

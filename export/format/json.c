@@ -18,6 +18,8 @@ static void put_counts(struct htally_json *json, const struct htally_row *row)
 			    row->unit_bytes);
 	if (row->kind == HTALLY_ROW_MAPPED && row->live > 0)
 		htally_json_i64(json, "unaccounted", row->unaccounted);
+	if (htally_doubtful(row->live, row->doubt))
+		htally_json_u64(json, "doubt", row->doubt);
 }
 
 static void put_row(struct htally_json *json, const struct htally_row *row)

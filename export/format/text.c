@@ -179,6 +179,31 @@ static __cold void put_rows(struct htally_text *out,
 	put_unaccounted(&table, &mapped);
 }
 
+/* After the table, so that its rows stay together. */
+static __cold void put_doubts(struct htally_text *out,
+			      const struct htally_snapshot *snap)
+{
+	struct htally_row row = { 0 };
+
+	while (snap->notes && htally_snapshot_next(snap, &row)) {
+		const char *const words[] = { htally_row_kind_name(row.kind),
+					      row.space, row.name };
+
+		if (!htally_doubtful(row.live, row.doubt))
+			continue;
+		put_key(out, "doubt");
+		for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+			htally_escape(out, words[i], HTALLY_AS_FIELD);
+			htally_text_char(out, ' ');
+		}
+		htally_text_i64(out, row.live, 0);
+		htally_text_char(out, ' ');
+		htally_text_i64(out, (int64_t)((uint64_t)row.live + row.doubt),
+				0);
+		htally_text_char(out, '\n');
+	}
+}
+
 static __cold void put_stat(struct htally_text *out, const char *key,
 			    uint64_t value)
 {
@@ -237,6 +262,7 @@ static __cold void put_snapshot(struct htally_text *out,
 	put_stat(out, "missed", stats[HTALLY_STAT_MISSED]);
 	put_stat(out, "dropped", stats[HTALLY_STAT_DROPPED]);
 	put_rows(out, snap);
+	put_doubts(out, snap);
 	put_figures(out, snap);
 }
 

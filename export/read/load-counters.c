@@ -14,6 +14,10 @@
  */
 #define CHUNK_BYTES (UINT64_C(4) << 20)
 
+/* Sums of a busy host; fewer if a plane is more than a chunk. */
+#define TRIES 8
+#define TRIES_LARGE 2
+
 static bool name_is_sound(const struct htally_name *names, uint32_t id)
 {
 	const struct htally_name *name = &names[id];
@@ -90,14 +94,82 @@ static void pass(void *source, enum htally_side side, struct htally_cell *out,
 	}
 }
 
-static int sum_counters(const struct htally_snapshot *snap,
+/*
+ * The truth is at most the second sum of allocations, less the frees. Returns
+ * how bad the sum is: 0 if no row is doubtful.
+ */
+static double note_doubts(const struct htally_snapshot *snap)
+{
+	struct htally_row_notes *notes = snap->notes;
+	double badness = 0;
+
+	for (uint32_t id = 0; id < snap->count; id++) {
+		const struct htally_name *name = &snap->names[id];
+
+		notes[id].doubt = htally_snapshot_marks(snap)[id].scratch.units;
+		if (name->kind == HTALLY_ROW_SOURCE)
+			notes[name->space].doubt += notes[id].doubt;
+	}
+	for (uint32_t id = 0; id < snap->count; id++) {
+		const int64_t live = htally_snapshot_live(snap, id);
+		uint64_t doubt =
+			notes[id].doubt - htally_snapshot_added(snap)[id].units;
+
+		if (doubt > INT64_MAX ||
+		    snap->names[id].kind == HTALLY_ROW_GAUGE)
+			doubt = 0;
+		notes[id].doubt = doubt;
+		if (htally_doubtful(live, doubt))
+			badness += (double)doubt /
+				   ((double)MAX_OF(live, 0) + (double)doubt);
+	}
+	return badness;
+}
+
+static bool make_room(struct htally_snapshot *snap)
+{
+	snap->data = calloc(1, htally_snapshot_data_size(snap->count));
+	snap->notes = calloc(snap->count + 1, sizeof(*snap->notes));
+	return snap->data && snap->notes;
+}
+
+/* A whole try is kept, so that all rows describe one moment. */
+static int sum_best(struct htally_snapshot *best, struct planes *planes)
+{
+	uint32_t tries = planes->chunk_rows > 1 ? TRIES : TRIES_LARGE;
+	struct htally_snapshot next = *best;
+	double least;
+
+	htally_snapshot_sum(best, pass, planes);
+	least = note_doubts(best);
+	if (!least)
+		return planes->error;
+	if (!make_room(&next))
+		planes->error = htally_input_no_memory(planes->in);
+	while (--tries && least && !planes->error) {
+		const struct htally_snapshot before = *best;
+		double badness;
+
+		htally_snapshot_sum(&next, pass, planes);
+		badness = note_doubts(&next);
+		if (badness >= least)
+			continue;
+		least = badness;
+		*best = next;
+		next = before;
+	}
+	free(next.data);
+	free(next.notes);
+	return planes->error;
+}
+
+static int sum_counters(struct htally_snapshot *snap,
 			const struct htally_input *in)
 {
 	struct planes planes = { .in = in };
 	const struct htally_counters_header *header = &planes.header;
-	const int ret =
-		htally_input_read(in, HTALLY_SECTION_COUNTERS, 0,
-				  &planes.header, sizeof(planes.header));
+	int ret = htally_input_read(in, HTALLY_SECTION_COUNTERS, 0,
+				    &planes.header, sizeof(planes.header));
 
 	if (ret)
 		return ret;
@@ -114,9 +186,9 @@ static int sum_counters(const struct htally_snapshot *snap,
 	planes.chunk = malloc((size_t)planes.chunk_rows * header->stride);
 	if (!planes.chunk)
 		return htally_input_no_memory(in);
-	htally_snapshot_sum(snap, pass, &planes);
+	ret = sum_best(snap, &planes);
 	free(planes.chunk);
-	return planes.error;
+	return ret;
 }
 
 /* Sets *@bank to the one in use, and *@names to the ids that a bank has. */
@@ -221,8 +293,7 @@ int htally_load_current(struct htally_recording *recording,
 
 	snap->names = recording->names;
 	snap->count = recording->name_count;
-	snap->data = calloc(1, htally_snapshot_data_size(snap->count));
-	if (!snap->data)
+	if (!make_room(snap))
 		return htally_input_no_memory(in);
 	ret = sum_counters(snap, in);
 	if (!ret)

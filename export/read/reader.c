@@ -156,6 +156,7 @@ void htally_recording_close(struct htally_recording *recording)
 	free(recording->events);
 	htally_census_free(recording->census);
 	free(recording->current.data);
+	free(recording->current.notes);
 	free(recording->names);
 	free(recording);
 }

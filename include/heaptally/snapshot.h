@@ -87,6 +87,8 @@ enum htally_row_kind {
  * @percent: @live as a truncated share of mapped, or HTALLY_NO_PERCENT
  * @unaccounted: for HTALLY_ROW_MAPPED, @live less that of all its purposes
  * @unaccounted_percent: that, as @percent
+ * @doubt: in htally_recording_current(), the most by which counts that raced
+ *	with the reading have made @live too low; elsewhere 0
  * @reserved: zero
  *
  * The names last as long as the instance, or the recording, that it is from.
@@ -107,7 +109,8 @@ struct htally_row {
 	int64_t percent;
 	int64_t unaccounted;
 	int64_t unaccounted_percent;
-	uint64_t reserved[4];
+	uint64_t doubt;
+	uint64_t reserved[3];
 };
 
 /**

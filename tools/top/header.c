@@ -97,6 +97,25 @@ static void draw_memory(struct page *page, const struct watch *watch)
 	page_end_line(page, STYLE_PLAIN);
 }
 
+/* Rows that changed too fast to be read exactly; as many as fit. */
+static void draw_doubts(struct page *page, const struct watch *watch)
+{
+	for (size_t i = 0; i < watch->line_count; i++) {
+		const struct line *line = &watch->lines[i];
+		const double live = line->values[ORDER_LIVE];
+
+		if (!line->doubt)
+			continue;
+		if (!page->column)
+			page_put(page, STYLE_FAINT, LABEL_WIDTH - 2, "Doubt");
+		page_offer(page, STYLE_PLAIN, "%s: %s - %s", line->label,
+			   human_size(live).text,
+			   human_size(live + line->doubt).text);
+	}
+	if (page->column)
+		page_end_line(page, STYLE_PLAIN);
+}
+
 static void draw_gc(struct page *page, const struct watch *watch)
 {
 	const double unit = (double)target_host(&watch->target)->gc_page_bytes;
@@ -160,4 +179,5 @@ void header_draw(struct page *page, const struct view *view)
 	draw_gc(page, view->watch);
 	draw_baseline(page, view->watch);
 	draw_losses(page, view->watch);
+	draw_doubts(page, view->watch);
 }

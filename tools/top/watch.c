@@ -107,6 +107,8 @@ static void add_line(struct watch *watch, const struct htally_row *row,
 	};
 
 	line.values[ORDER_LIVE] = (double)row->live * unit;
+	if (htally_doubtful(row->live, row->doubt))
+		line.doubt = (double)row->doubt * unit;
 	/* A count that races with a reading may be late, and so seem to fall. */
 	line.values[ORDER_ALLOC] =
 		gauge ? NAN : MAX_OF(added, 0) * unit / span->seconds;

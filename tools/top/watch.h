@@ -30,6 +30,7 @@ struct line {
 	char *label;
 	int64_t percent;
 	double values[ORDER_NAME]; /* by enum order */
+	double doubt; /* by which the live value may be low; 0 up to 1% */
 };
 
 struct collection {

@@ -8,8 +8,8 @@ HTALLY_BEGIN_DECLS
 static inline int htally_disabled_row(struct htally_row *row)
 {
 	static const struct htally_row blank = {
-		0, 0, "",   "", 1, 0, 0, 0, 0, 0, 0, 0, HTALLY_NO_PERCENT,
-		0, 0, { 0 }
+		0, 0, "", "",	1, 0, 0, 0, 0, 0, 0, 0, HTALLY_NO_PERCENT,
+		0, 0, 0,  { 0 }
 	};
 
 	*row = blank;
