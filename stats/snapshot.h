@@ -31,6 +31,8 @@ struct htally_snapshot_data {
 /* What a reader of a recording notes about a row's current value, in units. */
 struct htally_row_notes {
 	uint64_t doubt; /* as in struct htally_row */
+	uint64_t
+		assumed; /* added to a space with mapped-lags, to cover its use */
 };
 
 struct htally_snapshot {

@@ -5,13 +5,8 @@
 #define PROFILE(place, words) .views[HTALLY_LOSS_PROFILE] = { place, words }
 #define SUMMARY(place, words) .views[HTALLY_LOSS_SUMMARY] = { place, words }
 
+/* Missed periods are none: a host that is idle has nothing new to sample. */
 static const struct htally_loss losses[] = {
-	{
-		.stat = HTALLY_STAT_MISSED,
-		TOP(6, "periods"),
-		.meaning =
-			"Periods with no snapshot, since the host did not poll.",
-	},
 	{ .stat = HTALLY_STAT_DROPPED, TOP(5, "samples") },
 	{ .stat = HTALLY_STAT_LOG_ERRORS },
 	{ .stat = HTALLY_STAT_GC_EVENTS_LOST, TOP(4, "GC events") },
@@ -53,7 +48,7 @@ static const struct htally_loss losses[] = {
 	},
 	{ .stat = HTALLY_STAT_CENSUS_PAGES_LOST },
 	{ .stat = HTALLY_STAT_CENSUS_ERRORS },
-	{ .stat = HTALLY_STAT_PEAKS_LOST, .rare = true, TOP(7, "peaks") },
+	{ .stat = HTALLY_STAT_PEAKS_LOST, .rare = true, TOP(6, "peaks") },
 };
 
 const struct htally_loss *htally_loss_of(enum htally_stat stat)

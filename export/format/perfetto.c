@@ -206,7 +206,8 @@ static void put_figures(struct htally_perfetto *trace,
 	const struct htally_figure *figure = NULL;
 
 	while ((figure = htally_head_after(figure)))
-		if (htally_loss_of(figure->stat))
+		if (htally_loss_of(figure->stat) ||
+		    figure->stat == HTALLY_STAT_MISSED)
 			put_figure(trace, recording, figure);
 	/* The collector's other figures are in its own tracks. */
 	while ((figure = htally_figure_after(figure)))

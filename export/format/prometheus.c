@@ -252,6 +252,9 @@ static void put_row(struct writer *writer,
 	/* A host that counts no mapping has nothing to account for. */
 	if (field == UNACCOUNTED && row.live <= 0)
 		return;
+	/* A total that later fell back would be taken for a restart. */
+	if (source->snap->notes)
+		row.added -= source->snap->notes[id].assumed;
 	begin_series(writer, source);
 	if (row.kind != HTALLY_ROW_GAUGE)
 		put_label(writer, "space", row.space);
@@ -298,7 +301,8 @@ static void put_figure(struct writer *writer,
 	};
 	const struct htally_loss *loss = htally_loss_of(figure->stat);
 	/* increase() would miss the first loss of a series that began with it. */
-	const bool always = (loss && !loss->rare) || !*figure->group;
+	const bool always = (loss && !loss->rare) || !*figure->group ||
+			    figure->stat == HTALLY_STAT_MISSED;
 
 	begin_family(writer, (struct family){ figure->group, figure->key,
 					      units[figure->unit],

@@ -2,6 +2,7 @@
 
 library_sources += \
 	export/read/census-parse.c export/read/census-parse.h \
+	export/read/cover.c \
 	export/read/input.c export/read/input.h \
 	export/read/load-census.c \
 	export/read/load-counters.c \

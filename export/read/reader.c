@@ -82,7 +82,9 @@ static int load_parts(struct htally_recording *recording,
 		ret = htally_load_census(recording, in);
 	if (!ret && (load & HTALLY_LOAD_EVENTS))
 		ret = htally_load_events(recording, in);
-	return ret ? ret : htally_load_current(recording, in);
+	if (!ret)
+		ret = htally_load_current(recording, in);
+	return ret ? ret : htally_cover_use(recording, in);
 }
 
 int htally_recording_load(struct htally_input *in, uint32_t load,

@@ -53,6 +53,9 @@ int htally_load_census(struct htally_recording *recording,
 		       const struct htally_input *in);
 int htally_load_current(struct htally_recording *recording,
 			const struct htally_input *in);
+/* After those: has each space's mapped row cover its use, if that lags. */
+int htally_cover_use(struct htally_recording *recording,
+		     const struct htally_input *in);
 
 void htally_free_profile(struct htally_loaded_profile *profile);
 

@@ -105,6 +105,8 @@ __cold void htally_host_init(const struct htally_region *region,
 	host->instance = add_relaxed(&instances, 1);
 	host->flags = (rseq ? HTALLY_HOST_RSEQ : 0) |
 		      (opts->clock ? HTALLY_HOST_OWN_CLOCK : 0);
+	if (opts->mapped_lags == HTALLY_SWITCH_ON)
+		host->flags |= HTALLY_HOST_MAPPED_LAGS;
 	host->started_ns = htally_system_ns(CLOCK_REALTIME);
 	host->origin_ns = origin_ns;
 	host->gc_page_bytes = opts->gc_page_bytes;

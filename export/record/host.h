@@ -10,6 +10,7 @@
 
 #define HTALLY_HOST_RSEQ 0x1u
 #define HTALLY_HOST_OWN_CLOCK 0x2u
+#define HTALLY_HOST_MAPPED_LAGS 0x4u
 
 /* A process id means something only with these. */
 struct htally_identity {

@@ -31,6 +31,7 @@ static uint64_t mapped;
 /* Whoever sets this owns what follows. */
 static bool reading;
 static char status[4096];
+static uint64_t values[LAUNCH_GAUGES];
 static uint64_t own_bytes;
 static uint64_t highest;
 static uint64_t window;
@@ -68,16 +69,27 @@ static void set_mapped(uint64_t bytes)
 	store(&mapped, bytes);
 }
 
+/* The kernel's peak comes from approximate counters, and can fall a little. */
+static void set_gauge(size_t i)
+{
+	uint64_t value;
+
+	if (!launch_status_value(status, launch_gauges[i].field, &value) ||
+	    (launch_gauges[i].peak && value <= values[i]))
+		return;
+	values[i] = value;
+	htally_gauge_set(gauges[i], (int64_t)value);
+}
+
 static void read_gauges(void)
 {
-	uint64_t data, value;
+	uint64_t data;
 
 	if (!read_status())
 		return;
 	data = bytes_of("\nVmData:");
 	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
-		if (launch_status_value(status, launch_gauges[i].field, &value))
-			htally_gauge_set(gauges[i], (int64_t)value);
+		set_gauge(i);
 	set_mapped(data > own_bytes ? data - own_bytes : 0);
 }
 
@@ -130,6 +142,7 @@ void preload_memory_prepare(void)
 	reading = false;
 	space = NULL;
 	mapped = 0;
+	memset(values, 0, sizeof(values));
 	read_status();
 }
 

@@ -87,9 +87,10 @@ static void choose_first_interval(void)
 
 static int read_options(char *why)
 {
-	const char *const texts[] = { "record=auto,sample-bytes=on",
-				      preload_host.defaults,
-				      preload_launch.options };
+	const char *const texts[] = {
+		"record=auto,sample-bytes=on,mapped-lags=on",
+		preload_host.defaults, preload_launch.options
+	};
 	int err = 0;
 
 	opts.size = sizeof(opts);

@@ -88,6 +88,8 @@ typedef uint64_t htally_clock_fn(void *arg);
  * @census_space: the most bytes for the pages of one census; default 64 MiB
  * @first_interval_ns: start with this period, and widen it to a 32nd of the
  *	time so far, up to @interval_ns; default HTALLY_OFF
+ * @mapped_lags: an enum htally_switch: what is mapped is only measured now and
+ *	then, so readers of the recording raise it to what is used; default off
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
@@ -131,6 +133,7 @@ struct htally_opts {
 	uint64_t census;
 	uint64_t census_space;
 	uint64_t first_interval_ns;
+	uint64_t mapped_lags;
 };
 
 #ifdef __cplusplus

@@ -120,11 +120,12 @@ static const struct htally_option options[] = {
 	  HTALLY_CENSUS_SPACE_MAX, NULL },
 	{ "first-interval", FIELD(first_interval_ns), OPTION_TIME, HTALLY_OFF,
 	  INT64_MAX, off },
+	{ "mapped-lags", FIELD(mapped_lags), OPTION_WORD, HTALLY_SWITCH_OFF, 0,
+	  switches },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, first_interval_ns) +
-			       sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, mapped_lags) + sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 

@@ -180,8 +180,7 @@ static void draw_line(struct page *page, const struct watch *watch,
 			put_amount(page,
 				   purpose && i == ORDER_LIVE ? STYLE_STRONG :
 								STYLE_PLAIN,
-				   line->values[i],
-				   line->kind != HTALLY_ROW_GAUGE,
+				   line->values[i], line->bytes,
 				   i == ORDER_GROWTH || i == ORDER_CHANGE);
 		if (i == ORDER_LIVE && layout->percent)
 			put_percent(page, line->percent);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "export/read/reader.h"
+#include "hosts/preload/launch.h"
 #include "lib/clock.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
@@ -89,6 +90,16 @@ static char *label_of(const struct htally_row *row, bool several_spaces)
 	return cli_format("%s", row->name);
 }
 
+/* NULL unless @row is a gauge that the preloads have. */
+static const struct launch_gauge *known_gauge(const struct htally_row *row)
+{
+	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
+		if (row->kind == HTALLY_ROW_GAUGE &&
+		    !strcmp(row->name, launch_gauges[i].name))
+			return &launch_gauges[i];
+	return NULL;
+}
+
 static void add_line(struct watch *watch, const struct htally_row *row,
 		     const struct span *span, bool several_spaces)
 {
@@ -99,11 +110,13 @@ static void add_line(struct watch *watch, const struct htally_row *row,
 	const double grown = (double)to.live - (double)from.live;
 	const double base = (double)rows_live(&watch->baseline, row);
 	const bool gauge = row->kind == HTALLY_ROW_GAUGE;
+	const struct launch_gauge *known = known_gauge(row);
 	struct line line = {
 		.kind = row->kind,
 		.id = row->id,
 		.label = label_of(row, several_spaces),
 		.percent = gauge ? HTALLY_NO_PERCENT : row->percent,
+		.bytes = !gauge || (known && known->bytes),
 	};
 
 	line.values[ORDER_LIVE] = (double)row->live * unit;
@@ -112,7 +125,8 @@ static void add_line(struct watch *watch, const struct htally_row *row,
 	/* A count that races with a reading may be late, and so seem to fall. */
 	line.values[ORDER_ALLOC] =
 		gauge ? NAN : MAX_OF(added, 0) * unit / span->seconds;
-	line.values[ORDER_GROWTH] = grown * unit / span->seconds;
+	line.values[ORDER_GROWTH] =
+		known && known->peak ? NAN : grown * unit / span->seconds;
 	line.values[ORDER_PEAK] = (double)watch->peaks[row->id] * unit;
 	line.values[ORDER_CHANGE] =
 		watch->baseline_name ? ((double)row->live - base) * unit : NAN;

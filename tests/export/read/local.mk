@@ -2,6 +2,7 @@
 
 library_tests += \
 	tests/export/read/bad-files \
+	tests/export/read/cover \
 	tests/export/read/doubt \
 	tests/export/read/live \
 	tests/export/read/liveness
@@ -15,6 +16,7 @@ library_tests += tests/export/read/requests
 endif
 
 tests_export_read_bad_files_LDADD = $(recorder_ldadd)
+tests_export_read_cover_LDADD = $(recorder_ldadd)
 tests_export_read_doubt_LDADD = $(recorder_ldadd)
 tests_export_read_live_LDADD = $(recorder_ldadd)
 tests_export_read_liveness_LDADD = $(recorder_ldadd)

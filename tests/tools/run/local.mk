@@ -4,6 +4,7 @@ script_tests += \
 	tests/tools/run/gauges.sh \
 	tests/tools/run/history.sh \
 	tests/tools/run/installed.sh \
+	tests/tools/run/mapped.sh \
 	tests/tools/run/process.sh \
 	tests/tools/run/programs.sh \
 	tests/tools/run/refusals.sh

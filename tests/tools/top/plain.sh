@@ -66,6 +66,13 @@ tell "$pid" "gauge large -2500000000"
 run top "$pid"
 like "a large gauge is shortened in decimal" "$(row large)" '^gauge: large -2.5G '
 
+tell "$pid" "gauge rss 3145728" "gauge threads 2048" "gauge peak-rss 4194304" \
+	"time 20" sample
+run top "$pid"
+like "RSS is a size" "$(row "gauge: rss")" '^gauge: rss 3.00 MiB - - \+[0-9]+ KiB 3.00 MiB '
+like "its peak has no rate" "$(row peak-rss)" '^gauge: peak-rss 4.00 MiB - - - '
+like "threads are a count" "$(row threads)" '^gauge: threads 2048 '
+
 run top --count=3 --every=1ms "$pid"
 is "--count" "$status $(grep -c ^Memory <<<"$out")" "0 3"
 "$heaptally" top --every=10ms -o status "$pid" &
