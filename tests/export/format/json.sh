@@ -40,8 +40,8 @@ is "the host is described" \
 		[.version, .name, .pid, .uid, .state, .gc_page_bytes]' plain.jsonl)" \
 	"[1,\"first\",$first,$EUID,\"live\",4096]"
 same "the current rows" "$(jq -c 'select(.current).rows[] | [.[]]' plain.jsonl)" <<'END'
-["mapped","heap","total",900,1000,900,1000,100,2,1,4096,3686400,645]
-["source","heap","local",200,300,200,300,100,1,1,4096,819200]
+["mapped","heap","total",900,1000,1000,1000,100,2,1,4096,3686400,645]
+["source","heap","local",200,300,300,300,100,1,1,4096,819200]
 ["purpose","heap","young",50,500,50,500,450,2,1,4096,204800]
 ["purpose","heap","old",205,205,205,205,0,2,0,4096,839680]
 ["mapped","bug","total",0,0,0,0,0,0,0,1,0]

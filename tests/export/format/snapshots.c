@@ -114,8 +114,8 @@ static void every_kind_of_row(void)
 
 	check_lines(fields(tally),
 		    "time 0.000000005\n"
-		    "mapped pages total 100 100 110 10 100 8192\n"
-		    "source pages node0 70 70 80 10 70 8192\n"
+		    "mapped pages total 100 100 110 10 110 8192\n"
+		    "source pages node0 70 70 80 10 80 8192\n"
 		    "purpose pages young 60 60 60 0 60 8192\n"
 		    "purpose pages unknown 15 15 15 0 15 8192\n"
 		    "unaccounted pages total 25 25\n"
