@@ -1,3 +1,6 @@
 # heaptally top.
 
-script_tests += tests/tools/top/plain.sh tests/tools/top/top.sh
+script_tests += \
+	tests/tools/top/doubt.sh \
+	tests/tools/top/plain.sh \
+	tests/tools/top/top.sh
