@@ -33,7 +33,7 @@ uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
 	return (uint32_t)stat < HTALLY_STATS ? stats[stat] : 0;
 }
 
-static int64_t percent_of(int64_t live, int64_t mapped)
+static __noinline int64_t percent_of(int64_t live, int64_t mapped)
 {
 	__int128 percent;
 
@@ -43,8 +43,8 @@ static int64_t percent_of(int64_t live, int64_t mapped)
 	return (int64_t)MAX_OF(MIN_OF(percent, INT64_MAX), -INT64_MAX);
 }
 
-static uint32_t scan(const struct htally_snapshot *snap, uint32_t kind,
-		     uint32_t space, uint32_t id)
+static __noinline uint32_t scan(const struct htally_snapshot *snap,
+				uint32_t kind, uint32_t space, uint32_t id)
 {
 	const bool any_space =
 		kind == HTALLY_ROW_MAPPED || kind == HTALLY_ROW_GAUGE;
