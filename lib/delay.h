@@ -28,6 +28,8 @@ enum htally_delay_point {
 	HTALLY_DELAY_SITE_PEAK,	   /* a site's peak found stale, not saved */
 	HTALLY_DELAY_LETTER,	   /* a request taken, not yet copied */
 	HTALLY_DELAY_FORK,	   /* the child's copy made, the fork not */
+	HTALLY_DELAY_SPARE,	   /* a spare site found, or half rewritten */
+	HTALLY_DELAY_MOMENT,	   /* a moment written, not yet exposed */
 	HTALLY_DELAY_POINTS,
 };
 

@@ -129,6 +129,8 @@ static void sample(struct htally *tally, uint64_t now, void *ctx)
 	 */
 	if (!htally_region_writable(&tally->region))
 		return;
+	if (tally->look)
+		tally->look(tally);
 	snap = take_published(tally, now);
 	fire_probe(snap);
 	if (htally_log_write(&tally->log, snap))

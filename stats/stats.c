@@ -96,6 +96,7 @@ void htally_stats_take(const struct htally_stats *stats,
 	snap->data->stats[HTALLY_STAT_PROFILE_PEAK_BYTES] =
 		load_relaxed(htally_peak_word(stats->peaks, raiser.bank,
 					      stats->peaks->names));
+	htally_stats_cap_profile(snap->data->stats);
 }
 
 void htally_stats_keep_highs(const struct htally_stats *stats,
@@ -178,16 +179,6 @@ void htally_stats_refresh_all(const struct htally_stats *stats)
 
 __cold void htally_stats_reset_peaks(const struct htally_stats *stats)
 {
-	struct htally_raiser raiser;
-
 	htally_peaks_reset(stats->peaks, &stats->names->count);
 	htally_stats_refresh_all(stats);
-	raiser = htally_raiser_start(stats->peaks);
-	do {
-		const uint64_t sampled = load_relaxed(
-			&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
-
-		htally_raiser_measured(&raiser);
-		htally_raiser_raise(&raiser, stats->peaks->names, sampled);
-	} while (htally_raiser_again(&raiser));
 }

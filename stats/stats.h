@@ -31,6 +31,14 @@ static inline int64_t htally_peak_floor(const struct htally_name *name,
 	return live < 0 && name->kind != HTALLY_ROW_GAUGE ? 0 : live;
 }
 
+/* Exact counters hold the profile's peak down, and its estimate can't be more. */
+static inline void htally_stats_cap_profile(uint64_t *figures)
+{
+	figures[HTALLY_STAT_PROFILE_LIVE_BYTES] =
+		MIN_OF(figures[HTALLY_STAT_PROFILE_LIVE_BYTES],
+		       figures[HTALLY_STAT_PROFILE_PEAK_BYTES]);
+}
+
 void htally_stats_plan(struct htally_region *region, uint32_t names);
 void htally_stats_init(struct htally_stats *stats,
 		       const struct htally_names *names,
@@ -75,7 +83,7 @@ void htally_stats_close_highs(const struct htally_stats *stats,
 /* Raises one row's marks to its present value, without a whole snapshot. */
 void htally_stats_refresh(const struct htally_stats *stats, uint32_t id);
 void htally_stats_refresh_all(const struct htally_stats *stats);
-/* Lets each peak, and the heap profile's, start again from its live value. */
+/* Lets each peak start again from its live value, and the profile's from 0. */
 void htally_stats_reset_peaks(const struct htally_stats *stats);
 
 #endif

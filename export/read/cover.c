@@ -6,7 +6,7 @@
  */
 #include <stdlib.h>
 
-#include "export/read/reader.h"
+#include "export/read/profile.h"
 
 /* What a space's purposes show that it had mapped at least. */
 struct least {
@@ -77,9 +77,42 @@ static void cover(struct space *spaces, const struct htally_snapshot *snap)
 			raise_space(&spaces[id], snap, id);
 }
 
+/* A moment may also have caught a sum that no snapshot did. */
+static void cover_moment(const struct htally_recording *recording,
+			 struct space *spaces, struct htally_moment *moment,
+			 bool since_reset)
+{
+	const struct htally_snapshot *now = &recording->current;
+	const uint32_t count = MIN_OF(moment->names, now->count);
+
+	for (uint32_t id = 0; id < count; id++) {
+		const struct htally_name *name = &now->names[id];
+		uint64_t *sum = &spaces[name->space].least.live;
+
+		if (name->kind == HTALLY_ROW_MAPPED)
+			*sum = 0;
+		if (name->kind == HTALLY_ROW_PURPOSE)
+			*sum = MIN_OF(
+				*sum + (uint64_t)MAX_OF(moment->live[id], 0),
+				(uint64_t)INT64_MAX);
+	}
+	for (uint32_t id = 0; id < count; id++) {
+		const int64_t used = (int64_t)spaces[id].least.live;
+		int64_t *peak = &htally_snapshot_marks(now)[id].peak;
+
+		if (now->names[id].kind != HTALLY_ROW_MAPPED ||
+		    !htally_snapshot_added(now)[id].calls)
+			continue;
+		moment->live[id] = MAX_OF(moment->live[id], used);
+		if (since_reset)
+			*peak = MAX_OF(*peak, used);
+	}
+}
+
 int htally_cover_use(struct htally_recording *recording,
 		     const struct htally_input *in)
 {
+	const struct htally_loaded_profile *profile = recording->profile;
 	struct space *spaces;
 
 	if (!(recording->host_section.flags & HTALLY_HOST_MAPPED_LAGS))
@@ -90,6 +123,10 @@ int htally_cover_use(struct htally_recording *recording,
 	for (size_t i = 0; i < recording->history_count; i++)
 		cover(spaces, &recording->history[i]);
 	cover(spaces, &recording->current);
+	for (size_t i = 0; profile && i < profile->moment_count; i++)
+		cover_moment(recording, spaces, profile->moments[i], false);
+	if (profile && profile->peak)
+		cover_moment(recording, spaces, profile->peak, true);
 	free(spaces);
 	return 0;
 }

@@ -298,6 +298,7 @@ int htally_load_current(struct htally_recording *recording,
 	ret = sum_counters(snap, in);
 	if (!ret)
 		ret = load_figures(snap, in);
+	htally_stats_cap_profile(snap->data->stats);
 	bring_time_forward(recording);
 	return ret;
 }

@@ -3,42 +3,16 @@
 #include <heaptally/profile.h>
 #include <stdlib.h>
 
-#include "export/read/reader.h"
+#include "export/read/profile.h"
 #include "lib/strings.h"
 #include "stats/profile/frames.h"
-#include "stats/profile/sites.h"
 #include "stats/profile/stacks.h"
 
 #define RECORD_SIZE sizeof(struct htally_site_record)
 #define BATCH 64
 /* The most that string-space and stack-space allow. */
-#define ARENA_MAX (UINT64_C(1) << 30)
-
-struct site {
-	struct htally_site site; /* first: users get its address */
-	struct htally_site_key key;
-};
-
-struct module {
-	struct htally_module module;
-	char build_id[2 * HTALLY_BUILD_ID_MAX + 1];
-};
-
-struct arena {
-	char *bytes;
-	uint64_t size;
-};
-
-struct htally_loaded_profile {
-	struct site *sites;
-	size_t site_count;
-	size_t site_room;
-	struct arena stacks;
-	struct arena strings;
-	size_t module_count;
-	struct module modules[HTALLY_MODULES_MAX];
-	const struct htally_module *by_number[HTALLY_MODULES_MAX + 1];
-};
+#define ARENA_MAX                                                              \
+	((UINT64_C(1) << 30) + HTALLY_FAILURES_KEPT * HTALLY_STACK_ROOM)
 
 static void set_view(struct htally_site *site, enum htally_view view,
 		     const struct htally_amount *amount)
@@ -49,11 +23,12 @@ static void set_view(struct htally_site *site, enum htally_view view,
 		htally_measure_read(&amount->objects, HTALLY_OBJECT_BITS);
 }
 
-static struct site site_from(const struct htally_site_record *record,
-			     const struct htally_sites_section *header,
-			     uint64_t number)
+static struct htally_loaded_site
+site_from(const struct htally_site_record *record,
+	  const struct htally_sites_section *header, uint64_t number)
 {
-	struct site out = { .site.samples = record->samples };
+	struct htally_loaded_site out = { .site.samples = record->samples,
+					  .number = (uint32_t)number };
 
 	out.site.overflow = number < header->overflows;
 	if (out.site.overflow)
@@ -79,7 +54,7 @@ static struct site site_from(const struct htally_site_record *record,
 static bool make_room(struct htally_loaded_profile *profile)
 {
 	const size_t room = 2 * profile->site_room + BATCH;
-	struct site *sites;
+	struct htally_loaded_site *sites;
 
 	if (profile->site_count + BATCH <= profile->site_room)
 		return true;
@@ -98,12 +73,16 @@ static int load_batch(struct htally_loaded_profile *profile,
 {
 	const uint64_t offset = sizeof(*header) + first * RECORD_SIZE;
 	struct htally_site_record records[BATCH];
+	uint64_t rounding[BATCH] = { 0 };
+	uint32_t tags[BATCH];
 	uint64_t used = 0;
 	int ret = htally_input_read(in, HTALLY_SECTION_SITES, offset, records,
 				    count * RECORD_SIZE);
 
-	for (size_t i = 0; !ret && i < count; i++)
+	for (size_t i = 0; !ret && i < count; i++) {
 		used |= (uint64_t)(records[i].samples != 0) << i;
+		tags[i] = records[i].tag;
+	}
 	if (!used)
 		return ret;
 	if (!make_room(profile))
@@ -115,10 +94,21 @@ static int load_batch(struct htally_loaded_profile *profile,
 	 */
 	ret = htally_input_read(in, HTALLY_SECTION_SITES, offset, records,
 				count * RECORD_SIZE);
-	for (size_t i = 0; !ret && i < count; i++)
-		if (used >> i & 1)
-			profile->sites[profile->site_count++] =
-				site_from(&records[i], header, first + i);
+	if (!ret && htally_input_size(in, HTALLY_SECTION_ROUNDING))
+		ret = htally_input_read(in, HTALLY_SECTION_ROUNDING,
+					first * sizeof(*rounding), rounding,
+					count * sizeof(*rounding));
+	for (size_t i = 0; !ret && i < count; i++) {
+		struct htally_loaded_site *site =
+			&profile->sites[profile->site_count];
+
+		if (!(used >> i & 1))
+			continue;
+		*site = site_from(&records[i], header, first + i);
+		site->tag = tags[i];
+		site->rounding = (double)rounding[i] / (1 << HTALLY_BYTE_BITS);
+		profile->site_count++;
+	}
 	return ret;
 }
 
@@ -135,16 +125,19 @@ static int load_sites(struct htally_loaded_profile *profile,
 	count = (htally_input_size(in, HTALLY_SECTION_SITES) - sizeof(header)) /
 		RECORD_SIZE;
 	if (header.overflows > count ||
-	    count > HTALLY_SITES_MAX + HTALLY_NAMES_MAX + 1)
+	    count > 2 * HTALLY_SITES_MAX + HTALLY_NAMES_MAX + 1)
 		return htally_input_corrupt(in, "the profile's size is wrong");
+	profile->epoch = header.epoch;
+	profile->first_spare = header.first_spare;
 	for (uint64_t first = 0; !ret && first < count; first += BATCH)
 		ret = load_batch(profile, in, &header, first,
 				 MIN_OF(count - first, BATCH));
 	return ret;
 }
 
-static int load_arena(struct arena *arena, const struct htally_input *in,
-		      enum htally_section id, uint64_t needed)
+static int load_arena(struct htally_loaded_arena *arena,
+		      const struct htally_input *in, enum htally_section id,
+		      uint64_t needed)
 {
 	if (htally_input_size(in, id) > ARENA_MAX)
 		return htally_input_corrupt(in, "the profile's size is wrong");
@@ -156,8 +149,8 @@ static int load_arena(struct arena *arena, const struct htally_input *in,
 }
 
 /* Gives the highest id of a string that the stack names. */
-static uint32_t last_string_of(const struct arena *stacks, uint32_t id,
-			       uint8_t *seen)
+static uint32_t last_string_of(const struct htally_loaded_arena *stacks,
+			       uint32_t id, uint8_t *seen)
 {
 	uint32_t last = 0;
 
@@ -174,26 +167,128 @@ static uint32_t last_string_of(const struct arena *stacks, uint32_t id,
 	return last;
 }
 
+/* The sites, and then those that stand for failures. */
+static size_t stack_count(const struct htally_loaded_profile *profile)
+{
+	return profile->site_count + profile->failure_count;
+}
+
+static struct htally_loaded_site *
+stack_at(struct htally_loaded_profile *profile, size_t index)
+{
+	return index < profile->site_count ?
+		       &profile->sites[index] :
+		       &profile->failures[index - profile->site_count].site;
+}
+
+static int load_failures(struct htally_loaded_profile *profile,
+			 const struct htally_input *in)
+{
+	struct htally_failures_section first, all;
+	int ret;
+
+	if (!htally_input_size(in, HTALLY_SECTION_FAILURES))
+		return 0;
+	/* [failure] The sequences are read before the rest, and after it. */
+	ret = htally_input_read(in, HTALLY_SECTION_FAILURES, 0, &first,
+				sizeof(first));
+	if (!ret)
+		ret = htally_input_read(in, HTALLY_SECTION_FAILURES, 0, &all,
+					sizeof(all));
+	for (size_t i = 0; !ret && i < HTALLY_FAILURES_KEPT; i++) {
+		const uint64_t sequence = first.records[i].sequence;
+
+		profile->failed = all.count;
+		if (!sequence || sequence % 2)
+			continue;
+		profile->failures[profile->failure_count++] =
+			(struct htally_loaded_failure){
+				.site.key = all.records[i].key,
+				.site.site.cut = all.records[i].key.flags &
+						 HTALLY_SITE_CUT,
+				.site.number = (uint32_t)i,
+				.site.tag = (uint32_t)sequence,
+				.time_ns = all.records[i].time_ns,
+				.size = all.records[i].size,
+			};
+	}
+	return ret;
+}
+
+/* Reads the sequence count of a spare or a failure; other stacks never change. */
+static int read_tag(const struct htally_loaded_profile *profile,
+		    const struct htally_input *in, size_t index,
+		    uint32_t number, uint32_t *tag)
+{
+	uint64_t sequence = 0;
+	int ret;
+
+	if (index < profile->site_count)
+		return !profile->first_spare || number < profile->first_spare ?
+			       0 :
+			       htally_input_read(
+				       in, HTALLY_SECTION_SITES,
+				       offsetof(struct htally_sites_section,
+						records) +
+					       number * RECORD_SIZE +
+					       offsetof(struct
+							htally_site_record,
+							tag),
+				       tag, sizeof(*tag));
+	ret = htally_input_read(
+		in, HTALLY_SECTION_FAILURES,
+		offsetof(struct htally_failures_section, records) +
+			number * sizeof(struct htally_failure_record),
+		&sequence, sizeof(sequence));
+	*tag = (uint32_t)sequence;
+	return ret;
+}
+
+/*
+ * [spare-tag] [failure] A stack that was rewritten while we read may belong to
+ * other figures than ours, so those are left with none.
+ */
+static int disown_reused(struct htally_loaded_profile *profile,
+			 const struct htally_input *in)
+{
+	for (size_t i = 0; i < stack_count(profile); i++) {
+		struct htally_loaded_site *site = stack_at(profile, i);
+		uint32_t tag = site->tag;
+		const int ret = read_tag(profile, in, i, site->number, &tag);
+
+		if (ret)
+			return ret;
+		if (tag == site->tag && tag % 2 == 0)
+			continue;
+		site->key.stack = site->key.type = 0;
+		site->site.overflow = i < profile->site_count;
+		site->site.cut = false;
+	}
+	return 0;
+}
+
 /* Only as far as the sites refer: most of an arena is usually empty. */
 static int load_stacks(struct htally_loaded_profile *profile,
 		       const struct htally_input *in, uint32_t *last_string)
 {
-	struct arena *stacks = &profile->stacks;
+	struct htally_loaded_arena *stacks = &profile->stacks;
 	uint64_t last = 0;
 	uint8_t *seen;
 	int ret;
 
-	for (size_t i = 0; i < profile->site_count; i++)
-		last = MAX_OF(last, profile->sites[i].key.stack);
+	for (size_t i = 0; i < stack_count(profile); i++)
+		last = MAX_OF(last, stack_at(profile, i)->key.stack);
 	ret = load_arena(stacks, in, HTALLY_SECTION_STACKS,
 			 (last + 1 + HTALLY_CHUNK_FRAMES) * sizeof(uint64_t));
+	if (!ret)
+		ret = disown_reused(profile, in);
 	if (ret)
 		return ret;
 	seen = calloc(stacks->size / HTALLY_INTERN_ALIGN / 8 + 1, 1);
 	if (!seen)
 		return htally_input_no_memory(in);
-	for (size_t i = 0; i < profile->site_count; i++) {
-		struct site *site = &profile->sites[i];
+	for (size_t i = 0; i < stack_count(profile); i++) {
+		struct htally_loaded_site *site = stack_at(profile, i);
 		const int32_t depth = htally_stack_depth(
 			stacks->bytes, stacks->size, site->key.stack);
 		uint32_t named;
@@ -222,7 +317,8 @@ static void add_module(struct htally_loaded_profile *profile, uint32_t number,
 		       const struct htally_module_record *record)
 {
 	static const char digits[] = "0123456789abcdef";
-	struct module *module = &profile->modules[profile->module_count++];
+	struct htally_loaded_module *module =
+		&profile->modules[profile->module_count++];
 	const size_t size = MIN_OF(record->build_id_size, HTALLY_BUILD_ID_MAX);
 
 	for (size_t i = 0; i < size; i++) {
@@ -293,7 +389,14 @@ int htally_load_profile(struct htally_recording *recording,
 	profile = recording->profile = calloc(1, sizeof(*profile));
 	if (!profile)
 		return htally_input_no_memory(in);
-	ret = load_sites(profile, in);
+	/* Moments first, so that the sites cover them; the peak's goes with them. */
+	ret = htally_load_moments(profile, in);
+	if (!ret)
+		ret = load_sites(profile, in);
+	if (!ret)
+		ret = htally_load_peak(profile, in);
+	if (!ret)
+		ret = load_failures(profile, in);
 	if (!ret)
 		ret = load_stacks(profile, in, &last_string);
 	return ret ? ret : load_modules_and_strings(profile, in, last_string);
@@ -302,10 +405,10 @@ int htally_load_profile(struct htally_recording *recording,
 int htally_name_profile(struct htally_recording *recording,
 			const struct htally_input *in)
 {
-	const struct htally_loaded_profile *profile = recording->profile;
+	struct htally_loaded_profile *profile = recording->profile;
 
-	for (size_t i = 0; profile && i < profile->site_count; i++) {
-		struct site *site = &profile->sites[i];
+	for (size_t i = 0; profile && i < stack_count(profile); i++) {
+		struct htally_loaded_site *site = stack_at(profile, i);
 		const struct htally_name *name;
 
 		site->site.type = string_of(profile, site->key.type);
@@ -327,6 +430,7 @@ void htally_free_profile(struct htally_loaded_profile *profile)
 {
 	if (!profile)
 		return;
+	htally_free_moments(profile);
 	free(profile->sites);
 	free(profile->stacks.bytes);
 	free(profile->strings.bytes);
@@ -363,7 +467,8 @@ size_t htally_site_frames(const struct htally_recording *recording,
 			  struct htally_frame *frames, size_t count)
 {
 	const struct htally_loaded_profile *profile = recording->profile;
-	uint32_t id = ((const struct site *)(const void *)site)->key.stack;
+	uint32_t id = ((const struct htally_loaded_site *)(const void *)site)
+			      ->key.stack;
 	size_t done = 0;
 
 	while (id && done < count) {

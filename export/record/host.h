@@ -11,6 +11,8 @@
 #define HTALLY_HOST_RSEQ 0x1u
 #define HTALLY_HOST_OWN_CLOCK 0x2u
 #define HTALLY_HOST_MAPPED_LAGS 0x4u
+/* A supervisor may put the exit status in the flags' second byte. */
+#define HTALLY_HOST_STATUS_SHIFT 8
 
 /* A process id means something only with these. */
 struct htally_identity {

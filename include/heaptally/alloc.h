@@ -27,6 +27,11 @@ HTALLY_BEGIN_DECLS
 /* A thread, or a buffer, sees a new distance within this many bytes. */
 #define HTALLY_SAMPLE_DELAY (UINT64_C(64) << 10)
 
+/* For htally_space_sampled(): the purposes' live units are just those objects. */
+#define HTALLY_SAMPLED_LIVE 0x1u
+/* So are their added units. Not so if the host calls htally_count_resize(). */
+#define HTALLY_SAMPLED_ALLOCATED 0x2u
+
 /* The two streams are independent. Only the first feeds the heap profile. */
 enum htally_stream {
 	HTALLY_STREAM_ALL,     /* every allocation, inline or not */
@@ -60,7 +65,7 @@ struct htally_allocation {
  * @cut: the stack goes on beyond those
  * @purpose_name: "" for none
  * @type_name: "" for none
- * @distance: the mean distance that it was drawn with
+ * @distance: the mean distance that it was drawn with, or thinned to
  * @weight_bytes: the allocated bytes that it stands for
  * @weight_objects: the allocations that it stands for
  *
@@ -249,6 +254,24 @@ HTALLY_API void htally_walk_cut(struct htally_walk *walk);
 HTALLY_API uint32_t htally_type(struct htally *tally, const char *name);
 
 /**
+ * htally_space_sampled() - say that a space counts just what is offered
+ * @tally: the instance
+ * @space: a space whose purposes count each object that the host offers for
+ *	sampling, and nothing else: no blocks, no free lists
+ * @flags: HTALLY_SAMPLED_LIVE, with HTALLY_SAMPLED_ALLOCATED if that holds too
+ *
+ * Readers then scale each purpose's holders to its exact bytes, where otherwise
+ * those are only a ceiling. Count a free before you report it. If the purposes
+ * count nothing, the space's mapped units say when the peak is.
+ *
+ * Context: Wait-free.
+ * Return: 0, or -EINVAL for an unknown flag or another instance's space.
+ */
+HTALLY_API int htally_space_sampled(struct htally *tally,
+				    const struct htally_space *space,
+				    uint32_t flags);
+
+/**
  * htally_alloc_note() - offer an allocation for sampling
  * @thread: the calling thread's state
  * @address: where it is
@@ -311,6 +334,35 @@ HTALLY_API uint64_t htally_alloc_pick(struct htally_thread *thread,
 HTALLY_API void htally_alloc_record(struct htally_thread *thread,
 				    const struct htally_allocation *allocation,
 				    uint64_t distance);
+
+/**
+ * htally_alloc_record_rounded() - htally_alloc_record(), for a size rounded up
+ * @thread: the calling thread's state
+ * @allocation: the allocation, with the size that was asked for
+ * @distance: what htally_alloc_pick() returned
+ * @counted: the bytes that its purpose counted
+ *
+ * Readers need the difference, to scale the sizes asked for by the counters.
+ *
+ * Context: As htally_alloc_note().
+ */
+HTALLY_API void
+htally_alloc_record_rounded(struct htally_thread *thread,
+			    const struct htally_allocation *allocation,
+			    uint64_t distance, size_t counted);
+
+/**
+ * htally_alloc_failed() - report an allocation that could not be made
+ * @thread: the calling thread's state
+ * @allocation: what was asked for; its address is ignored
+ *
+ * A heap profile counts them, and keeps the size and stack of the first and the
+ * latest. The distance and the budget play no part, and no callback runs.
+ *
+ * Context: As htally_alloc_note().
+ */
+HTALLY_API void htally_alloc_failed(struct htally_thread *thread,
+				    const struct htally_allocation *allocation);
 
 /**
  * htally_bump_arm() - lower a buffer's limit to the next sample point

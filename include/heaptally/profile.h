@@ -12,7 +12,7 @@ HTALLY_BEGIN_DECLS
 enum htally_view {
 	HTALLY_VIEW_LIVE,      /* not yet freed */
 	HTALLY_VIEW_ALLOCATED, /* all so far */
-	HTALLY_VIEW_PEAK,      /* live when the sum of all sites was greatest */
+	HTALLY_VIEW_PEAK,      /* live when the heap was largest */
 };
 
 /* The length of an array by enum htally_view. */

@@ -62,10 +62,15 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 	alloc->probe = opts->stack_probe == HTALLY_SWITCH_ON;
 	alloc->depth = opts->stack_depth;
 	alloc->frames = htally_vm_map(frames_size(alloc));
-	htally_budget_init(&alloc->budget, opts->budget_ppm);
+	htally_budget_init(&alloc->budget, opts->budget_ppm,
+			   HTALLY_AIM_SAMPLES);
+	htally_budget_init(&alloc->candidates, opts->budget_ppm,
+			   HTALLY_AIM_CANDIDATES);
 	if (!alloc->frames ||
 	    htally_profile_init(&tally->profile, &tally->stats, tally->filter,
 				opts) ||
+	    (tally->profile.kept &&
+	     htally_watch_init(tally, opts->budget_ppm)) ||
 	    (opts->unwind != HTALLY_UNWIND_OFF && init_unwinder(tally)))
 		return htally_fail_errno(
 			error, -ENOMEM,
@@ -90,6 +95,8 @@ static void fork_child(struct htally *tally)
 	if (alloc->unwinder)
 		htally_unwinder_fork_child(alloc->unwinder);
 	htally_profile_fork_child(&tally->profile);
+	if (tally->profile.kept)
+		htally_watch_fork_child(tally);
 }
 
 static void tear_down(struct htally *tally)
@@ -98,6 +105,7 @@ static void tear_down(struct htally *tally)
 
 	htally_unwinder_free(alloc->unwinder);
 	htally_vm_unmap(alloc->own_modules, MODULES_SIZE);
+	htally_watch_exit(&alloc->watch);
 	htally_profile_exit(&tally->profile);
 	htally_vm_unmap(alloc->frames, frames_size(alloc));
 }

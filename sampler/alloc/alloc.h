@@ -11,8 +11,8 @@
 #define HTALLY_SAMPLER_ALLOC_ALLOC_H
 
 #include "lib/unwind/unwind.h"
-#include "sampler/alloc/budget.h"
-#include "sampler/token.h"
+#include "sampler/alloc/thin.h"
+#include "sampler/alloc/watch.h"
 #include "stats/profile/frames.h"
 #include "stats/profile/profile.h"
 
@@ -30,7 +30,9 @@ struct htally_alloc_callback {
 struct htally_alloc {
 	uint64_t distances[HTALLY_STREAMS]; /* as asked for; 0 if off */
 	uint32_t forks;
-	struct htally_budget budget;
+	struct htally_budget budget;	 /* for samples: it thins them */
+	struct htally_budget candidates; /* this one widens the distance */
+	uint64_t thinned_to; /* the latest thinned sample's distance, or 0 */
 
 	uint64_t seed;
 	uint64_t threads; /* so far */
@@ -42,6 +44,8 @@ struct htally_alloc {
 	uint64_t *frames; /* @depth for each buffer */
 	struct htally_alloc_callback callbacks[HTALLY_ALLOC_CALLBACKS];
 	struct htally_token buffers[HTALLY_STACK_BUFFERS];
+	struct htally_thinning thinning;
+	struct htally_watch watch;
 };
 
 /* Gives a thread its own streams of random numbers. Wait-free. */
@@ -49,13 +53,14 @@ void htally_thread_seed(struct htally_thread *thread);
 
 /* All below are wait-free, and need the region to be writable. */
 
-/* Takes a sample drawn at @distance. @entry returns from us to the host. */
-void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
-		       const struct htally_allocation *allocation,
-		       uint64_t distance, const void *entry);
+/* Takes a sample, unless the budget thins it out. */
+bool htally_alloc_take(struct htally_thread *thread,
+		       const struct htally_candidate *candidate);
+void htally_alloc_take_failure(struct htally_thread *thread,
+			       const struct htally_candidate *candidate);
 /*
  * Stores the main stream's distance in the figures, as asked for and as the
- * budget has widened it. Returns the latter.
+ * budget has thinned the busiest allocations. Returns the one to draw points at.
  */
 uint64_t htally_distance_publish(struct htally *tally);
 /* Counts the time since @start as ours; with @budgeted, against the budget. */

@@ -5,11 +5,6 @@
 
 #define MS UINT64_C(1000000)
 
-/*
- * Aim at this share of the budget. The rest is for what can't be timed: the
- * countdown, and evicted caches.
- */
-#define AIM_PERCENT 60
 /* Idle time earns credit, so that a short burst is sampled in full. */
 #define CREDIT_MAX (500 * MS)
 #define CREDIT_AT_START (200 * MS)
@@ -18,10 +13,12 @@
 /* A sample that took longer was preempted, or stopped with the world. */
 #define COST_MAX (MS / 2)
 
-void htally_budget_init(struct htally_budget *budget, uint64_t ppm)
+void htally_budget_init(struct htally_budget *budget, uint64_t ppm,
+			uint32_t aim)
 {
 	*budget = (struct htally_budget){
 		.ppm = ppm,
+		.aim = aim,
 		.paid_at = CREDIT_MAX - CREDIT_AT_START,
 	};
 }
@@ -41,7 +38,7 @@ void htally_budget_charge(struct htally_budget *budget, uint64_t cost_ns,
 		cas_seq(&budget->paid_at, &paid_at, now);
 	add_relaxed(&budget->paid_at, MIN_OF(cost_ns, COST_MAX) * 1000000 *
 					      100 /
-					      (budget->ppm * AIM_PERCENT));
+					      (budget->ppm * budget->aim));
 }
 
 void htally_budget_review(struct htally_budget *budget, uint64_t now)
@@ -50,8 +47,6 @@ void htally_budget_review(struct htally_budget *budget, uint64_t now)
 		load_relaxed(&budget->paid_at), now + CREDIT_MAX);
 	const uint32_t doublings = MIN_OF(debt / DEBT_STEP, DOUBLINGS_MAX);
 
-	if (doublings != load_relaxed(&budget->doublings)) {
+	if (doublings != load_relaxed(&budget->doublings))
 		store_relaxed(&budget->doublings, doublings);
-		store_relaxed(&budget->widened, true);
-	}
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The overhead budget, as a leaky bucket. Time spent on a sample is paid off
- * by time that passes, at the budget's rate. While there is debt, the sampling
- * distance doubles with each step of it, so it settles where the two balance.
+ * A share of the overhead budget, as a leaky bucket. Time spent is paid off by
+ * time that passes, at the share's rate. Its user does half as much for each
+ * step of debt, and so settles where the two balance.
  * Races only blur a figure that is a heuristic anyway.
  */
 #ifndef HTALLY_SAMPLER_ALLOC_BUDGET_H
@@ -10,14 +10,23 @@
 
 #include "lib/compiler.h"
 
+/*
+ * The percentages of the budget to aim at. The rest is for what can't be timed:
+ * the countdown, and evicted caches.
+ */
+#define HTALLY_AIM_SAMPLES 50
+#define HTALLY_AIM_LOOKS 15
+#define HTALLY_AIM_CANDIDATES 15
+
 struct htally_budget {
 	uint64_t ppm;	  /* or HTALLY_OFF */
 	uint64_t paid_at; /* when the debt ends, plus the most credit */
 	uint32_t doublings;
-	bool widened; /* ever */
+	uint32_t aim;
 };
 
-void htally_budget_init(struct htally_budget *budget, uint64_t ppm);
+void htally_budget_init(struct htally_budget *budget, uint64_t ppm,
+			uint32_t aim);
 void htally_budget_charge(struct htally_budget *budget, uint64_t cost_ns,
 			  uint64_t now);
 /* Brings budget->doublings up to date. */

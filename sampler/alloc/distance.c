@@ -10,11 +10,12 @@
 /* Each lost attempt means that the distance was set again meanwhile. */
 #define PUBLISH_ATTEMPTS 8
 
+/* At the default distance, candidates cost less than the countdown's legs. */
 static uint64_t widen(uint64_t distance, uint32_t doublings)
 {
-	if (distance == HTALLY_SAMPLE_ALL)
+	if (distance == HTALLY_SAMPLE_ALL || distance >= HTALLY_SAMPLE_DEFAULT)
 		return distance;
-	return MIN_OF(distance << doublings, HTALLY_SAMPLE_MAX);
+	return MIN_OF(distance << doublings, HTALLY_SAMPLE_DEFAULT);
 }
 
 /* A needless store would take the cache line from every other CPU. */
@@ -31,7 +32,7 @@ uint64_t htally_distance_publish(struct htally *tally)
 {
 	const struct htally_alloc *alloc = &tally->alloc;
 	const uint64_t *distance = &alloc->distances[HTALLY_STREAM_ALL];
-	uint64_t asked, widened;
+	uint64_t asked, widened, thinned;
 	uint32_t attempts = 0;
 
 	/*
@@ -42,9 +43,14 @@ uint64_t htally_distance_publish(struct htally *tally)
 	 */
 	do {
 		asked = load_seq(distance);
-		widened = widen(asked, load_relaxed(&alloc->budget.doublings));
+		widened = widen(asked,
+				load_relaxed(&alloc->candidates.doublings));
+		thinned = asked > HTALLY_SAMPLE_ALL ?
+				  load_relaxed(&alloc->thinned_to) :
+				  0;
 		store_if_changed(tally, HTALLY_STAT_SAMPLE_BYTES, asked);
-		store_if_changed(tally, HTALLY_STAT_SAMPLE_BYTES_NOW, widened);
+		store_if_changed(tally, HTALLY_STAT_SAMPLE_BYTES_NOW,
+				 MAX_OF(widened, thinned));
 	} while (load_seq(distance) != asked && ++attempts < PUBLISH_ATTEMPTS);
 	return widened;
 }

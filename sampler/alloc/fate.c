@@ -22,6 +22,10 @@ bool htally_move_note(struct htally *tally, const void *from, const void *to)
 	start = htally_clock_now(&tally->clock);
 	htally_profile_settle(&tally->profile, &sample, (uintptr_t)to, start);
 	htally_alloc_charge(tally, start, true);
+	if (!to)
+		htally_watch_sample(tally, sample.weight.size,
+				    sample.weight.bytes >> HTALLY_BYTE_BITS,
+				    true);
 	errno = saved;
 	return true;
 }
@@ -48,6 +52,8 @@ void htally_sweep_samples(struct htally *tally, htally_survivor_fn *fn,
 	if (!follows_samples(tally) ||
 	    !load_relaxed(&tally->profile.live.count))
 		return;
+	/* A collected heap is at its fullest just now. */
+	htally_watch_look(tally);
 	sweep.now = htally_clock_now(&tally->clock);
 	htally_live_sweep(&tally->profile.live, fn, arg, settle, &sweep);
 	htally_alloc_charge(tally, sweep.now, true);

@@ -8,4 +8,6 @@ library_sources += \
 	sampler/alloc/ffi.c \
 	sampler/alloc/points.c \
 	sampler/alloc/take.c \
-	sampler/alloc/trace.c
+	sampler/alloc/thin.c sampler/alloc/thin.h \
+	sampler/alloc/trace.c \
+	sampler/alloc/watch.c sampler/alloc/watch.h

@@ -40,7 +40,13 @@ static bool can_sample(const struct htally *tally)
 
 static uint64_t review_budget(struct htally *tally, uint64_t now)
 {
-	htally_budget_review(&tally->alloc.budget, now);
+	struct htally_alloc *alloc = &tally->alloc;
+
+	htally_budget_review(&alloc->budget, now);
+	htally_budget_review(&alloc->candidates, now);
+	if (!load_relaxed(&alloc->budget.doublings) &&
+	    load_relaxed(&alloc->thinned_to))
+		store_relaxed(&alloc->thinned_to, 0);
 	return htally_distance_publish(tally);
 }
 
@@ -53,7 +59,7 @@ void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted)
 	htally_stats_add(&tally->stats, HTALLY_STAT_OVERHEAD_NS, cost);
 	/*
 	 * With sample-bytes=all the budget does not apply. If that time were
-	 * charged, its debt would widen whatever distance is set next, to
+	 * charged, its debt would thin whatever distance is set next, to
 	 * almost no samples.
 	 */
 	if (!budgeted || load_relaxed(&alloc->distances[HTALLY_STREAM_ALL]) <=
@@ -68,11 +74,12 @@ static uint64_t distance_now(struct htally *tally, enum htally_stream stream)
 	if (!can_sample(tally))
 		return 0;
 	/*
-	 * While the distance is widened, samples are rare. So look here too
+	 * While they are thinned, samples are rare. So look here too
 	 * whether time has paid the debt off.
 	 */
 	if (stream == HTALLY_STREAM_ALL &&
-	    load_relaxed(&tally->alloc.budget.doublings))
+	    (load_relaxed(&tally->alloc.budget.doublings) ||
+	     load_relaxed(&tally->alloc.candidates.doublings)))
 		return review_budget(tally, htally_clock_now(&tally->clock));
 	return load_relaxed(&tally->alloc.distances[stream]);
 }
@@ -118,7 +125,13 @@ static uint64_t advance(struct htally_thread *thread, enum htally_stream stream,
 	gap->distance = distance;
 	gap->beyond = htally_sub_saturating(ahead, LEG_MAX);
 	gap->left = MIN_OF(ahead, LEG_MAX);
-	return hit && !thread->busy ? drawn : 0;
+	if (thread->busy)
+		return 0;
+	/* A candidate is passed to the watch once the profile has it. */
+	if (!hit && distance && stream == HTALLY_STREAM_ALL &&
+	    thread->tally->profile.kept)
+		htally_watch_pass(thread->tally, MAX_OF(size, LEG_MAX));
+	return hit ? drawn : 0;
 }
 
 uint64_t htally_alloc_pick(struct htally_thread *thread, size_t size)
@@ -128,25 +141,63 @@ uint64_t htally_alloc_pick(struct htally_thread *thread, size_t size)
 	return advance(thread, HTALLY_STREAM_ALL, gap, gap->left + size, size);
 }
 
+static void record(struct htally_thread *thread,
+		   const struct htally_candidate *candidate)
+{
+	if (candidate->distance && candidate->distance <= HTALLY_SAMPLE_MAX &&
+	    candidate->allocation->size && !thread->busy &&
+	    can_sample(thread->tally))
+		htally_alloc_take(thread, candidate);
+}
+
 void htally_alloc_record(struct htally_thread *thread,
 			 const struct htally_allocation *allocation,
 			 uint64_t distance)
 {
-	if (distance && distance <= HTALLY_SAMPLE_MAX && allocation->size &&
-	    !thread->busy && can_sample(thread->tally))
-		htally_alloc_take(thread, HTALLY_STREAM_ALL, allocation,
-				  distance, HOST_FRAME);
+	const struct htally_candidate candidate = {
+		.allocation = allocation,
+		.distance = distance,
+		.entry = HOST_FRAME,
+	};
+
+	record(thread, &candidate);
+}
+
+void htally_alloc_record_rounded(struct htally_thread *thread,
+				 const struct htally_allocation *allocation,
+				 uint64_t distance, size_t counted)
+{
+	const struct htally_candidate candidate = {
+		.allocation = allocation,
+		.distance = distance,
+		.entry = HOST_FRAME,
+		.rounding = htally_sub_saturating(counted, allocation->size),
+	};
+
+	record(thread, &candidate);
 }
 
 bool htally_alloc_sample(struct htally_thread *thread,
 			 const struct htally_allocation *allocation)
 {
-	const uint64_t distance = htally_alloc_pick(thread, allocation->size);
+	const struct htally_candidate candidate = {
+		.allocation = allocation,
+		.distance = htally_alloc_pick(thread, allocation->size),
+		.entry = HOST_FRAME,
+	};
 
-	if (distance)
-		htally_alloc_take(thread, HTALLY_STREAM_ALL, allocation,
-				  distance, HOST_FRAME);
-	return distance;
+	return candidate.distance && htally_alloc_take(thread, &candidate);
+}
+
+void htally_alloc_failed(struct htally_thread *thread,
+			 const struct htally_allocation *allocation)
+{
+	const struct htally_candidate candidate = { .allocation = allocation,
+						    .entry = HOST_FRAME };
+
+	if (!thread->busy && can_sample(thread->tally) &&
+	    thread->tally->profile.kept)
+		htally_alloc_take_failure(thread, &candidate);
 }
 
 static bool offer(struct htally_thread *thread, enum htally_stream stream,
@@ -158,16 +209,17 @@ static bool offer(struct htally_thread *thread, enum htally_stream stream,
 	 * then wrap to a gap that never ends.
 	 */
 	const uint64_t left = load_relaxed(&gap->left);
-	uint64_t distance;
+	struct htally_candidate candidate = { .allocation = allocation,
+					      .stream = stream,
+					      .entry = entry };
 
 	if (allocation->size <= left) {
 		gap->left = left - allocation->size;
 		return false;
 	}
-	distance = advance(thread, stream, gap, left, allocation->size);
-	if (distance)
-		htally_alloc_take(thread, stream, allocation, distance, entry);
-	return distance;
+	candidate.distance =
+		advance(thread, stream, gap, left, allocation->size);
+	return candidate.distance && htally_alloc_take(thread, &candidate);
 }
 
 bool htally_bump_sample(struct htally_thread *thread, struct htally_bump *bump,

@@ -9,6 +9,7 @@
 struct taking {
 	struct htally_sampled_alloc
 		sample; /* first: callbacks get its address */
+	const struct htally_candidate *candidate;
 	struct htally *tally;
 	const struct htally_entry *purpose;
 	struct htally_trace trace;
@@ -105,22 +106,36 @@ static void run_callbacks(const struct htally_alloc *alloc,
 	}
 }
 
-static void add_to_profile(const struct taking *taking, uint64_t now)
+static struct htally_profile_sample entry_of(const struct taking *taking)
 {
 	const struct htally_sampled_alloc *sample = &taking->sample;
-	const struct htally_profile_sample entry = {
-		.address = (uintptr_t)sample->allocation.address,
-		.weight = htally_weight_of(sample->allocation.size,
-					   taking->chance),
+	const struct htally_allocation *allocation = &sample->allocation;
+
+	return (struct htally_profile_sample){
+		.address = (uintptr_t)allocation->address,
+		.weight = htally_weight_of(allocation->size, taking->chance),
+		.rounding = htally_weight_of(taking->candidate->rounding,
+					     taking->chance)
+				    .bytes,
 		.key.purpose =
 			taking->purpose ? taking->purpose->counter.id + 1 : 0,
-		.key.type = *sample->type_name ? sample->allocation.type : 0,
+		.key.type = *sample->type_name ? allocation->type : 0,
 		.key.flags = sample->cut ? HTALLY_SITE_CUT : 0,
 		.frames = taking->trace.frames,
 		.depth = sample->depth,
 	};
+}
 
-	htally_profile_add(&taking->tally->profile, &entry, now);
+static void add_to_profile(const struct taking *taking, uint64_t now)
+{
+	const struct htally_profile_sample entry = entry_of(taking);
+	struct htally *tally = taking->tally;
+
+	if (taking->purpose)
+		htally_watch_meet(
+			tally,
+			tally->names.table[taking->purpose->counter.id].space);
+	htally_profile_add(&tally->profile, &entry, now);
 }
 
 static void note_sample(const struct taking *taking, uint64_t now)
@@ -129,9 +144,10 @@ static void note_sample(const struct taking *taking, uint64_t now)
 	const struct htally_alloc *alloc = &tally->alloc;
 
 	htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_SAMPLES, 1);
-	if (load_relaxed(&alloc->budget.widened) &&
-	    taking->sample.distance >
-		    load_relaxed(&alloc->distances[HTALLY_STREAM_ALL]))
+	if (taking->sample.distance != taking->candidate->distance ||
+	    (load_relaxed(&alloc->candidates.doublings) &&
+	     taking->sample.distance >
+		     load_relaxed(&alloc->distances[HTALLY_STREAM_ALL])))
 		htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_WIDENED, 1);
 	if (taking->sample.cut)
 		htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_CUT, 1);
@@ -150,51 +166,113 @@ static void note_outline(const struct taking *taking)
 		     (uint64_t)taking->sample.weight_bytes);
 }
 
-void htally_alloc_take(struct htally_thread *thread, enum htally_stream stream,
-		       const struct htally_allocation *allocation,
-		       uint64_t distance, const void *entry)
+/* Returns the buffer that holds the frames, if one was free. */
+static struct htally_token *trace(const struct htally_thread *thread,
+				  struct taking *taking)
 {
-	const int saved = errno;
+	struct htally_token *buffer =
+		borrow_buffer(&taking->tally->alloc, &taking->trace);
+
+	if (buffer)
+		htally_alloc_trace(thread,
+				   htally_candidate_caller(taking->candidate),
+				   &taking->trace);
+	taking->sample.depth = taking->trace.depth;
+	taking->sample.cut = !buffer || taking->trace.cut;
+	return buffer;
+}
+
+static void take(struct htally_thread *thread, struct taking *taking,
+		 uint64_t start)
+{
 	struct htally *tally = thread->tally;
-	const uint64_t start = htally_clock_now(&tally->clock);
-	const bool called = has_callbacks(&tally->alloc, stream);
-	const bool profiled = stream == HTALLY_STREAM_ALL;
-	struct taking taking = {
-		.sample.allocation = *allocation,
-		.sample.stream = stream,
-		.sample.distance = distance,
-		.tally = tally,
-	};
+	const bool called = has_callbacks(&tally->alloc, taking->sample.stream);
+	const bool profiled = taking->sample.stream == HTALLY_STREAM_ALL;
 	struct htally_token *buffer = NULL;
 
-	thread->busy = 1;
-	describe(&taking);
-	if (called || (profiled && tally->profile.kept)) {
-		buffer = borrow_buffer(&tally->alloc, &taking.trace);
-		if (buffer)
-			htally_alloc_trace(
-				thread,
-				allocation->caller ? allocation->caller : entry,
-				&taking.trace);
-		taking.sample.depth = taking.trace.depth;
-		taking.sample.cut = !buffer || taking.trace.cut;
-	}
+	describe(taking);
+	if (called || (profiled && tally->profile.kept))
+		buffer = trace(thread, taking);
 	/*
 	 * The host's walker may have forked, and a child must not write to its
 	 * parent's region.
 	 */
 	if (htally_region_writable(&tally->region)) {
 		if (profiled)
-			note_sample(&taking, start);
+			note_sample(taking, start);
 		else
-			note_outline(&taking);
+			note_outline(taking);
 		htally_alloc_charge(tally, start, profiled);
 	}
 	if (called && buffer)
-		run_callbacks(&tally->alloc, buffer, &taking.sample);
+		run_callbacks(&tally->alloc, buffer, &taking->sample);
 	else if (called)
 		htally_stats_add(&tally->stats,
 				 HTALLY_STAT_ALLOC_CALLBACKS_LOST, 1);
+	if (buffer)
+		htally_token_release(buffer);
+}
+
+bool htally_alloc_take(struct htally_thread *thread,
+		       const struct htally_candidate *candidate)
+{
+	const struct htally_allocation *allocation = candidate->allocation;
+	const uint64_t distance = candidate->distance;
+	const int saved = errno;
+	struct htally *tally = thread->tally;
+	const uint64_t start = htally_clock_now(&tally->clock);
+	const bool profiled = candidate->stream == HTALLY_STREAM_ALL;
+	uint64_t kept = distance;
+
+	thread->busy = 1;
+	if (profiled)
+		kept = htally_thin(thread, candidate, start);
+	if (kept) {
+		struct taking taking = {
+			.sample.allocation = *allocation,
+			.sample.stream = candidate->stream,
+			.sample.distance = kept,
+			.tally = tally,
+			.candidate = candidate,
+		};
+
+		take(thread, &taking, start);
+	}
+	if (profiled && tally->profile.kept &&
+	    htally_region_writable(&tally->region))
+		htally_watch_sample(tally, allocation->size, distance,
+				    kept == distance);
+	thread->busy = 0;
+	errno = saved;
+	return kept;
+}
+
+void htally_alloc_take_failure(struct htally_thread *thread,
+			       const struct htally_candidate *candidate)
+{
+	const struct htally_allocation *allocation = candidate->allocation;
+	const int saved = errno;
+	struct htally *tally = thread->tally;
+	struct taking taking = {
+		.sample.allocation = *allocation,
+		.sample.distance = HTALLY_SAMPLE_ALL,
+		.candidate = candidate,
+		.tally = tally,
+	};
+	struct htally_token *buffer;
+
+	thread->busy = 1;
+	describe(&taking);
+	buffer = trace(thread, &taking);
+	/* Here too the walker may have forked. */
+	if (htally_region_writable(&tally->region)) {
+		struct htally_profile_sample failure = entry_of(&taking);
+
+		failure.weight.size = allocation->size;
+		htally_profile_fail(&tally->profile, &failure,
+				    htally_clock_now(&tally->clock));
+		htally_watch_look(tally);
+	}
 	if (buffer)
 		htally_token_release(buffer);
 	thread->busy = 0;

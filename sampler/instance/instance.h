@@ -42,6 +42,8 @@ struct htally {
 	struct htally_callbacks callbacks;
 	/* The token holder's, for a snapshot that is not published. */
 	struct htally_snapshot scratch;
+	/* htally_watch_look(), if there is a profile: the core must not link it. */
+	void (*look)(struct htally *tally);
 
 	char gap_after_token[HTALLY_LINE];
 	struct htally_region region;

@@ -1,9 +1,12 @@
 # The heap profile: stacks, sites and live samples.
 
 library_sources += \
+	stats/profile/failures.h \
 	stats/profile/frames.c stats/profile/frames.h \
 	stats/profile/live.c stats/profile/live.h \
+	stats/profile/moments.c stats/profile/moments.h \
 	stats/profile/profile.c stats/profile/profile.h \
 	stats/profile/sites.c stats/profile/sites.h \
+	stats/profile/spares.c stats/profile/spares.h \
 	stats/profile/stacks.c stats/profile/stacks.h \
 	stats/profile/weight.c stats/profile/weight.h

@@ -10,6 +10,10 @@
 #define LIVE_DENSE (UINT32_C(1) << 20)
 #define DENSE_DISTANCE (UINT64_C(64) << 10)
 
+/* A spare for so many sites, as long as their stacks fit this part of all. */
+#define SITES_PER_SPARE 16
+#define SPARES_PART 8
+
 void htally_profile_plan(struct htally_profile *profile,
 			 struct htally_region *region, uint32_t names,
 			 const struct htally_opts *opts)
@@ -22,9 +26,19 @@ void htally_profile_plan(struct htally_profile *profile,
 		profile->kept = opts->profile == HTALLY_SWITCH_ON;
 	if (!profile->kept)
 		return;
-	htally_region_plan(region, HTALLY_SECTION_STACKS, opts->stack_space,
+	profile->spares.count = MIN_OF(
+		(opts->max_sites + SITES_PER_SPARE - 1) / SITES_PER_SPARE,
+		opts->stack_space / SPARES_PART / HTALLY_STACK_ROOM);
+	/* The set of stacks, the spares' rooms, and then the failures'. */
+	htally_region_plan(region, HTALLY_SECTION_STACKS,
+			   opts->stack_space +
+				   HTALLY_FAILURES_KEPT * HTALLY_STACK_ROOM,
 			   HTALLY_CHILD_ZEROED);
-	htally_sites_plan(region, names, opts->max_sites);
+	htally_sites_plan(&profile->sites, region, names, opts->max_sites,
+			  profile->spares.count);
+	htally_moments_plan(&profile->moments, region, names, *opts->record);
+	htally_region_plan(region, HTALLY_SECTION_FAILURES,
+			   sizeof(*profile->failures), HTALLY_CHILD_ZEROED);
 }
 
 int htally_profile_init(struct htally_profile *profile,
@@ -32,6 +46,9 @@ int htally_profile_init(struct htally_profile *profile,
 			const struct htally_opts *opts)
 {
 	const struct htally_region *region = stats->names->counters->region;
+	char *stacks = htally_region_section(region, HTALLY_SECTION_STACKS);
+	const uint64_t set_size = (opts->stack_space & -HTALLY_INTERN_ALIGN) -
+				  profile->spares.count * HTALLY_STACK_ROOM;
 	uint32_t max_live = opts->max_live;
 	int ret;
 
@@ -40,10 +57,14 @@ int htally_profile_init(struct htally_profile *profile,
 	if (!max_live)
 		max_live = opts->sample_bytes < DENSE_DISTANCE ? LIVE_DENSE :
 								 LIVE_DEFAULT;
-	ret = htally_intern_init(
-		&profile->stacks,
-		htally_region_section(region, HTALLY_SECTION_STACKS),
-		opts->stack_space, TYPICAL_CHUNK);
+	htally_moments_init(&profile->moments, region);
+	profile->failures =
+		htally_region_section(region, HTALLY_SECTION_FAILURES);
+	ret = htally_intern_init(&profile->stacks, stacks, set_size,
+				 TYPICAL_CHUNK);
+	if (!ret)
+		ret = htally_spares_init(&profile->spares, &profile->sites,
+					 stacks, set_size);
 	if (!ret)
 		ret = htally_sites_init(&profile->sites, stats, region);
 	return ret ? ret : htally_live_init(&profile->live, filter, max_live);
@@ -52,6 +73,7 @@ int htally_profile_init(struct htally_profile *profile,
 void htally_profile_exit(struct htally_profile *profile)
 {
 	htally_live_exit(&profile->live);
+	htally_spares_exit(&profile->spares);
 	htally_sites_exit(&profile->sites);
 	htally_intern_exit(&profile->stacks);
 }
@@ -62,9 +84,13 @@ void htally_profile_fork_child(struct htally_profile *profile)
 		return;
 	htally_intern_clear(&profile->stacks);
 	htally_sites_fork_child(&profile->sites);
+	htally_spares_clear(&profile->spares);
 	htally_live_clear(&profile->live);
+	htally_moments_init(&profile->moments,
+			    profile->sites.stats->names->counters->region);
 }
 
+/* If that is a spare, the caller has a reference to it. */
 static uint32_t site_of(struct htally_profile *profile,
 			const struct htally_profile_sample *sample)
 {
@@ -74,6 +100,9 @@ static uint32_t site_of(struct htally_profile *profile,
 	if (htally_stack_add(&profile->stacks, sample->frames, sample->depth,
 			     &key.stack))
 		site = htally_site_find(&profile->sites, &key);
+	if (!site)
+		site = htally_spare_get(&profile->spares, &sample->key,
+					sample->frames, sample->depth);
 	if (site)
 		return site;
 	htally_stats_add(profile->sites.stats, HTALLY_STAT_ALLOC_OVERFLOWS, 1);
@@ -85,6 +114,7 @@ static void note_death(struct htally_profile *profile,
 {
 	htally_site_died(&profile->sites, sample->site, &sample->weight,
 			 htally_sub_saturating(now, sample->born_ns));
+	htally_spare_put(&profile->spares, sample->site);
 }
 
 static uint32_t reserve_live_slot(struct htally_profile *profile,
@@ -116,14 +146,16 @@ void htally_profile_add(struct htally_profile *profile,
 		.born_ns = now,
 		.site = site_of(profile, sample),
 	};
-	uint32_t slot;
+	uint32_t slot = HTALLY_NO_SLOT;
 
-	htally_site_allocated(&profile->sites, live.site, &live.weight);
-	if (!sample->address)
+	htally_site_allocated(&profile->sites, live.site, &live.weight,
+			      sample->rounding);
+	if (sample->address)
+		slot = reserve_live_slot(profile, &live, sample->address, now);
+	if (slot == HTALLY_NO_SLOT) {
+		htally_spare_put(&profile->spares, live.site);
 		return;
-	slot = reserve_live_slot(profile, &live, sample->address, now);
-	if (slot == HTALLY_NO_SLOT)
-		return;
+	}
 	/* Before a sweep can find it, so that no sum goes below zero. */
 	htally_site_born(&profile->sites, live.site, &live.weight, now);
 	htally_live_publish(&profile->live, slot, sample->address);
@@ -140,9 +172,41 @@ void htally_profile_settle(struct htally_profile *profile,
 		return;
 	}
 	slot = reserve_live_slot(profile, sample, to, now);
-	if (slot == HTALLY_NO_SLOT)
-		htally_site_forget(&profile->sites, sample->site,
-				   &sample->weight);
-	else
+	if (slot != HTALLY_NO_SLOT) {
 		htally_live_publish(&profile->live, slot, to);
+		return;
+	}
+	htally_site_forget(&profile->sites, sample->site, &sample->weight);
+	htally_spare_put(&profile->spares, sample->site);
+}
+
+void htally_profile_fail(struct htally_profile *profile,
+			 const struct htally_profile_sample *sample,
+			 uint64_t now)
+{
+	const struct htally_spares *spares = &profile->spares;
+	const uint32_t index = add_relaxed(&profile->failures->count, 1) > 0;
+	struct htally_failure_record *record =
+		&profile->failures->records[index];
+	uint64_t sequence = load_relaxed(&record->sequence);
+
+	/*
+	 * [failure] Pairs with the release below, and with the reader's loads of
+	 * the sequence. Otherwise one failure's size could go with another's
+	 * stack. A thread that loses leaves the record to the one that won.
+	 */
+	if (sequence % 2 ||
+	    !cas_seq(&record->sequence, &sequence, sequence + 1))
+		return;
+	fence_release();
+	record->time_ns = now;
+	record->size = sample->weight.size;
+	record->key = sample->key;
+	record->key.stack = htally_stack_put(
+		spares->arena,
+		spares->offset + (spares->count + index) * HTALLY_STACK_ROOM,
+		sample->frames, sample->depth);
+	if (sample->depth > HTALLY_ROOM_FRAMES)
+		record->key.flags |= HTALLY_SITE_CUT;
+	store_release(&record->sequence, sequence + 2);
 }

@@ -5,19 +5,24 @@
 
 #include <heaptally/instance.h>
 
+#include "stats/profile/failures.h"
 #include "stats/profile/live.h"
-#include "stats/profile/sites.h"
+#include "stats/profile/moments.h"
 
 struct htally_profile {
 	bool kept;
 	struct htally_intern stacks;
 	struct htally_sites sites;
+	struct htally_spares spares;
 	struct htally_live live;
+	struct htally_moments moments;
+	struct htally_failures_section *failures;
 };
 
 struct htally_profile_sample {
 	uintptr_t address; /* 0 if it is not to be followed */
 	struct htally_weight weight;
+	uint64_t rounding;	    /* see struct htally_sites */
 	struct htally_site_key key; /* less its stack */
 	const uint64_t *frames;
 	uint32_t depth;
@@ -41,5 +46,9 @@ void htally_profile_add(struct htally_profile *profile,
 void htally_profile_settle(struct htally_profile *profile,
 			   const struct htally_live_sample *sample,
 			   uintptr_t to, uint64_t now);
+/* Keeps the size, key and frames of an allocation that failed. */
+void htally_profile_fail(struct htally_profile *profile,
+			 const struct htally_profile_sample *sample,
+			 uint64_t now);
 
 #endif

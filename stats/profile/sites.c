@@ -14,31 +14,44 @@
 _Static_assert(RECORD_SIZE == 256 && sizeof(struct htally_sites_section) == 256,
 	       "recordings have this layout");
 
-void htally_sites_plan(struct htally_region *region, uint32_t names,
-		       uint32_t max_sites)
+void htally_sites_plan(struct htally_sites *sites, struct htally_region *region,
+		       uint32_t names, uint32_t max_sites, uint32_t spares)
 {
+	const size_t count = (size_t)names + 1 + max_sites + spares;
+
+	sites->overflows = names + 1;
+	sites->first_spare = sites->overflows + max_sites;
 	htally_region_plan(region, HTALLY_SECTION_SITES,
 			   sizeof(struct htally_sites_section) +
-				   ((size_t)names + 1 + max_sites) *
-					   RECORD_SIZE,
+				   count * RECORD_SIZE,
 			   HTALLY_CHILD_ZEROED);
+	htally_region_plan(region, HTALLY_SECTION_ROUNDING,
+			   count * sizeof(*sites->rounding),
+			   HTALLY_CHILD_ZEROED);
+}
+
+static void describe(struct htally_sites *sites)
+{
+	sites->section->overflows = sites->overflows;
+	sites->section->first_spare = sites->first_spare;
+	sites->exact_peak = HTALLY_NO_EXACT_PEAK;
 }
 
 int htally_sites_init(struct htally_sites *sites,
 		      const struct htally_stats *stats,
 		      const struct htally_region *region)
 {
-	char *start = htally_region_section(region, HTALLY_SECTION_SITES);
-	const char *end = start + region->sections[HTALLY_SECTION_SITES].size;
-	char *arena;
+	char *arena, *end;
 
-	sites->section = (void *)start;
+	sites->section = htally_region_section(region, HTALLY_SECTION_SITES);
+	sites->rounding =
+		htally_region_section(region, HTALLY_SECTION_ROUNDING);
 	sites->stats = stats;
-	sites->overflows = stats->names->capacity + 1;
-	sites->section->overflows = sites->overflows;
+	describe(sites);
 	/* An arena's first word is never used, so records are all in line. */
 	arena = (char *)&sites->section->records[sites->overflows] -
 		HTALLY_INTERN_ALIGN;
+	end = (char *)&sites->section->records[sites->first_spare];
 	return htally_intern_init(&sites->set, arena, (uint64_t)(end - arena),
 				  RECORD_SIZE);
 }
@@ -53,7 +66,7 @@ void htally_sites_fork_child(struct htally_sites *sites)
 	const struct htally_peaks *peaks = sites->stats->peaks;
 
 	htally_intern_clear(&sites->set);
-	sites->section->overflows = sites->overflows;
+	describe(sites);
 	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_LIVE_BYTES, 0);
 	store_relaxed(
 		htally_peak_word(peaks, htally_peaks_bank(peaks), peaks->names),
@@ -77,18 +90,67 @@ uint32_t htally_site_find(struct htally_sites *sites,
 		    0;
 }
 
+uint32_t htally_sites_used(const struct htally_sites *sites)
+{
+	return (uint32_t)(MIN_OF(load_relaxed(&sites->set.used),
+				 sites->set.arena_size) /
+			  RECORD_SIZE);
+}
+
 void htally_site_allocated(struct htally_sites *sites, uint32_t site,
-			   const struct htally_weight *weight)
+			   const struct htally_weight *weight,
+			   uint64_t rounding)
 {
 	struct htally_site_record *record = &sites->section->records[site];
 	const struct htally_amount amount = htally_amount_of(weight);
 
 	htally_amount_add(&record->allocated, &amount, false);
+	if (rounding)
+		add_relaxed(&sites->rounding[site], rounding);
 	/*
 	 * [site] Pairs with the reader of the recording, which could otherwise
 	 * find a count whose key or stack is half written.
 	 */
 	add_release(&record->samples, 1);
+}
+
+bool htally_site_in_peak(const struct htally_sites *sites, uint32_t site)
+{
+	const struct htally_site_record *record =
+		&sites->section->records[site];
+
+	return load_relaxed(&record->peak.bytes.value) &&
+	       load_relaxed(&record->claimed) >=
+		       load_relaxed(&sites->section->epoch);
+}
+
+static void move_word(uint64_t *to, uint64_t *from)
+{
+	const uint64_t value = load_relaxed(from);
+
+	store_relaxed(from, 0);
+	if (value)
+		add_relaxed(to, value);
+}
+
+void htally_site_retire(struct htally_sites *sites, uint32_t site)
+{
+	static const struct htally_amount nothing;
+	struct htally_site_record *record = &sites->section->records[site];
+	/* The key is in a file that others can write to. */
+	const uint32_t heir = MIN_OF(record->key.purpose, sites->overflows - 1);
+	struct htally_site_record *overflow = &sites->section->records[heir];
+	struct htally_amount allocated;
+
+	htally_stats_add(sites->stats, HTALLY_STAT_ALLOC_OVERFLOWS,
+			 load_relaxed(&record->samples));
+	htally_amount_copy(&allocated, &record->allocated);
+	htally_amount_copy(&record->allocated, &nothing);
+	htally_amount_add(&overflow->allocated, &allocated, false);
+	for (uint32_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
+		move_word(&overflow->lifetimes[i], &record->lifetimes[i]);
+	move_word(&sites->rounding[heir], &sites->rounding[site]);
+	move_word(&overflow->samples, &record->samples);
 }
 
 /*
@@ -178,7 +240,7 @@ static void mark_peak(struct htally_sites *sites,
 	const struct htally_peaks *peaks = raiser->peaks;
 	/*
 	 * [site-epoch] Pairs with the next peak's CAS, and with
-	 * htally_sites_start_epoch(). Either the loads below see that peak or
+	 * htally_sites_make_peak(). Either the loads below see that peak or
 	 * reset, or our CAS can't follow its epoch. Otherwise we could wake up
 	 * late, and replace its view with the present.
 	 */
@@ -202,16 +264,43 @@ void htally_site_born(struct htally_sites *sites, uint32_t site,
 	uint64_t live = change_live(sites, site, weight, false);
 
 	for (;;) {
+		const uint64_t exact = load_relaxed(&sites->exact_peak);
+
 		htally_raiser_measured(&raiser);
-		htally_raiser_raise(&raiser, stats->peaks->names, live);
+		htally_raiser_raise(&raiser, stats->peaks->names,
+				    MIN_OF(live, exact));
 		/* A raiser counts itself in only for a value above the peak. */
-		if (raiser.counted_in)
+		if (raiser.counted_in && exact == HTALLY_NO_EXACT_PEAK)
 			mark_peak(sites, &raiser, live, now);
 		if (!htally_raiser_again(&raiser))
 			return;
 		live = load_relaxed(
 			&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
 	}
+}
+
+void htally_sites_make_peak(struct htally_sites *sites, uint64_t bytes,
+			    uint64_t now)
+{
+	const struct htally_stats *stats = sites->stats;
+	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
+	uint64_t figure;
+
+	/* [site-epoch] Pairs with mark_peak(), or an older peak could follow us. */
+	add_seq(&sites->section->epoch, 1);
+	do {
+		const uint64_t estimate = load_relaxed(
+			&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+
+		figure = bytes ? bytes :
+				 MIN_OF(estimate,
+					load_relaxed(&sites->exact_peak));
+		htally_raiser_measured(&raiser);
+		htally_raiser_raise(&raiser, stats->peaks->names, figure);
+		/* After a reset, that count is from before it. */
+		bytes = 0;
+	} while (htally_raiser_again(&raiser));
+	htally_stats_set(stats, HTALLY_STAT_PROFILE_PEAK_NS, figure ? now : 0);
 }
 
 void htally_site_forget(struct htally_sites *sites, uint32_t site,

@@ -7,6 +7,9 @@
  * the peak, and whoever next changes it saves that first. Of several, one wins
  * the claim and the rest go on. Samples that are in flight at that moment may
  * fall on either side.
+ *
+ * Where exact counters cover the heap, they say when a new peak has come: see
+ * sampler/alloc/watch.h. Otherwise it is whenever the sites' sum is greatest.
  */
 #ifndef HTALLY_STATS_PROFILE_SITES_H
 #define HTALLY_STATS_PROFILE_SITES_H
@@ -17,6 +20,7 @@
 
 #define HTALLY_SITES_MAX (1 << 22)
 #define HTALLY_SITE_CUT 0x1u
+#define HTALLY_NO_EXACT_PEAK UINT64_MAX
 
 struct htally_site_key {
 	uint32_t stack;	  /* see stats/profile/stacks.h */
@@ -28,7 +32,7 @@ struct htally_site_key {
 /* Begins as a struct htally_interned. Unused unless it has had a sample. */
 struct htally_site_record {
 	uint32_t key_size;
-	uint32_t tag;
+	uint32_t tag; /* 0, but see stats/profile/spares.h */
 	struct htally_site_key key;
 	uint64_t samples;
 	uint64_t epoch; /* of @peak */
@@ -46,7 +50,8 @@ struct htally_site_record {
 struct htally_sites_section {
 	uint64_t epoch;
 	uint32_t overflows;
-	uint32_t reserved[61];
+	uint32_t first_spare; /* 0 in files that have none */
+	uint32_t reserved[60];
 	struct htally_site_record records[];
 };
 
@@ -54,11 +59,15 @@ struct htally_sites {
 	struct htally_sites_section *section;
 	struct htally_intern set;
 	const struct htally_stats *stats;
+	/* By site, in sixteenths: what counters count beyond the allocated. */
+	uint64_t *rounding;
 	uint32_t overflows;
+	uint32_t first_spare;
+	uint64_t exact_peak; /* in bytes, or HTALLY_NO_EXACT_PEAK */
 };
 
-void htally_sites_plan(struct htally_region *region, uint32_t names,
-		       uint32_t max_sites);
+void htally_sites_plan(struct htally_sites *sites, struct htally_region *region,
+		       uint32_t names, uint32_t max_sites, uint32_t spares);
 int htally_sites_init(struct htally_sites *sites,
 		      const struct htally_stats *stats,
 		      const struct htally_region *region);
@@ -72,7 +81,8 @@ uint32_t htally_site_find(struct htally_sites *sites,
 			  const struct htally_site_key *key);
 
 void htally_site_allocated(struct htally_sites *sites, uint32_t site,
-			   const struct htally_weight *weight);
+			   const struct htally_weight *weight,
+			   uint64_t rounding);
 void htally_site_born(struct htally_sites *sites, uint32_t site,
 		      const struct htally_weight *weight, uint64_t now);
 /* Undoes htally_site_born(). */
@@ -81,15 +91,15 @@ void htally_site_forget(struct htally_sites *sites, uint32_t site,
 void htally_site_died(struct htally_sites *sites, uint32_t site,
 		      const struct htally_weight *weight, uint64_t age_ns);
 
-/*
- * Makes the present the peak. Inline, so that a reset of peaks links no more.
- */
-static inline void htally_sites_start_epoch(struct htally_sites *sites,
-					    uint64_t now)
-{
-	/* [site-epoch] Pairs with mark_peak(), or an older peak could follow us. */
-	add_seq(&sites->section->epoch, 1);
-	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, now);
-}
+/* How many records after the overflows have been handed out. */
+uint32_t htally_sites_used(const struct htally_sites *sites);
+/* Whether a site that has no live sample had one at the peak. */
+bool htally_site_in_peak(const struct htally_sites *sites, uint32_t site);
+/* Hands the sums of a site that nobody else uses to its overflow site. */
+void htally_site_retire(struct htally_sites *sites, uint32_t site);
+
+/* Makes the present the peak. It is of @bytes, or of the estimate for 0. */
+void htally_sites_make_peak(struct htally_sites *sites, uint64_t bytes,
+			    uint64_t now);
 
 #endif

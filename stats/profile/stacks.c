@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "stats/profile/stacks.h"
 
+#include <string.h>
+
 #include "lib/hash.h"
 #include "stats/profile/frames.h"
 
@@ -54,6 +56,26 @@ bool htally_stack_add(struct htally_intern *stacks, const uint64_t *frames,
 		depth -= key.sizes[0] / sizeof(*frames);
 	}
 	return true;
+}
+
+uint32_t htally_stack_put(char *arena, uint64_t offset, const uint64_t *frames,
+			  uint32_t depth)
+{
+	uint32_t id = 0;
+
+	for (depth = MIN_OF(depth, HTALLY_ROOM_FRAMES); depth;) {
+		const struct htally_intern_key key =
+			chunk_of(frames, depth, id);
+		struct htally_interned *chunk = (void *)(arena + offset);
+
+		chunk->size = key.sizes[0];
+		chunk->tag = key.tag;
+		memcpy(chunk->bytes, key.parts[0], key.sizes[0]);
+		id = (uint32_t)(offset / HTALLY_INTERN_ALIGN);
+		offset += htally_interned_size(key.sizes[0]);
+		depth -= key.sizes[0] / sizeof(*frames);
+	}
+	return id;
 }
 
 int32_t htally_stack_depth(const char *arena, uint64_t size, uint32_t id)

@@ -17,6 +17,15 @@
 bool htally_stack_add(struct htally_intern *stacks, const uint64_t *frames,
 		      uint32_t depth, uint32_t *id);
 
+/* Room outside the set, for one stack after another of up to so many frames. */
+#define HTALLY_ROOM_FRAMES (2 * HTALLY_CHUNK_FRAMES)
+#define HTALLY_STACK_ROOM                                                      \
+	(2 * htally_interned_size(HTALLY_CHUNK_FRAMES * sizeof(uint64_t)))
+
+/* Writes the innermost frames to the room at @offset, and gives their id. */
+uint32_t htally_stack_put(char *arena, uint64_t offset, const uint64_t *frames,
+			  uint32_t depth);
+
 /* For an arena that is not trusted: the depth, or -1 if it is damaged. */
 int32_t htally_stack_depth(const char *arena, uint64_t size, uint32_t id);
 

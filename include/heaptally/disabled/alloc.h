@@ -121,6 +121,28 @@ HTALLY_API bool htally_maybe_sampled(const struct htally *tally,
 	return false;
 }
 
+HTALLY_API int htally_space_sampled(struct htally *tally,
+				    const struct htally_space *space,
+				    uint32_t flags)
+{
+	(void)tally, (void)space, (void)flags;
+	return 0;
+}
+
+HTALLY_API void
+htally_alloc_record_rounded(struct htally_thread *thread,
+			    const struct htally_allocation *allocation,
+			    uint64_t distance, size_t counted)
+{
+	(void)thread, (void)allocation, (void)distance, (void)counted;
+}
+
+HTALLY_API void htally_alloc_failed(struct htally_thread *thread,
+				    const struct htally_allocation *allocation)
+{
+	(void)thread, (void)allocation;
+}
+
 HTALLY_API bool htally_move_note(struct htally *tally, const void *from,
 				 const void *to)
 {

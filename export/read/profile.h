@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/* A loaded heap profile. The command reads more of it than the API offers. */
+#ifndef HTALLY_EXPORT_READ_PROFILE_H
+#define HTALLY_EXPORT_READ_PROFILE_H
+
+#include <heaptally/profile.h>
+
+#include "export/read/reader.h"
+#include "lib/unwind/modules.h"
+#include "stats/profile/failures.h"
+#include "stats/profile/moments.h"
+
+struct htally_loaded_site {
+	struct htally_site site; /* first: users get its address */
+	struct htally_site_key key;
+	uint32_t number; /* of its record */
+	uint32_t tag;
+	double rounding;   /* the bytes counted beyond those allocated */
+	const char *label; /* its only frame, if the command made it up */
+};
+
+struct htally_loaded_failure {
+	struct htally_loaded_site site; /* has only a stack and names */
+	uint64_t time_ns;
+	uint64_t size;
+};
+
+struct htally_loaded_module {
+	struct htally_module module;
+	char build_id[2 * HTALLY_BUILD_ID_MAX + 1];
+};
+
+struct htally_loaded_arena {
+	char *bytes;
+	uint64_t size;
+};
+
+struct htally_loaded_profile {
+	struct htally_loaded_site *sites; /* by rising number */
+	size_t site_count;
+	size_t site_room;
+	uint64_t epoch;
+	uint32_t first_spare;
+	struct htally_loaded_arena stacks;
+	struct htally_loaded_arena strings;
+	size_t module_count;
+	struct htally_loaded_module modules[HTALLY_MODULES_MAX];
+	const struct htally_module *by_number[HTALLY_MODULES_MAX + 1];
+
+	/* The first release wrote none of what follows. */
+	struct htally_moments_section *watched; /* less its slots; or NULL */
+	struct htally_moment *peak;		/* or NULL */
+	struct htally_moment *moments[HTALLY_MOMENTS]; /* oldest first */
+	size_t moment_count;
+
+	uint64_t failed;
+	struct htally_loaded_failure failures[HTALLY_FAILURES_KEPT];
+	size_t failure_count;
+};
+
+static inline const struct htally_moment_holder *
+htally_moment_holders(const struct htally_moment *moment)
+{
+	return (const void *)(moment->live + moment->names);
+}
+
+int htally_load_moments(struct htally_loaded_profile *profile,
+			const struct htally_input *in);
+/* After the sites, whose epoch it needs. */
+int htally_load_peak(struct htally_loaded_profile *profile,
+		     const struct htally_input *in);
+void htally_free_moments(struct htally_loaded_profile *profile);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include "sampler/alloc/thin.h"
+
+#include "lib/hash.h"
+#include "sampler/instance/instance.h"
+
+/* Counts halve about four times a second. */
+#define STRETCH_BITS 28
+#define COUNT_BITS 24
+#define COUNT_MAX ((UINT32_C(1) << COUNT_BITS) - 1)
+
+/* A kind's quota with no debt, were there one then. */
+#define QUOTA 2048
+/* A caller is spared as far as this share of its kind's quota. */
+#define CALLER_SHARE 16
+/* A weight's square must fit in a struct htally_measure many times over. */
+#define DISTANCE_MAX 0x1p36
+/* What a candidate costs the host and us, which is too short to time. */
+#define CANDIDATE_NS 200
+
+static uint32_t count_one(uint32_t *table, uint64_t key, uint64_t now)
+{
+	uint32_t *word = &table[htally_mix(key) % HTALLY_THIN_KINDS];
+	const uint32_t seen = load_relaxed(word);
+	const uint8_t stretch = (uint8_t)(now >> STRETCH_BITS);
+	const uint8_t age = (uint8_t)(stretch - (seen >> COUNT_BITS));
+	uint32_t count = age < COUNT_BITS ? (seen & COUNT_MAX) >> age : 0;
+
+	count += count < COUNT_MAX;
+	store_relaxed(word, (uint32_t)stretch << COUNT_BITS | count);
+	return count;
+}
+
+static uint32_t count_candidate(const struct htally_thread *thread,
+				const struct htally_candidate *candidate,
+				uint64_t now)
+{
+	const struct htally_allocation *allocation = candidate->allocation;
+	struct htally_thinning *thinning = &thread->tally->alloc.thinning;
+	const struct htally_entry *purpose = (const void *)allocation->purpose;
+	const uint64_t kind = (purpose ? purpose->counter.id + UINT64_C(1) : 0)
+				      << 6 |
+			      (uint64_t)__builtin_clzll(allocation->size);
+	const uint64_t depth =
+		thread->stack_high - (uintptr_t)__builtin_frame_address(0);
+	const void *caller = htally_candidate_caller(candidate);
+	const uint32_t of_kind = count_one(thinning->kinds, kind, now);
+	const uint32_t of_caller =
+		count_one(thinning->callers,
+			  htally_mix(kind << 32 ^ depth) ^ (uintptr_t)caller ^
+				  (uint64_t)allocation->type << 32,
+			  now);
+
+	return MIN_OF(of_kind, of_caller * CALLER_SHARE);
+}
+
+/*
+ * Candidates that come closer together than the legs of the countdown cost much
+ * themselves. Only a wider distance helps against that.
+ */
+static void charge_candidate(struct htally *tally, uint64_t size, uint64_t now)
+{
+	struct htally_alloc *alloc = &tally->alloc;
+
+	if (size >= HTALLY_SAMPLE_DELAY ||
+	    load_relaxed(&alloc->distances[HTALLY_STREAM_ALL]) >=
+		    HTALLY_SAMPLE_DEFAULT)
+		return;
+	htally_budget_charge(&alloc->candidates, CANDIDATE_NS, now);
+	htally_budget_review(&alloc->candidates, now);
+}
+
+uint64_t htally_thin(struct htally_thread *thread,
+		     const struct htally_candidate *candidate, uint64_t now)
+{
+	struct htally_alloc *alloc = &thread->tally->alloc;
+	const uint64_t size = candidate->allocation->size;
+	const uint64_t distance = candidate->distance;
+	double excess, luck;
+	uint32_t doublings;
+	uint64_t wider;
+
+	if (alloc->budget.ppm == HTALLY_OFF || distance == HTALLY_SAMPLE_ALL)
+		return distance;
+	charge_candidate(thread->tally, size, now);
+	excess = count_candidate(thread, candidate, now);
+	doublings = load_relaxed(&alloc->budget.doublings);
+	excess *= (double)(UINT64_C(1) << doublings) / QUOTA;
+	if (!doublings || excess <= 1)
+		return distance;
+	wider = (uint64_t)MIN_OF((double)MAX_OF(distance, size) * excess,
+				 DISTANCE_MAX);
+	luck = (double)(htally_random(&thread->random[HTALLY_STREAM_ALL]) >>
+			11) *
+	       0x1p-53;
+	if (luck * htally_sample_chance(size, distance) >=
+	    htally_sample_chance(size, wider))
+		return 0;
+	store_relaxed(&alloc->thinned_to, wider);
+	return wider;
+}

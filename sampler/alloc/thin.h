@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Keeping samples within the budget by thinning what churns.
+ *
+ * A sample point only makes a candidate, which is cheap; the stack is what
+ * costs. Candidates are counted by kind. While the budget is in debt each kind
+ * has a quota, which halves with each step of the debt, and a kind that is over
+ * it keeps only a share of its candidates. That share is chosen so that they
+ * are exactly what a wider distance would have drawn, and they are weighted by
+ * that distance. A quiet kind stays under the quota, and loses nothing.
+ *
+ * A kind is a purpose and a power of two of the size. Within it, a caller at one
+ * depth of the stack that has few of its candidates is thinned less. The counts
+ * are a heuristic: races and collisions change the rates, but bias nothing.
+ */
+#ifndef HTALLY_SAMPLER_ALLOC_THIN_H
+#define HTALLY_SAMPLER_ALLOC_THIN_H
+
+#include <heaptally/alloc.h>
+
+#include "lib/compiler.h"
+
+#define HTALLY_THIN_KINDS 512
+
+struct htally_candidate {
+	const struct htally_allocation *allocation;
+	enum htally_stream stream;
+	uint64_t distance; /* that it was drawn at */
+	const void *entry; /* returns from us to the host */
+	uint64_t rounding; /* bytes that were counted beyond its size */
+};
+
+/* Each word has the number of a stretch of time, and a count that fades. */
+struct htally_thinning {
+	uint32_t kinds[HTALLY_THIN_KINDS];
+	uint32_t callers[HTALLY_THIN_KINDS];
+};
+
+/* The distance that @candidate stands for, or 0 to pass it over. Wait-free. */
+uint64_t htally_thin(struct htally_thread *thread,
+		     const struct htally_candidate *candidate, uint64_t now);
+
+static inline const void *
+htally_candidate_caller(const struct htally_candidate *candidate)
+{
+	return candidate->allocation->caller ? candidate->allocation->caller :
+					       candidate->entry;
+}
+
+#endif

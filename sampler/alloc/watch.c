@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: MIT
+#include "sampler/alloc/watch.h"
+
+#include <errno.h>
+
+#include "lib/vm.h"
+#include "sampler/instance/instance.h"
+
+/* Parts of the heap's size: between looks, and between moments. */
+#define LOOK_PART 128
+#define MOMENT_PART 64
+/* A level heap still gets a moment in each such part of the run so far. */
+#define TIME_PART 256
+#define STEP_MIN (HTALLY_SAMPLE_DELAY / 2)
+#define STEP_DOUBLINGS_MAX 16
+/* From here on, looks may be further apart than samples. */
+#define QUIET_DOUBLINGS 3
+
+static size_t memory_size(const struct htally_watch *watch)
+{
+	return htally_snapshot_data_size(watch->names) + watch->names;
+}
+
+int htally_watch_init(struct htally *tally, uint64_t budget_ppm)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+	char *memory;
+
+	watch->names = tally->names.capacity;
+	memory = htally_vm_map(memory_size(watch));
+	if (!memory)
+		return -ENOMEM;
+	watch->snap.data = (void *)memory;
+	watch->flags =
+		(uint8_t *)memory + htally_snapshot_data_size(watch->names);
+	htally_budget_init(&watch->budget, budget_ppm, HTALLY_AIM_LOOKS);
+	tally->look = htally_watch_look;
+	return 0;
+}
+
+void htally_watch_exit(struct htally_watch *watch)
+{
+	htally_vm_unmap(watch->snap.data, memory_size(watch));
+}
+
+void htally_watch_fork_child(struct htally *tally)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+
+	if (watch->token.holder && !htally_token_mine(&watch->token))
+		htally_token_release(&watch->token);
+	for (uint32_t id = 0; id < watch->names; id++)
+		tally->profile.moments.section->flags[id] = watch->flags[id];
+	watch->step = 0;
+	watch->basis = HTALLY_BY_SAMPLES;
+}
+
+struct heap {
+	enum htally_basis basis;
+	int64_t total;
+	uint64_t added;
+	uint64_t removed;
+};
+
+static enum htally_basis basis_of(const struct htally_name *name, uint8_t flags)
+{
+	const bool objects = flags & HTALLY_SAMPLED_LIVE;
+
+	if (name->kind == HTALLY_ROW_PURPOSE && flags)
+		return objects ? HTALLY_BY_OBJECTS : HTALLY_BY_PURPOSES;
+	return name->kind == HTALLY_ROW_MAPPED && objects ? HTALLY_BY_MAPPED :
+							    HTALLY_BY_SAMPLES;
+}
+
+static struct heap measure(const struct htally_watch *watch)
+{
+	const struct htally_snapshot *snap = &watch->snap;
+	struct heap heap = { 0 };
+
+	for (uint32_t id = 0; id < snap->count; id++) {
+		const struct htally_name *name = &snap->names[id];
+		const uint64_t added = htally_snapshot_added(snap)[id].units;
+		const enum htally_basis basis = basis_of(
+			name, load_relaxed(&watch->flags[name->space]));
+
+		if (!added || !basis || basis < heap.basis)
+			continue;
+		if (basis > heap.basis)
+			heap = (struct heap){ .basis = basis };
+		heap.added += added * name->unit_bytes;
+		heap.removed += htally_snapshot_removed(snap)[id].units *
+				name->unit_bytes;
+	}
+	heap.total = (int64_t)(heap.added - heap.removed);
+	return heap;
+}
+
+/* With every allocation sampled, the sites' own sum is exact at all times. */
+static bool sites_find_the_peak(const struct htally *tally,
+				const struct heap *heap)
+{
+	return heap->basis == HTALLY_BY_SAMPLES ||
+	       load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) ==
+		       HTALLY_SAMPLE_ALL;
+}
+
+static void note_ceiling(struct htally *tally, const struct heap *heap,
+			 bool afresh)
+{
+	struct htally_moments_section *section = tally->profile.moments.section;
+	struct htally_watch *watch = &tally->alloc.watch;
+	/* At worst, all since the last look was allocated before any free. */
+	const int64_t most =
+		afresh ? heap->total : (int64_t)(heap->added - watch->removed);
+
+	if (afresh || most > (int64_t)load_relaxed(&section->ceiling))
+		store_relaxed(&section->ceiling, (uint64_t)MAX_OF(most, 0));
+	watch->removed = heap->removed;
+	store_relaxed(&section->removed, heap->removed);
+}
+
+/* Returns whether the heap has outgrown its peak by a good part of a step. */
+static bool follow_peak(struct htally *tally, const struct heap *heap,
+			uint64_t resets, uint64_t now)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+	struct htally_sites *sites = &tally->profile.sites;
+	const bool reset = resets != watch->resets;
+	const bool afresh = reset || heap->basis != watch->basis;
+	const int64_t before = watch->peak;
+	/* That look may have come between an allocation's count and its sample. */
+	const bool again = watch->rose && heap->total == before;
+	const uint64_t bytes = (uint64_t)MAX_OF(heap->total, 0);
+
+	watch->resets = resets;
+	if (sites_find_the_peak(tally, heap)) {
+		watch->basis = HTALLY_BY_SAMPLES;
+		store_relaxed(&sites->exact_peak, HTALLY_NO_EXACT_PEAK);
+		if (reset)
+			htally_sites_make_peak(sites, 0, now);
+		return false;
+	}
+	watch->basis = heap->basis;
+	note_ceiling(tally, heap, afresh);
+	watch->rose = afresh || heap->total > before;
+	if (!watch->rose && !again)
+		return false;
+	watch->peak = heap->total;
+	store_relaxed(&sites->exact_peak, bytes);
+	htally_moments_note_peak(&tally->profile.moments, &watch->snap,
+				 load_relaxed(&sites->section->epoch) + 1);
+	/* A reset in between has a look of its own to come. */
+	if (load_seq(&tally->peaks.resets) == resets)
+		htally_sites_make_peak(
+			sites, heap->basis == HTALLY_BY_OBJECTS ? bytes : 0,
+			now);
+	return !afresh && heap->total - before > before / LOOK_PART / 4;
+}
+
+static bool differ(uint64_t a, uint64_t b, uint64_t by)
+{
+	return (int64_t)(a - b) > (int64_t)by || (int64_t)(b - a) > (int64_t)by;
+}
+
+static void follow_history(struct htally *tally, int64_t total, uint64_t now,
+			   uint32_t doublings)
+{
+	struct htally_moments *moments = &tally->profile.moments;
+	struct htally_watch *watch = &tally->alloc.watch;
+	const uint64_t sampled = load_relaxed(
+		&tally->stats.values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+	const uint64_t part = (uint64_t)MAX_OF(total, 0) / MOMENT_PART
+			      << MIN_OF(doublings, 3);
+
+	if (moments->count) {
+		const struct htally_kept_moment *last =
+			&moments->kept[moments->count - 1];
+
+		if (now < last->time_ns ||
+		    (!differ(total, last->total, part) &&
+		     !differ(sampled, watch->sampled, 8 * part) &&
+		     now - last->time_ns <= now / TIME_PART))
+			return;
+	}
+	watch->sampled = sampled;
+	htally_moments_add(moments, &tally->profile.spares, &watch->snap,
+			   total);
+}
+
+static void look(struct htally *tally)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+	const uint64_t resets = htally_raiser_start(&tally->peaks).resets;
+	const uint64_t start = htally_clock_now(&tally->clock);
+	uint32_t doublings = 0;
+	struct heap heap;
+	uint64_t end;
+	bool grew;
+
+	store_relaxed(&watch->passed, 0);
+	htally_stats_take(&tally->stats, &watch->snap,
+			  htally_names_count(&tally->names), start);
+	htally_stats_keep_highs(&tally->stats, &watch->snap);
+	heap = measure(watch);
+	grew = follow_peak(tally, &heap, resets, start);
+	if (heap.basis <= HTALLY_BY_MAPPED)
+		heap.total = (int64_t)load_relaxed(
+			&tally->stats.values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+	follow_history(tally, heap.total, start,
+		       grew ? 0 : watch->budget.doublings);
+	end = htally_clock_now(&tally->clock);
+	htally_stats_add(&tally->stats, HTALLY_STAT_OVERHEAD_NS,
+			 htally_sub_saturating(end, start));
+	/* A heap can outgrow its peak only so often, so those looks are free. */
+	if (!grew) {
+		htally_budget_charge(&watch->budget,
+				     htally_sub_saturating(end, start), end);
+		htally_budget_review(&watch->budget, end);
+		doublings = MIN_OF(watch->budget.doublings, STEP_DOUBLINGS_MAX);
+	}
+	store_relaxed(
+		&watch->step,
+		(uint64_t)MAX_OF(heap.total / LOOK_PART, (int64_t)STEP_MIN)
+			<< doublings);
+}
+
+void htally_watch_look(struct htally *tally)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+	const uint64_t *figures = tally->stats.values;
+	int saved;
+
+	/* A host that has never sampled has no profile to speak of. */
+	if (!load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) &&
+	    !load_relaxed(&figures[HTALLY_STAT_ALLOC_SAMPLES]))
+		return;
+	if (!htally_token_try(&watch->token))
+		return;
+	saved = errno;
+	look(tally);
+	errno = saved;
+	htally_token_release(&watch->token);
+}
+
+void htally_watch_pass(struct htally *tally, uint64_t bytes)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+
+	if (add_relaxed(&watch->passed, bytes) + bytes >=
+	    load_relaxed(&watch->step))
+		htally_watch_look(tally);
+}
+
+void htally_watch_sample(struct htally *tally, uint64_t size, uint64_t distance,
+			 bool quiet)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+	const uint32_t doublings = load_relaxed(&watch->budget.doublings);
+	const uint64_t bytes =
+		MAX_OF(size, MIN_OF(distance, HTALLY_SAMPLE_DELAY));
+	uint64_t start, end;
+
+	if (!quiet || distance == HTALLY_SAMPLE_ALL ||
+	    doublings < QUIET_DOUBLINGS) {
+		htally_watch_pass(tally, bytes);
+		return;
+	}
+	/* Those looks are the sample's to pay for, or nothing would bound them. */
+	start = htally_clock_now(&tally->clock);
+	htally_watch_pass(tally, MAX_OF(size, distance) << MIN_OF(
+					 doublings, STEP_DOUBLINGS_MAX));
+	end = htally_clock_now(&tally->clock);
+	htally_budget_charge(&tally->alloc.budget,
+			     htally_sub_saturating(end, start), end);
+}
+
+static void flag(struct htally *tally, uint32_t space, uint8_t flags)
+{
+	__atomic_fetch_or(&tally->alloc.watch.flags[space], flags,
+			  __ATOMIC_RELAXED);
+	__atomic_fetch_or(&tally->profile.moments.section->flags[space], flags,
+			  __ATOMIC_RELAXED);
+}
+
+void htally_watch_meet(struct htally *tally, uint32_t space)
+{
+	if (load_relaxed(&tally->alloc.watch.flags[space]) & HTALLY_SPACE_SEEN)
+		return;
+	flag(tally, space, HTALLY_SPACE_SEEN);
+	/* Or the sites would take this first estimate for a peak. */
+	htally_watch_look(tally);
+	/* That look missed the sample, so another must follow at once. */
+	store_relaxed(&tally->alloc.watch.step, 0);
+}
+
+int htally_space_sampled(struct htally *tally, const struct htally_space *space,
+			 uint32_t flags)
+{
+	const struct htally_entry *entry = (const void *)space;
+
+	if (!entry || entry->owner != &tally->names ||
+	    flags & ~(HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_ALLOCATED))
+		return -EINVAL;
+	if (tally->profile.kept && htally_region_writable(&tally->region))
+		flag(tally, entry->counter.id, (uint8_t)flags);
+	return 0;
+}

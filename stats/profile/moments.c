@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+#include "stats/profile/moments.h"
+
+#include <string.h>
+
+#include "lib/delay.h"
+
+/*
+ * A moment is worth the time that it stands for, in even shares of the run, plus
+ * this much if it lies the whole heap's size off its neighbours' line. So spikes
+ * and corners stay, and no gap grows to more than a few shares.
+ */
+#define CORNER_WORTH 8
+
+void htally_moments_plan(struct htally_moments *moments,
+			 struct htally_region *region, uint32_t names,
+			 bool history)
+{
+	moments->names = names;
+	moments->slots = HTALLY_PEAK_MOMENTS + (history ? HTALLY_MOMENTS : 0);
+	htally_region_plan(region, HTALLY_SECTION_MOMENTS,
+			   htally_moment_offset(names, HTALLY_MOMENT_HOLDERS,
+						moments->slots),
+			   HTALLY_CHILD_ZEROED);
+}
+
+void htally_moments_init(struct htally_moments *moments,
+			 const struct htally_region *region)
+{
+	moments->section =
+		htally_region_section(region, HTALLY_SECTION_MOMENTS);
+	moments->section->names = moments->names;
+	moments->section->slots = moments->slots;
+	moments->section->holders = HTALLY_MOMENT_HOLDERS;
+	moments->vacant = HTALLY_PEAK_MOMENTS;
+	moments->count = 0;
+}
+
+static struct htally_moment *slot_at(const struct htally_moments *moments,
+				     uint32_t slot)
+{
+	return (void *)((char *)moments->section +
+			htally_moment_offset(moments->names,
+					     HTALLY_MOMENT_HOLDERS, slot));
+}
+
+static struct htally_moment *begin(struct htally_moments *moments,
+				   uint32_t slot,
+				   const struct htally_snapshot *snap)
+{
+	struct htally_moment *moment = slot_at(moments, slot);
+
+	/*
+	 * [moment] Pairs with the reader's loads of the sequence, before the
+	 * slot and after it. Without this fence and the release in finish(), a
+	 * slot that is half written could pass for whole.
+	 */
+	store_relaxed(&moment->sequence, 2 * ++moments->writes - 1);
+	fence_release();
+	moment->time_ns = snap->data->stats[HTALLY_STAT_TIME_NS];
+	moment->names = snap->count;
+	for (uint32_t id = 0; id < snap->count; id++)
+		moment->live[id] = htally_snapshot_live(snap, id);
+	return moment;
+}
+
+static void finish(const struct htally_moments *moments,
+		   struct htally_moment *moment)
+{
+	htally_delay(HTALLY_DELAY_MOMENT);
+	store_release(&moment->sequence, 2 * moments->writes);
+}
+
+void htally_moments_note_peak(struct htally_moments *moments,
+			      const struct htally_snapshot *snap,
+			      uint64_t epoch)
+{
+	struct htally_moment *moment = begin(moments, moments->peak_slot, snap);
+
+	moment->epoch = epoch;
+	finish(moments, moment);
+	moments->peak_slot = (moments->peak_slot + 1) % HTALLY_PEAK_MOMENTS;
+}
+
+/* The largest so far. Once it is full it is a heap, with the least first. */
+struct selection {
+	struct htally_moment_holder *items;
+	uint32_t count;
+	uint64_t rest;
+};
+
+static void sift_down(struct htally_moment_holder *items, uint32_t at)
+{
+	const struct htally_moment_holder moving = items[at];
+
+	for (uint32_t child; (child = 2 * at + 1) < HTALLY_MOMENT_HOLDERS;
+	     at = child) {
+		child += child + 1 < HTALLY_MOMENT_HOLDERS &&
+			 items[child + 1].bytes < items[child].bytes;
+		if (items[child].bytes >= moving.bytes)
+			break;
+		items[at] = items[child];
+	}
+	items[at] = moving;
+}
+
+static void consider(struct selection *best,
+		     const struct htally_site_record *record, uint32_t site)
+{
+	const bool full = best->count == HTALLY_MOMENT_HOLDERS;
+	const uint64_t bytes = load_relaxed(&record->live.bytes.value);
+	struct htally_estimate estimate;
+	struct htally_amount live;
+
+	if (!bytes)
+		return;
+	if (full)
+		best->rest += MIN_OF(bytes, best->items->bytes);
+	if (full && bytes <= best->items->bytes)
+		return;
+	htally_amount_copy(&live, &record->live);
+	live.bytes.value = bytes;
+	estimate = htally_measure_read(&live.bytes, HTALLY_BYTE_BITS);
+	best->items[full ? 0 : best->count++] = (struct htally_moment_holder){
+		.site = site,
+		.tag = load_relaxed(&record->tag),
+		.bytes = bytes,
+		.variance = (float)(estimate.variance / estimate.value),
+		.objects =
+			(float)live.objects.value / (1 << HTALLY_OBJECT_BITS),
+	};
+	if (full)
+		sift_down(best->items, 0);
+	else if (best->count == HTALLY_MOMENT_HOLDERS)
+		for (uint32_t at = HTALLY_MOMENT_HOLDERS / 2; at--;)
+			sift_down(best->items, at);
+}
+
+static void consider_all(struct selection *best,
+			 const struct htally_sites *sites, uint32_t first,
+			 uint32_t count)
+{
+	for (uint32_t site = first; site < first + count; site++)
+		consider(best, &sites->section->records[site], site);
+}
+
+/* Records that were never used are not read, so as not to make them resident. */
+static void select_largest(struct selection *best,
+			   const struct htally_spares *spares)
+{
+	const struct htally_sites *sites = spares->sites;
+
+	if (load_relaxed(&sites->stats->values[HTALLY_STAT_ALLOC_OVERFLOWS]))
+		consider_all(best, sites, 0, sites->overflows);
+	consider_all(best, sites, sites->overflows, htally_sites_used(sites));
+	if (load_relaxed(&spares->used))
+		consider_all(best, sites, sites->first_spare, spares->count);
+}
+
+static double magnitude(double value)
+{
+	return value < 0 ? -value : value;
+}
+
+/*
+ * A moment stands until the next one. Without @kept[1], that time goes to the
+ * one before it, which is wrong by their difference.
+ */
+static double worth_of(const struct htally_kept_moment *kept, double share,
+		       double most)
+{
+	const double before = (double)kept[0].total,
+		     own = (double)kept[1].total;
+	const double after = (double)kept[2].total;
+	const double stands = (double)(kept[2].time_ns - kept[1].time_ns);
+	const double span = (double)(kept[2].time_ns - kept[0].time_ns);
+	const double corner = magnitude(own - before) + magnitude(after - own) -
+			      magnitude(after - before);
+
+	return (span + CORNER_WORTH * stands * magnitude(own - before) / most) /
+		       share +
+	       CORNER_WORTH * corner / (2 * most);
+}
+
+/* Gives the index of a moment to give up, or 0 to keep them all. */
+static uint32_t least_worth(const struct htally_moments *moments)
+{
+	const struct htally_kept_moment *kept = moments->kept;
+	const uint32_t last = moments->count - 1;
+	const double share = (double)kept[last].time_ns / HTALLY_MOMENTS + 1;
+	double most = 1, least = 0;
+	uint32_t found = 0;
+
+	if (last < 2)
+		return 0;
+	for (uint32_t i = 0; i <= last; i++)
+		most = MAX_OF(most, magnitude((double)kept[i].total));
+	/* A burst would otherwise touch every slot's page, only to be thinned. */
+	if (worth_of(&kept[last - 2], share, most) < 1)
+		return last - 1;
+	for (uint32_t i = 1; moments->count == HTALLY_MOMENTS && i < last;
+	     i++) {
+		const double worth = worth_of(&kept[i - 1], share, most);
+
+		if (!found || worth < least) {
+			least = worth;
+			found = i;
+		}
+	}
+	return found;
+}
+
+static void vacate_one(struct htally_moments *moments)
+{
+	const uint32_t index = least_worth(moments);
+	struct htally_kept_moment *kept = &moments->kept[index];
+
+	if (!index) {
+		/* The slots in use, and the one just vacant, are the lowest. */
+		moments->vacant = HTALLY_PEAK_MOMENTS + moments->count;
+		return;
+	}
+	moments->vacant = kept->slot;
+	store_relaxed(&slot_at(moments, kept->slot)->sequence, 0);
+	memmove(kept, kept + 1, (--moments->count - index) * sizeof(*kept));
+}
+
+void htally_moments_add(struct htally_moments *moments,
+			const struct htally_spares *spares,
+			const struct htally_snapshot *snap, int64_t total)
+{
+	struct selection best = { .items = moments->largest };
+	struct htally_moment *moment;
+
+	if (moments->slots == HTALLY_PEAK_MOMENTS)
+		return;
+	select_largest(&best, spares);
+	moment = begin(moments, moments->vacant, snap);
+	moment->rest = best.rest;
+	moment->holders = best.count;
+	memcpy(moment->live + snap->count, best.items,
+	       best.count * sizeof(*best.items));
+	finish(moments, moment);
+	moments->kept[moments->count++] = (struct htally_kept_moment){
+		.time_ns = snap->data->stats[HTALLY_STAT_TIME_NS],
+		.total = total,
+		.slot = moments->vacant,
+	};
+	vacate_one(moments);
+}
