@@ -66,6 +66,9 @@ int htally_lua_new(struct htally *tally, const char *name,
 		err = htally_space_add(tally, name, 1, &lua->space);
 	if (!err)
 		err = add_purposes(lua);
+	if (!err)
+		err = htally_space_sampled(tally, lua->space,
+					   HTALLY_SAMPLED_LIVE);
 	if (err)
 		free(lua);
 	else

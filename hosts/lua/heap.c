@@ -111,13 +111,24 @@ NOINLINE void htally_lua_note(struct state *state, void *block, size_t osize,
 	offer(state, block, size, kind);
 }
 
+/* Lua collects and tries again, so the program may never hear of it. */
+static NOINLINE __attribute__((cold)) void *fail(struct state *state,
+						 size_t size)
+{
+	const struct htally_allocation allocation = { .size = size };
+
+	htally_alloc_failed(&state->thread, &allocation);
+	return NULL;
+}
+
 static NOINLINE void *allocate_slowly(struct state *state, size_t osize,
 				      size_t size)
 {
 	void *block = state->alloc(state->alloc_arg, NULL, osize, size);
 
-	if (block)
-		htally_lua_note(state, block, osize, size);
+	if (!block)
+		return fail(state, size);
+	htally_lua_note(state, block, osize, size);
 	return block;
 }
 
@@ -134,12 +145,18 @@ static ALWAYS_INLINE void *allocate(struct state *state, size_t osize,
 			malloc(size) :
 			state->alloc(state->alloc_arg, NULL, osize, size);
 	if (unlikely(!block))
-		return NULL;
+		return fail(state, size);
 	kind = put_tag(block, size, osize + 1);
 	state->until -= size;
 	if (mode != SAMPLING)
 		htally_count_alloc(state->purposes[kind], size);
 	return block;
+}
+
+/* While one moves, later releases of 5.4 keep offsets in its pointers. */
+static bool may_be_stack(enum kind kind)
+{
+	return kind == KIND_STACK || kind == KIND_UNKNOWN;
 }
 
 /* Lua resizes only arrays, never objects. */
@@ -157,6 +174,9 @@ static NOINLINE void *resize(struct state *state, void *old, size_t osize,
 		htally_move_note(state->tally, state, block ? NULL : old);
 	if (!block) {
 		put_tag(old, osize, kind);
+		state->stack_is_moving = may_be_stack(kind);
+		fail(state, size);
+		state->stack_is_moving = false;
 		return NULL;
 	}
 	kind = put_tag(block, size, kind);
@@ -167,8 +187,7 @@ static NOINLINE void *resize(struct state *state, void *old, size_t osize,
 		state->until -= size;
 		return block;
 	}
-	/* Later releases of 5.4 keep offsets in a stack's pointers meanwhile. */
-	state->stack_is_moving = kind == KIND_STACK || kind == KIND_UNKNOWN;
+	state->stack_is_moving = may_be_stack(kind);
 	offer(state, block, size, kind);
 	state->stack_is_moving = false;
 	return block;
@@ -179,10 +198,10 @@ static NOINLINE void *release_slowly(struct state *state, void *block,
 {
 	const enum kind kind = take_tag(block, size);
 
-	htally_free_note(state->tally, block);
 	state->bytes -= size;
 	if (!state->lua->uncounted)
 		htally_count_free(state->purposes[kind], size);
+	htally_free_note(state->tally, block);
 	state->alloc(state->alloc_arg, block, size, 0);
 	/* The last thing that lua_close() does. */
 	if (block == state->main_block)

@@ -69,7 +69,8 @@ int count_start(struct htally *tally, bool exact,
 /* For a block that did not come through the route. */
 void count_block(void *block);
 void uncount_block(void *block);
-struct htally_purpose *count_purpose(void *block);
+/* Also gives the bytes that it counts as. */
+struct htally_purpose *count_purpose(void *block, size_t *size);
 
 /* new.c */
 void operators_resolve(void);
@@ -86,6 +87,7 @@ struct thread {
 	bool ready;
 	bool asked; /* where the stack is */
 	bool busy;
+	bool offering; /* thread_offer() is to come, and will report a failure */
 };
 
 extern _Thread_local struct thread self;
@@ -127,10 +129,15 @@ always_inline bool maybe_sampled(const void *block)
 always_inline void thread_undo(size_t size)
 {
 	*countdown() += size;
+	self.offering = true;
 }
 
-/* Samples @block, if it is due and not NULL, and polls. Returns @block. */
+/* Reports that @size bytes could not be had. Returns NULL. */
+__attribute__((cold)) void *thread_fail(size_t size, const void *caller);
+/* Samples @block if it is due, or reports its failure, and polls. Returns it. */
 void *thread_offer(void *block, size_t size, const void *caller);
+/* Polls, after a change of about @bytes. */
+void thread_poll(size_t bytes);
 void thread_resolve(void);
 void thread_start_main(void);
 void thread_forget(void);

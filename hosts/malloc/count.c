@@ -45,7 +45,13 @@ static struct totals early[SIZE_BITS];
 
 always_inline size_t top_bit(size_t value)
 {
+/* Left to itself, gcc spends an instruction on widening the result. */
+#if defined(__x86_64__) && defined(__LP64__) && !defined(__CHECKER__)
+	__asm__("bsrq %0, %0" : "+r"(value) : : "cc");
+	return value;
+#else
 	return (SIZE_BITS - 1U) ^ (unsigned int)__builtin_clzll(value);
+#endif
 }
 
 /* glibc's own function would double the cost of a count. */
@@ -69,10 +75,15 @@ always_inline struct measure measure(void *block, bool glibc)
  */
 always_inline bool count_alone(enum htally_side side, struct measure block)
 {
-	struct totals *cell = cells[side][block.bit];
+	struct totals *cell;
+	bool shut;
 
-	if (unlikely(!__libc_single_threaded || !*gate))
+	if (unlikely(!__libc_single_threaded))
 		return false;
+	__asm__ __volatile__("cmpl $0, %1" : "=@ccz"(shut) : "m"(*gate));
+	if (unlikely(shut))
+		return false;
+	cell = cells[side][block.bit];
 	__asm__ __volatile__("addq %2, %0\n\tincq %1"
 			     : "+m"(cell->bytes), "+m"(cell->calls)
 			     : "r"(block.size)
@@ -85,14 +96,45 @@ always_inline bool count_alone(enum htally_side side, struct measure block)
 
 always_inline void *counted(void *block, bool glibc)
 {
-	struct measure now;
+	const struct measure now = measure(block, glibc);
 
-	if (unlikely(!block))
-		return NULL;
-	now = measure(block, glibc);
 	if (!count_alone(HTALLY_SIDE_ADDED, now))
 		htally_count_alloc(purposes[now.bit], now.size);
 	return block;
+}
+
+/*
+ * The size, which only a failure needs, shares a register with the block. Left
+ * to itself, the compiler would save and restore a second one.
+ */
+#if defined(__x86_64__) && !defined(__CHECKER__)
+#define KEEP(value) __asm__ __volatile__("" : "+b"(value))
+#else
+#define KEEP(value) ((void)0)
+#endif
+
+always_inline void *outcome(void *block, size_t size, bool glibc)
+{
+	if (unlikely(!block))
+		return thread_fail(size, CALLER);
+	KEEP(block);
+	return counted(block, glibc);
+}
+
+always_inline void *allocated(size_t size, bool glibc)
+{
+	size_t kept = size;
+
+	KEEP(kept);
+	return outcome(next.route.malloc(size), kept, glibc);
+}
+
+always_inline void *zeroed(size_t count, size_t size, bool glibc)
+{
+	size_t kept = count * size;
+
+	KEEP(kept);
+	return outcome(next.route.calloc(count, size), kept, glibc);
 }
 
 always_inline void uncount(struct measure block)
@@ -108,17 +150,17 @@ always_inline void *resized(void *old, size_t size, bool glibc)
 
 	if (block || !size)
 		uncount(before);
-	return counted(block, glibc);
+	return block ? counted(block, glibc) : thread_fail(size, CALLER);
 }
 
 #define DEFINE_ROUTE(name, glibc)                                              \
 	static void *name##_malloc(size_t size)                                \
 	{                                                                      \
-		return counted(next.route.malloc(size), glibc);                \
+		return allocated(size, glibc);                                 \
 	}                                                                      \
 	static void *name##_calloc(size_t count, size_t size)                  \
 	{                                                                      \
-		return counted(next.route.calloc(count, size), glibc);         \
+		return zeroed(count, size, glibc);                             \
 	}                                                                      \
 	static void *name##_realloc(void *block, size_t size)                  \
 	{                                                                      \
@@ -158,7 +200,7 @@ static void count_early(void *block, uint64_t sign)
 
 void count_block(void *block)
 {
-	if (counting)
+	if (counting && block)
 		counted(block, next.glibc);
 	else
 		count_early(block, 1);
@@ -172,11 +214,16 @@ void uncount_block(void *block)
 		count_early(block, -1);
 }
 
-struct htally_purpose *count_purpose(void *block)
+struct htally_purpose *count_purpose(void *block, size_t *size)
 {
+	struct measure now;
+
+	*size = 0;
 	if (!counting)
 		return NULL;
-	return purposes[measure(block, next.glibc).bit];
+	now = measure(block, next.glibc);
+	*size = now.size;
+	return purposes[now.bit];
 }
 
 static size_t class_of(size_t bit)
@@ -209,8 +256,12 @@ int count_start(struct htally *tally, bool exact,
 	struct htally_space *space;
 	int err = htally_space_add(tally, SPACE, 1, &space);
 
-	if (!err)
+	if (!err) {
 		preload_map_process(space);
+		err = htally_space_sampled(tally, space,
+					   HTALLY_SAMPLED_LIVE |
+						   HTALLY_SAMPLED_ALLOCATED);
+	}
 	for (size_t i = 0; exact && !err && i < CLASSES; i++) {
 		err = htally_purpose_add(space, names[i], &classes[i]);
 		if (!err)

@@ -41,11 +41,20 @@ PRELOAD_EXPORT void *calloc(size_t count, size_t size)
 	return route.calloc(count, size);
 }
 
+/* Counted first: the profile may look at the counters as the sample ends. */
 slow_path void free_slowly(void *block)
 {
-	if (block && preload_tally)
-		htally_move_note(preload_tally, block, NULL);
-	route.free(block);
+	bool sampled;
+
+	if (!block || !preload_tally) {
+		route.free(block);
+		return;
+	}
+	uncount_block(block);
+	sampled = htally_move_note(preload_tally, block, NULL);
+	next.route.free(block);
+	if (sampled)
+		thread_poll(HTALLY_SAMPLE_DEFAULT);
 }
 
 PRELOAD_EXPORT void free(void *block)
@@ -58,6 +67,14 @@ PRELOAD_EXPORT void cfree(void *block)
 	release(block);
 }
 
+always_inline void *offer(void *block, size_t size, const void *caller)
+{
+	if (!thread_due(size))
+		return block;
+	thread_undo(size);
+	return thread_offer(block, size, caller);
+}
+
 /*
  * A sample must leave its address before another thread can be given that, but
  * must stay if realloc() fails. So it waits at an address that no block has.
@@ -67,15 +84,17 @@ slow_path void *realloc_sampled(void *old, size_t size, const void *caller)
 	const void *parked = (char *)old + 1;
 	const bool sampled =
 		preload_tally && htally_move_note(preload_tally, old, parked);
-	void *block = route.realloc(old, size);
+	void *block;
 
+	self.offering = true;
+	block = route.realloc(old, size);
 	if (sampled)
 		htally_move_note(preload_tally, parked,
 				 !block && size ? old : NULL);
-	if (!thread_due(size))
-		return block;
-	thread_undo(size);
-	return thread_offer(block, size, caller);
+	self.offering = false;
+	if (!block)
+		return thread_fail(size, caller);
+	return offer(block, size, caller);
 }
 
 slow_path void *realloc_slowly(void *old, size_t size, const void *caller)
@@ -92,12 +111,9 @@ PRELOAD_EXPORT void *realloc(void *block, size_t size)
 void *adopt(void *block, size_t size, const void *caller)
 {
 	if (!block)
-		return NULL;
+		return errno == ENOMEM ? thread_fail(size, caller) : NULL;
 	count_block(block);
-	if (!thread_due(size))
-		return block;
-	thread_undo(size);
-	return thread_offer(block, size, caller);
+	return offer(block, size, caller);
 }
 
 void *allocate_aligned(size_t alignment, size_t size, const void *caller)
@@ -141,5 +157,7 @@ PRELOAD_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 
 	if (!err)
 		adopt(*block, size, CALLER);
+	else if (err == ENOMEM)
+		thread_fail(size, CALLER);
 	return err;
 }

@@ -110,30 +110,67 @@ static void hold_back(void)
 	*countdown() = self.armed;
 }
 
+static void know_stack(void)
+{
+	const int saved = errno;
+
+	if (!self.asked)
+		find_stack();
+	errno = saved;
+}
+
 static void sample(void *block, size_t size, const void *caller,
 		   uint64_t distance)
 {
+	size_t counted;
 	const struct htally_allocation allocation = {
 		.address = block,
 		.size = size,
-		.purpose = count_purpose(block),
+		.purpose = count_purpose(block, &counted),
 		.caller = caller,
 	};
 
-	if (!self.asked) {
-		const int saved = errno;
+	know_stack();
+	htally_alloc_record_rounded(&self.sampler, &allocation, distance,
+				    counted);
+}
 
-		find_stack();
-		errno = saved;
-	}
-	htally_alloc_record(&self.sampler, &allocation, distance);
+void thread_poll(size_t bytes)
+{
+	if (self.busy || !settled)
+		return;
+	self.busy = true;
+	preload_poll(bytes);
+	self.busy = false;
+}
+
+void *thread_fail(size_t size, const void *caller)
+{
+	const struct htally_allocation allocation = { .size = size,
+						      .caller = caller };
+
+	/* realloc() gives NULL for a size of 0, as it frees. */
+	if (!size || self.offering || self.busy || !settled || !preload_tally)
+		return NULL;
+	self.busy = true;
+	if (!self.ready)
+		set_up();
+	know_stack();
+	htally_alloc_failed(&self.sampler, &allocation);
+	self.busy = false;
+	/* The program may be about to abort, so the gauges are read now. */
+	thread_poll(SIZE_MAX / 2);
+	return NULL;
 }
 
 void *thread_offer(void *block, size_t size, const void *caller)
 {
 	uint64_t passed, distance = 0;
 
-	if (!block || self.busy || !settled)
+	self.offering = false;
+	if (!block)
+		return thread_fail(size, caller);
+	if (self.busy || !settled)
 		return block;
 	if (!preload_tally) {
 		*countdown() = UINT64_MAX;

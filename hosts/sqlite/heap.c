@@ -37,8 +37,8 @@ static struct header *header_of(void *block)
 	return (struct header *)block - 1;
 }
 
-static __attribute__((noinline)) void *sample(struct header *header, int size,
-					      const void *caller)
+static __attribute__((noinline)) void *sample(struct header *header,
+					      size_t size, const void *caller)
 {
 	const struct htally_allocation allocation = {
 		.address = header + 1,
@@ -58,7 +58,21 @@ static __attribute__((noinline)) void *sample(struct header *header, int size,
 	return header + 1;
 }
 
-static void *offer(struct header *header, int size, const void *caller)
+static __attribute__((cold)) void *fail(int size, const void *caller)
+{
+	const struct htally_allocation allocation = {
+		.size = size,
+		.purpose = htally_sqlite_current,
+		.caller = caller,
+	};
+
+	if (thread.tally != instance)
+		htally_thread_init(&thread, instance);
+	htally_alloc_failed(&thread, &allocation);
+	return NULL;
+}
+
+static void *offer(struct header *header, uint32_t size, const void *caller)
 {
 	if (thread.tally != instance || htally_alloc_due(&thread, size))
 		return sample(header, size, caller);
@@ -75,7 +89,7 @@ static void *heap_malloc(int bytes)
 		return NULL;
 	header = inner.xMalloc(bytes + HEADER_BYTES);
 	if (!header)
-		return NULL;
+		return fail(bytes, __builtin_return_address(0));
 	if (!purpose)
 		purpose = purposes[HTALLY_SQLITE_UNKNOWN];
 	header->purpose = purpose;
@@ -91,13 +105,13 @@ static void heap_free(void *block)
 {
 	struct header *header = header_of(block);
 
-	htally_free_note(instance, block);
 	if (!htally_sqlite_tuning.uncounted) {
 		const int size = inner.xSize(header);
 
 		htally_count_free(header->purpose, size - HEADER_BYTES);
 		htally_count_unmap(heap, size);
 	}
+	htally_free_note(instance, block);
 	inner.xFree(header);
 }
 
@@ -128,7 +142,7 @@ static void *heap_realloc(void *block, int bytes)
 	if (sampled)
 		htally_move_note(instance, parked, header ? NULL : block);
 	if (!header)
-		return NULL;
+		return fail(bytes, __builtin_return_address(0));
 	after = inner.xSize(header);
 	if (!htally_sqlite_tuning.uncounted)
 		count_resize(header->purpose, before, after);
@@ -163,6 +177,8 @@ int htally_sqlite_heap_register(struct htally *tally)
 	int err = htally_space_add(tally, "heap", 1, &heap);
 
 	instance = tally;
+	if (!err)
+		err = htally_space_sampled(tally, heap, HTALLY_SAMPLED_LIVE);
 	for (int i = 0; !err && i < HTALLY_SQLITE_UNKNOWN; i++)
 		err = htally_purpose_add(heap, names[i], &purposes[i]);
 	if (!err)
