@@ -19,6 +19,7 @@ endif
 include tools/util/local.mk
 include tools/target/local.mk
 include tools/cmd/local.mk
+include tools/explain/local.mk
 include tools/export/local.mk
 include tools/pages/local.mk
 include tools/profile/local.mk

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* heaptally diff: what grew and shrank between two hosts, or two moments. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "tools/profile/compare.h"
 #include "tools/profile/notes.h"
+#include "tools/profile/past.h"
 #include "tools/target/side.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
@@ -11,7 +13,9 @@
 #include "tools/util/table.h"
 
 enum {
-	OPTION_FOLDED = CHOICE_OWN
+	OPTION_FOLDED = CHOICE_OWN,
+	OPTION_FROM,
+	OPTION_TO
 };
 
 struct request {
@@ -19,6 +23,8 @@ struct request {
 	const char *path;
 	bool all;
 	bool folded;
+	bool stretch;	   /* of one target */
+	uint64_t times[2]; /* its ends; UINT64_MAX for the present */
 };
 
 struct change {
@@ -136,40 +142,135 @@ static int need_profile(const struct side *side, const char *word)
 			word);
 }
 
+static bool asks_for_stacks(const struct request *request)
+{
+	return request->folded || request->choices.view_given ||
+	       request->choices.shape_given;
+}
+
+/* @heaps is NULL to compare only the rows. */
+static int print(const struct request *request, const struct rows *a,
+		 const struct rows *b, const struct compared *heaps)
+{
+	struct output out;
+
+	if (output_open(&out, request->path, 0))
+		return EXIT_FAILURE;
+	if (!request->folded)
+		print_rows(out.file, a, b, request->all);
+	if (!request->folded && heaps)
+		fputc('\n', out.file);
+	if (heaps)
+		profile_compare(out.file, heaps, &request->choices,
+				request->folded ? COMPARE_FOLDED :
+				request->all	? COMPARE_ALL :
+						  COMPARE_CHANGED);
+	return output_close(&out, 0);
+}
+
 static int compare(const struct request *request, const struct side *a,
 		   const struct side *b, char **words)
 {
-	const struct choices *choices = &request->choices;
-	const bool asked =
-		request->folded || choices->view_given || choices->shape_given;
-	struct output out;
+	const struct compared heaps[] = { { .target = &a->target },
+					  { .target = &b->target } };
+	const bool asked = asks_for_stacks(request);
+	const bool sampled = has_profile(a) && has_profile(b) &&
+			     (has_samples(a) || has_samples(b));
 
 	if (asked && (need_profile(a, words[0]) || need_profile(b, words[1])))
 		return EXIT_FAILURE;
-	if (output_open(&out, request->path, 0))
+	return print(request, &a->rows, &b->rows,
+		     asked || sampled ? heaps : NULL);
+}
+
+static int compare_two(const struct request *request, char **words)
+{
+	struct side a = { .target.fd = -1 }, b = a;
+	int status = EXIT_FAILURE;
+
+	if (!side_read(&a, words[0]) && !side_read(&b, words[1]))
+		status = compare(request, &a, &b, words);
+	side_free(&a);
+	side_free(&b);
+	return status;
+}
+
+static int rows_at(struct rows *rows, const struct target *target,
+		   const struct point *point)
+{
+	struct htally_snapshot snap = target->recording->current;
+	int status;
+
+	snap.notes = NULL;
+	snap.data = cli_resize(NULL, htally_snapshot_data_size(snap.count), 1);
+	memset(snap.data, 0, htally_snapshot_data_size(snap.count));
+	for (uint32_t id = 0; id < snap.count; id++)
+		htally_snapshot_added(&snap)[id].units =
+			(uint64_t)point_units(point, id);
+	status = side_rows_of(rows, &snap, target->path);
+	free(snap.data);
+	return status;
+}
+
+static int compare_stretch(const struct request *request,
+			   const struct target *target)
+{
+	const struct htally_loaded_profile *profile =
+		target->recording->profile;
+	const bool asked = asks_for_stacks(request);
+	const bool stacks = asked || (profile && profile->moment_count);
+	struct compared heaps[2];
+	struct rows rows[2] = { 0 };
+	struct point ends[2];
+	int status = asked && profile_required(target);
+
+	for (int i = 0; i < 2 && !status; i++) {
+		ends[i] = point_of_snapshot(&target->recording->current);
+		if (request->times[i] != UINT64_MAX)
+			status = past_find(target, request->times[i], stacks,
+					   &ends[i]);
+		status = status || rows_at(&rows[i], target, &ends[i]);
+		heaps[i] = (struct compared){ target, ends[i].moment };
+	}
+	status = status ||
+		 print(request, &rows[0], &rows[1], stacks ? heaps : NULL);
+	if (!status)
+		cli_note(
+			"%s: a is the heap at %s, and b at %s%s", target->path,
+			human_time(ends[0].ns).text,
+			human_time(ends[1].ns).text,
+			profile && !profile->watched ?
+				"; an earlier heaptally made it, and kept no past holders" :
+				"");
+	rows_free(&rows[0]);
+	rows_free(&rows[1]);
+	return status;
+}
+
+static int compare_one(const struct request *request, const char *word)
+{
+	struct target target;
+	int status;
+
+	if (request->choices.query.heap.view != HTALLY_VIEW_LIVE)
+		cli_usage("--from and --to compare live heaps; drop --profile");
+	if (request->times[0] > request->times[1])
+		cli_usage("--from is later than --to");
+	if (target_open(&target, word,
+			HTALLY_LOAD_PROFILE | HTALLY_LOAD_HISTORY))
 		return EXIT_FAILURE;
-	if (request->folded) {
-		profile_compare(out.file, &a->target, &b->target, choices,
-				COMPARE_FOLDED);
-		return output_close(&out, 0);
-	}
-	print_rows(out.file, &a->rows, &b->rows, request->all);
-	if (asked || (has_profile(a) && has_profile(b) &&
-		      (has_samples(a) || has_samples(b)))) {
-		fputc('\n', out.file);
-		profile_compare(out.file, &a->target, &b->target, choices,
-				request->all ? COMPARE_ALL : COMPARE_CHANGED);
-	}
-	return output_close(&out, 0);
+	status = compare_stretch(request, &target);
+	target_close(&target);
+	return status;
 }
 
 static int run(int argc, char **argv)
 {
-	struct request request = { .choices =
-					   CHOICES_INIT(HOLDERS_BY_FUNCTION) };
-	struct side a = { .target.fd = -1 }, b = a;
-	int option, status = EXIT_FAILURE;
-	char **words;
+	struct request request = {
+		.choices = CHOICES_INIT(HOLDERS_BY_FUNCTION),
+		.times = { 0, UINT64_MAX },
+	};
+	int option;
 
 	while ((option = cli_option(argc, argv)) != -1) {
 		if (option == 'o')
@@ -178,24 +279,28 @@ static int run(int argc, char **argv)
 			request.all = true;
 		else if (option == OPTION_FOLDED)
 			request.folded = true;
+		else if (option == OPTION_FROM)
+			request.times[0] = past_time("--from", optarg);
+		else if (option == OPTION_TO)
+			request.times[1] = past_time("--to", optarg);
 		else
 			choices_take(&request.choices, option, optarg);
+		request.stretch |= option == OPTION_FROM || option == OPTION_TO;
 	}
 	if (request.folded && request.choices.shape_given)
 		cli_usage(
 			"--folded writes every stack whole; drop --by, --depth and --limit");
-	words = cli_operands(argc, argv, 2, 2);
-	if (!side_read(&a, words[0]) && !side_read(&b, words[1]))
-		status = compare(&request, &a, &b, words);
-	side_free(&a);
-	side_free(&b);
-	return status;
+	if (request.stretch)
+		return compare_one(&request, *cli_operands(argc, argv, 1, 1));
+	return compare_two(&request, cli_operands(argc, argv, 2, 2));
 }
 
 static const struct option options[] = {
 	{ "all", no_argument, NULL, 'a' },
 	{ "output", required_argument, NULL, 'o' },
 	CHOICES_OPTIONS,
+	{ "from", required_argument, NULL, OPTION_FROM },
+	{ "to", required_argument, NULL, OPTION_TO },
 	{ "folded", no_argument, NULL, OPTION_FOLDED },
 	CLI_OPTIONS_END,
 };
@@ -203,11 +308,13 @@ static const struct option options[] = {
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "show what grew and shrank from A to B",
-	.synopsis = "[OPTION]... A B",
+	.synopsis = "[OPTION]... A B | --from=TIME --to=TIME TARGET",
 	/* clang-format off */
 	.help = "Show how live counts changed from A to B, the largest change in bytes first.\n"
 		"Each is a recording, a process id, or saved output of cat (- for stdin).\n"
 		"If both have heap profiles, show next which code's memory changed.\n\n"
+		"      --from=TIME        A is TARGET at TIME since its start (default 0)\n"
+		"      --to=TIME          B is TARGET at TIME (default: its end)\n"
 		"  -a, --all              show unchanged rows too\n"
 		CHOICES_HELP("function")
 		"      --folded           only the stacks, for a differential flame graph\n"

@@ -13,7 +13,9 @@
 
 enum {
 	OPTION_EVERY = CLI_LONG_ONLY,
-	OPTION_PROFILE
+	OPTION_PROFILE,
+	OPTION_RAW,
+	OPTION_AT
 };
 
 struct request {
@@ -21,6 +23,8 @@ struct request {
 	const char *path;
 	uint64_t every_ns;
 	uint64_t start_ns;
+	uint64_t at_ns;
+	bool at_given;
 	bool rewriting; /* a round has replaced a regular file */
 	bool failing;
 };
@@ -137,12 +141,18 @@ static int export_all(struct request *request)
 
 static int export_one(struct request *request, const char *word)
 {
-	const uint32_t load = request->job.format->load;
+	struct export_job *job = &request->job;
+	const uint32_t load = job->format->load |
+			      (request->at_given ? HTALLY_LOAD_HISTORY : 0);
 	struct target target;
 	int ret = target_open(&target, word, load);
 
 	if (!ret && request->job.format->profiles)
 		ret = profile_required(&target);
+	if (!ret && request->at_given)
+		ret = past_find(&target, request->at_ns, job->format->profiles,
+				&job->at);
+	job->heap.moment = job->at.moment;
 	while (!ret) {
 		const bool last =
 			!request->every_ns ||
@@ -156,12 +166,27 @@ static int export_one(struct request *request, const char *word)
 	}
 	if (!ret && request->job.format->profiles) {
 		profile_notes_say(&target);
-		profile_note_all_freed(&target, request->job.profile);
+		if (!request->at_given)
+			profile_note_all_freed(&target, job->heap.view);
 	}
 	if (!ret)
 		target_note_state(&target);
 	target_close(&target);
 	return ret;
+}
+
+static void check_at(const struct request *request)
+{
+	const struct export_job *job = &request->job;
+
+	if (job->all || request->every_ns)
+		cli_usage(
+			"--at is one moment of one host; drop --all and --every");
+	if (job->heap.view != HTALLY_VIEW_LIVE)
+		cli_usage("--at shows the live heap; drop --profile");
+	if (!job->format->profiles && job->format->binary)
+		cli_usage("--at does not apply to the %s format",
+			  job->format->name);
 }
 
 static void parse(struct request *request, int argc, char **argv)
@@ -179,14 +204,21 @@ static void parse(struct request *request, int argc, char **argv)
 		else if (option == OPTION_EVERY)
 			request->every_ns = cli_time("--every", optarg);
 		else if (option == OPTION_PROFILE)
-			job->profile = choices_view(optarg);
+			job->heap.view = choices_view(optarg);
+		else if (option == OPTION_AT)
+			request->at_ns = past_time("--at", optarg);
+		request->at_given |= option == OPTION_AT;
+		job->heap.raw |= option == OPTION_RAW;
 		job->profile_given |= option == OPTION_PROFILE;
 	}
 	if (!job->format)
 		job->format = format_for(request->path);
-	if (job->profile_given && !job->format->profiles)
-		cli_usage("--profile does not apply to the %s format",
+	if ((job->profile_given || job->heap.raw) && !job->format->profiles)
+		cli_usage("%s does not apply to the %s format",
+			  job->profile_given ? "--profile" : "--raw",
 			  job->format->name);
+	if (request->at_given)
+		check_at(request);
 	if (job->all && optind < argc)
 		cli_usage("give --all or a TARGET, not both");
 }
@@ -213,6 +245,8 @@ static const struct option options[] = {
 	{ "all", no_argument, NULL, 'a' },
 	{ "every", required_argument, NULL, OPTION_EVERY },
 	{ "profile", required_argument, NULL, OPTION_PROFILE },
+	{ "raw", no_argument, NULL, OPTION_RAW },
+	{ "at", required_argument, NULL, OPTION_AT },
 	CLI_OPTIONS_END,
 };
 
@@ -228,7 +262,8 @@ const struct command export_command = {
 		"  -a, --all              every live host, instead of a TARGET\n"
 		"      --every=TIME       write again every TIME (500ms, 15s, 1min) until the\n"
 		"                         host is gone; with --all, until interrupted\n"
-		"      --profile=WHICH    for stacks: live (default), allocated or peak\n",
+		"      --profile=WHICH    for stacks: live (default), allocated or peak\n" RAW_HELP
+		"      --at=TIME          the heap at TIME since the start, such as 2.5s\n",
 	.more_help = list_formats,
 	.short_options = "f:o:a",
 	.options = options,

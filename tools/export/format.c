@@ -8,10 +8,14 @@
 
 static int write_library(const struct export_job *job, struct output *out)
 {
-	const struct htally_recording **recordings =
-		cli_resize(NULL, job->count, sizeof(struct htally_recording *));
+	const struct htally_recording **recordings;
 	int ret;
 
+	if (job->at.snap)
+		return htally_snapshot_write(job->at.snap, job->format->library,
+					     out->fd);
+	recordings =
+		cli_resize(NULL, job->count, sizeof(struct htally_recording *));
 	for (size_t i = 0; i < job->count; i++)
 		recordings[i] = job->targets[i].recording;
 	ret = htally_recording_write(recordings, job->count,

@@ -3,8 +3,8 @@
 #ifndef HTALLY_TOOLS_EXPORT_FORMAT_H
 #define HTALLY_TOOLS_EXPORT_FORMAT_H
 
-#include <heaptally/profile.h>
-
+#include "tools/profile/heap.h"
+#include "tools/profile/past.h"
 #include "tools/target/target.h"
 #include "tools/util/output.h"
 
@@ -14,8 +14,9 @@ struct export_job {
 	size_t count; /* with --all, it may be 0 */
 	bool all;
 	struct symbols *symbols; /* kept from round to round */
-	enum htally_view profile;
+	struct heap_query heap;
 	bool profile_given;
+	struct point at; /* with --at, which is for one target; else zeroed */
 };
 
 struct format {

@@ -46,8 +46,12 @@ static uint32_t keys_named(const char *list)
 
 void choices_take(struct choices *choices, int option, const char *value)
 {
+	if (option == CHOICE_RAW) {
+		choices->query.heap.raw = true;
+		return;
+	}
 	if (option == CHOICE_PROFILE)
-		choices->query.view = choices_view(value);
+		choices->query.heap.view = choices_view(value);
 	else if (option == CHOICE_BY)
 		choices->query.by = keys_named(value);
 	else if (option == CHOICE_DEPTH)

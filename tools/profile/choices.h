@@ -10,6 +10,7 @@ enum {
 	CHOICE_PROFILE = CLI_LONG_ONLY,
 	CHOICE_BY,
 	CHOICE_DEPTH,
+	CHOICE_RAW,
 	CHOICE_OWN /* a command's own long options start here */
 };
 
@@ -18,13 +19,17 @@ enum {
 	{ "profile", required_argument, NULL, CHOICE_PROFILE },		\
 	{ "by", required_argument, NULL, CHOICE_BY },			\
 	{ "depth", required_argument, NULL, CHOICE_DEPTH },		\
+	{ "raw", no_argument, NULL, CHOICE_RAW },			\
 	{ "limit", required_argument, NULL, 'n' }
 #define CHOICES_HELP(by)						\
 	"      --profile=WHICH    live (default), allocated or peak\n"	\
 	"      --by=KEY,...       what tells holders apart: line, function, purpose\n" \
 	"                         or type (default " by ")\n"		\
 	"      --depth=N          frames to a holder (default 4; 0 for whole stacks)\n" \
-	"  -n, --limit=N          holders to show (default 10; 0 for all)\n"
+	"  -n, --limit=N          holders to show (default 10; 0 for all)\n"	\
+	RAW_HELP
+#define RAW_HELP \
+	"      --raw              plain estimates, not scaled to the exact counters\n"
 #define CHOICES_INIT(keys) { .query = { .by = (keys), .depth = 4 }, .limit = 10 }
 /* clang-format on */
 

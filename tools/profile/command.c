@@ -4,37 +4,35 @@
 
 #include "tools/profile/choices.h"
 #include "tools/profile/notes.h"
+#include "tools/profile/past.h"
 #include "tools/util/human.h"
 #include "tools/util/output.h"
 
 enum {
-	OPTION_LIFETIMES = CHOICE_OWN
+	OPTION_LIFETIMES = CHOICE_OWN,
+	OPTION_AT
 };
 
 static void print_heading(FILE *file, const struct target *target,
-			  enum htally_view view)
+			  const struct holders *holders)
 {
 	const struct htally_snapshot *snap =
 		htally_recording_current(target->recording);
-	const uint64_t distance =
-		htally_snapshot_stat(snap, HTALLY_STAT_SAMPLE_BYTES);
+	const struct heap_query *query = &holders->query.heap;
 	char name[128];
 
-	fprintf(file, "%s after %s: %" PRIu64 " samples",
+	fprintf(file, "%s after %s: %" PRIu64 " samples%s",
 		human_name(name, sizeof(name), target_host(target)->name),
 		human_time(htally_snapshot_stat(snap, HTALLY_STAT_TIME_NS))
 			.text,
-		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES));
-	if (distance == HTALLY_SAMPLE_ALL)
-		fputs(", of every allocation", file);
-	else if (distance)
-		fprintf(file, ", one in %s", human_size((double)distance).text);
-	if (view == HTALLY_VIEW_PEAK)
-		fprintf(file, "; the peak was at %s",
-			human_time(htally_snapshot_stat(
-					   snap, HTALLY_STAT_PROFILE_PEAK_NS))
-				.text);
-	fputs("\n\n", file);
+		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES),
+		profile_distance(snap).text);
+	if (query->moment || query->view == HTALLY_VIEW_PEAK)
+		fprintf(file, "; %s at %s",
+			query->moment ? "the heap as it was" : "the peak was",
+			human_time(holders->heap.time_ns).text);
+	fprintf(file, "\n%s\n\n",
+		profile_coverage(target->recording, holders).text);
 }
 
 static int print_share(FILE *file, double part, double all)
@@ -49,9 +47,9 @@ static int print_share(FILE *file, double part, double all)
 /* Returns its width. */
 static int print_lifetime_row(FILE *file, const struct holder *holder)
 {
-	const double all = holder->objects.value;
-	int width = fprintf(file, "%9s %10.0f",
-			    human_size(holder->bytes.value).text, all);
+	const double all = holder->followed;
+	int width = fprintf(file, "%9s %10.0f", human_size(holder->bytes).text,
+			    holder->objects);
 	double kept = all;
 
 	for (size_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++) {
@@ -77,8 +75,9 @@ static void print_lifetimes(FILE *file, const struct holders *holders,
 	fputs("(total)\n", file);
 }
 
-static void print(FILE *file, struct profile *profile,
-		  const struct choices *choices, bool lifetimes)
+static void print(FILE *file, const struct target *target,
+		  struct profile *profile, const struct choices *choices,
+		  bool lifetimes)
 {
 	struct holders_query query = choices->query;
 	size_t shown = choices->limit ? choices->limit : SIZE_MAX;
@@ -86,14 +85,20 @@ static void print(FILE *file, struct profile *profile,
 
 	if (!lifetimes) {
 		holders_find(&holders, profile, &query);
+		print_heading(file, target, &holders);
 		holders_print(file, &holders, choices->limit);
 		holders_free(&holders);
+		/* Lifetimes are of the whole run. */
+		if (query.heap.moment)
+			return;
 		fputs("\nHow long objects lived:\n", file);
 		query.by = 0;
 		shown = 0;
 	}
-	query.view = HTALLY_VIEW_ALLOCATED;
+	query.heap.view = HTALLY_VIEW_ALLOCATED;
 	holders_find(&holders, profile, &query);
+	if (lifetimes)
+		print_heading(file, target, &holders);
 	print_lifetimes(file, &holders, shown);
 	holders_free(&holders);
 }
@@ -106,18 +111,18 @@ static int show(const struct target *target, const char *path,
 	struct output out;
 	int status;
 
-	if (profile_required(target) || output_open(&out, path, 0))
+	if (output_open(&out, path, 0))
 		return EXIT_FAILURE;
 	symbols = symbols_new();
 	profile_init(&profile, symbols, target->recording, target->pid);
-	print_heading(out.file, target, choices->query.view);
-	print(out.file, &profile, choices, lifetimes);
+	print(out.file, target, &profile, choices, lifetimes);
 	status = output_close(&out, 0);
 	if (!status) {
 		symbols_warn(symbols);
 		profile_notes_say(target);
-		if (!lifetimes)
-			profile_note_all_freed(target, choices->query.view);
+		if (!lifetimes && !choices->query.heap.moment)
+			profile_note_all_freed(target,
+					       choices->query.heap.view);
 		target_note_state(target);
 	}
 	profile_exit(&profile);
@@ -128,7 +133,9 @@ static int show(const struct target *target, const char *path,
 static int run(int argc, char **argv)
 {
 	struct choices choices = CHOICES_INIT(HOLDERS_BY_LINE);
-	const char *path = NULL;
+	const char *path = NULL, *at = NULL;
+	struct point point = { 0 };
+	uint64_t at_ns;
 	bool lifetimes = false;
 	struct target target;
 	int option, status;
@@ -138,23 +145,34 @@ static int run(int argc, char **argv)
 			path = optarg;
 		else if (option == OPTION_LIFETIMES)
 			lifetimes = true;
+		else if (option == OPTION_AT)
+			at = optarg;
 		else
 			choices_take(&choices, option, optarg);
 	}
 	if (lifetimes && choices.view_given &&
-	    choices.query.view != HTALLY_VIEW_ALLOCATED)
+	    choices.query.heap.view != HTALLY_VIEW_ALLOCATED)
 		cli_usage(
 			"--lifetimes covers all that was allocated; drop --profile");
+	if (at && (lifetimes || choices.query.heap.view != HTALLY_VIEW_LIVE))
+		cli_usage(
+			"--at shows the live heap; drop --profile and --lifetimes");
+	at_ns = at ? past_time("--at", at) : 0;
 	if (target_open(&target, *cli_operands(argc, argv, 1, 1),
 			HTALLY_LOAD_PROFILE))
 		return EXIT_FAILURE;
-	status = show(&target, path, &choices, lifetimes);
+	status = profile_required(&target) ||
+		 (at && past_find(&target, at_ns, true, &point));
+	choices.query.heap.moment = point.moment;
+	if (!status)
+		status = show(&target, path, &choices, lifetimes);
 	target_close(&target);
 	return status;
 }
 
 static const struct option options[] = {
 	CHOICES_OPTIONS,
+	{ "at", required_argument, NULL, OPTION_AT },
 	{ "lifetimes", no_argument, NULL, OPTION_LIFETIMES },
 	{ "output", required_argument, NULL, 'o' },
 	CLI_OPTIONS_END,
@@ -168,6 +186,7 @@ const struct command profile_command = {
 	.help = "Show which code holds or allocated the most, with 95% intervals, and how long\n"
 		"objects lived. TARGET is a recording or a process id.\n\n"
 		CHOICES_HELP("line")
+		"      --at=TIME          the live heap at TIME since the start, such as 2.5s\n"
 		"      --lifetimes        lifetimes for each of those that allocated the most\n"
 		"  -o, --output=FILE      write to FILE\n",
 	/* clang-format on */

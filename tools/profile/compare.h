@@ -7,13 +7,18 @@
 #include "tools/target/target.h"
 
 enum compare_style {
-	COMPARE_CHANGED, /* a table, the largest change first */
+	COMPARE_CHANGED, /* a table, the surest change first */
 	COMPARE_ALL,	 /* with unchanged holders too */
 	COMPARE_FOLDED,	 /* "STACK BYTES-IN-A BYTES-IN-B" */
 };
 
-/* Warnings go to standard error. */
-void profile_compare(FILE *file, const struct target *a, const struct target *b,
+struct compared {
+	const struct target *target;
+	const struct htally_moment *moment; /* or NULL */
+};
+
+/* Compares two @sides. Warnings go to standard error. */
+void profile_compare(FILE *file, const struct compared *sides,
 		     const struct choices *choices, enum compare_style style);
 
 #endif

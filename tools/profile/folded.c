@@ -60,7 +60,7 @@ void folder_free(struct folder *folder)
 static void write_host(const struct export_job *job,
 		       const struct target *target, struct output *out)
 {
-	const struct holders_query query = { .view = job->profile,
+	const struct holders_query query = { .heap = job->heap,
 					     .by = HOLDERS_BY_FUNCTION };
 	struct folder folder = { 0 };
 	struct profile profile;
@@ -72,7 +72,7 @@ static void write_host(const struct export_job *job,
 	for (size_t i = 0; i < holders.count && !out->error; i++) {
 		folder_write(&folder, out->file, &holders, &holders.items[i]);
 		fprintf(out->file, " %" PRIu64 "\n",
-			whole_number(holders.items[i].bytes.value, &carry));
+			whole_number(holders.items[i].bytes, &carry));
 	}
 	folder_free(&folder);
 	holders_free(&holders);

@@ -91,9 +91,9 @@ static int print_figures(FILE *file, const struct holder *holder, double total)
 	char share[16], objects[32];
 
 	snprintf(share, sizeof(share), "%.0f%%",
-		 total > 0 ? 100 * holder->bytes.value / total : 0);
-	snprintf(objects, sizeof(objects), "%.0f", holder->objects.value);
-	return fprintf(file, ROW, human_size(holder->bytes.value).text, share,
+		 total > 0 ? 100 * holder->bytes / total : 0);
+	snprintf(objects, sizeof(objects), "%.0f", holder->objects);
+	return fprintf(file, ROW, human_size(holder->bytes).text, share,
 		       human_size(holder->low).text, "-",
 		       human_size(holder->high).text, objects);
 }
@@ -102,23 +102,18 @@ void holders_print(FILE *file, const struct holders *holders, size_t limit)
 {
 	const size_t shown =
 		limit ? MIN_OF(limit, holders->count) : holders->count;
-	const double total = holders->total.bytes.value;
-	struct holder rest = { 0 };
+	const double total = holders->total.bytes;
 
 	fprintf(file, "%9s %4s  %-21s %10s  holder\n",
-		profile_view_name(holders->query.view), "%", "    95% interval",
-		"objects");
+		profile_view_name(holders->query.heap.view), "%",
+		"    95% interval", "objects");
 	for (size_t i = 0; i < shown; i++)
 		holders_print_who(
 			file, holders, &holders->items[i],
 			print_figures(file, &holders->items[i], total));
-	for (size_t i = shown; i < holders->count; i++) {
-		rest.bytes.value += holders->items[i].bytes.value;
-		rest.bytes.variance += holders->items[i].bytes.variance;
-		rest.objects.value += holders->items[i].objects.value;
-	}
 	if (shown < holders->count) {
-		htally_estimate_interval(rest.bytes, &rest.low, &rest.high);
+		const struct holder rest = holders_rest(holders, shown);
+
 		print_figures(file, &rest, total);
 		fprintf(file, "(%zu more)\n", holders->count - shown);
 	}

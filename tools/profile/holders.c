@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/profile/holders.h"
 
+#include <math.h>
+
 #include "tools/util/cli.h"
 
 static uint64_t mix_in(uint64_t key, const void *interned)
@@ -32,15 +34,16 @@ static uint64_t key_of(const struct holders *holders, const struct holder *one)
 	return key;
 }
 
-static void add_figures(struct holder *sum, const struct htally_site *site,
-			enum htally_view view)
+/* Lifetimes are of all that was allocated, so they follow that view's scale. */
+static void add_lifetimes(struct holder *sum, const struct share *share)
 {
-	sum->bytes.value += site->bytes[view].value;
-	sum->bytes.variance += site->bytes[view].variance;
-	sum->objects.value += site->objects[view].value;
-	sum->objects.variance += site->objects[view].variance;
-	for (size_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
-		sum->lifetimes[i] += site->lifetimes[i];
+	const struct htally_site *site = share->site;
+	const double allocated = site->objects[HTALLY_VIEW_ALLOCATED].value;
+
+	for (size_t i = 0; allocated > 0 && i < HTALLY_LIFETIME_CLASSES; i++)
+		sum->lifetimes[i] +=
+			site->lifetimes[i] * share->objects / allocated;
+	sum->followed += allocated > 0 ? share->objects : 0;
 }
 
 void holder_keep_shared_names(struct holder *holder, const struct holder *other)
@@ -51,8 +54,9 @@ void holder_keep_shared_names(struct holder *holder, const struct holder *other)
 		holder->type = NULL;
 }
 
-static struct holder *holder_for(struct holders *holders, struct map *places,
-				 const struct htally_site *site)
+/* Gives the index of the holder that @site belongs to. */
+static size_t holder_for(struct holders *holders, struct map *places,
+			 const struct htally_site *site)
 {
 	struct symbols *symbols = holders->profile->symbols;
 	struct holder one = {
@@ -63,7 +67,6 @@ static struct holder *holder_for(struct holders *holders, struct map *places,
 	};
 	const struct map_words key = { key_of(holders, &one), 0, 0 };
 	size_t *place = map_get(places, MAP_KEY(key));
-	struct holder *holder;
 
 	if (!place) {
 		place = map_add(places, MAP_KEY(key), sizeof(*place));
@@ -73,56 +76,103 @@ static struct holder *holder_for(struct holders *holders, struct map *places,
 					  sizeof(*holders->items));
 		holders->items[holders->count++] = one;
 	}
-	holder = &holders->items[*place];
-	holder_keep_shared_names(holder, &one);
-	return holder;
+	holder_keep_shared_names(&holders->items[*place], &one);
+	return *place;
 }
 
 static int largest_first(const void *left, const void *right)
 {
 	const struct holder *a = left, *b = right;
 
-	if (a->bytes.value != b->bytes.value)
-		return a->bytes.value > b->bytes.value ? -1 : 1;
+	if (a->bytes != b->bytes)
+		return a->bytes > b->bytes ? -1 : 1;
 	return (a->site > b->site) - (a->site < b->site);
 }
 
-static void set_interval(struct holder *holder)
+static void set_figures(struct holder *holder, struct heap_sum *sum,
+			const struct heap *heap)
 {
-	htally_estimate_interval(holder->bytes, &holder->low, &holder->high);
-}
+	const struct interval interval = heap_sum_finish(sum, heap);
 
-static bool holds_any(const struct htally_site *site, enum htally_view view)
-{
-	return site->bytes[view].value >= 0.5;
+	holder->bytes = sum->bytes;
+	holder->objects = sum->objects;
+	holder->low = interval.low;
+	holder->high = interval.high;
+	holder->weight = sum->variance / sum->bytes;
 }
 
 void holders_find(struct holders *holders, struct profile *profile,
 		  const struct holders_query *query)
 {
-	const struct htally_site *site;
+	const struct heap *heap = &holders->heap;
+	struct heap_sum *sums = NULL;
 	struct map places = { 0 };
 
 	*holders = (struct holders){ .profile = profile, .query = *query };
-	for (size_t i = 0;
-	     (site = htally_recording_site(profile->recording, i)); i++) {
-		if (!holds_any(site, query->view))
-			continue;
-		add_figures(holder_for(holders, &places, site), site,
-			    query->view);
-		add_figures(&holders->total, site, query->view);
+	heap_read(&holders->heap, profile->recording, &query->heap);
+	for (size_t i = 0; i < heap->count; i++) {
+		const struct share *share = &heap->shares[i];
+		const size_t known = holders->count;
+		const size_t place = holder_for(holders, &places, share->site);
+
+		if (place == known) {
+			sums = cli_grow(sums, known, sizeof(*sums));
+			sums[place] = (struct heap_sum){
+				.whole_pools =
+					!(query->by & ~HOLDERS_BY_PURPOSE),
+			};
+		}
+		heap_sum_add(&sums[place], share);
+		add_lifetimes(&holders->items[place], share);
+		add_lifetimes(&holders->total, share);
+		holders->total.objects += share->objects;
+		holders->total.weight +=
+			share->weight * share->bytes / heap->bytes;
 	}
-	map_free(&places);
 	for (size_t i = 0; i < holders->count; i++)
-		set_interval(&holders->items[i]);
-	set_interval(&holders->total);
+		set_figures(&holders->items[i], &sums[i], heap);
+	holders->total.bytes = heap->bytes;
+	holders->total.low = heap->interval.low;
+	holders->total.high = heap->interval.high;
 	if (holders->count)
 		qsort(holders->items, holders->count, sizeof(*holders->items),
 		      largest_first);
+	map_free(&places);
+	free(sums);
+}
+
+/* Their own variances bound them, and so does the total less the others. */
+struct holder holders_rest(const struct holders *holders, size_t first)
+{
+	const struct holder *total = &holders->total;
+	struct htally_estimate plain = { 0 };
+	struct holder rest = { 0 };
+	double up = pow(total->high - total->bytes, 2);
+	double down = pow(total->bytes - total->low, 2);
+
+	for (size_t i = 0; i < holders->count; i++) {
+		const struct holder *one = &holders->items[i];
+
+		if (i < first) {
+			up += pow(one->bytes - one->low, 2);
+			down += pow(one->high - one->bytes, 2);
+			continue;
+		}
+		plain.value += one->bytes;
+		plain.variance += one->bytes * one->weight;
+		rest.objects += one->objects;
+	}
+	rest.bytes = plain.value;
+	htally_estimate_interval(plain, &rest.low, &rest.high);
+	rest.low = MAX_OF(rest.low, rest.bytes - sqrt(down));
+	rest.high =
+		MIN_OF(MIN_OF(rest.high, rest.bytes + sqrt(up)), total->high);
+	return rest;
 }
 
 void holders_free(struct holders *holders)
 {
+	heap_free(&holders->heap);
 	free(holders->items);
 	*holders = (struct holders){ 0 };
 }

@@ -17,6 +17,7 @@
 
 #include <stdio.h>
 
+#include "tools/profile/heap.h"
 #include "tools/profile/profile.h"
 
 /* What keeps two sites apart. */
@@ -27,15 +28,16 @@
 #define HOLDERS_BY_STACK (HOLDERS_BY_FUNCTION | HOLDERS_BY_LINE)
 
 struct holders_query {
-	enum htally_view view;
+	struct heap_query heap;
 	uint32_t by;
 	size_t depth; /* as for profile_symbols(); 0 for whole stacks */
 };
 
 struct holder {
-	struct htally_estimate bytes;
-	struct htally_estimate objects;
+	double bytes;
+	double objects;
 	double low, high; /* the 95% interval of bytes */
+	double weight; /* what one of its samples stands for, less its size */
 	/* From symbols_intern(): "" for none, and NULL if its sites differ. */
 	const char *space;
 	const char *purpose;
@@ -43,12 +45,15 @@ struct holder {
 	const struct htally_site *site; /* its first */
 	/* The same for the same holder, in profiles that share their symbols. */
 	uint64_t key;
+	/* In the allocated view: the objects that samples stand for, by lifetime. */
+	double followed;
 	double lifetimes[HTALLY_LIFETIME_CLASSES];
 };
 
 struct holders {
 	struct profile *profile;
 	struct holders_query query;
+	struct heap heap;
 	struct holder *items; /* the largest first; none is empty */
 	size_t count;
 	struct holder total; /* has no names or site */
@@ -60,6 +65,9 @@ void holders_free(struct holders *holders);
 /* Sets to NULL those of its purpose and type that @other does not share. */
 void holder_keep_shared_names(struct holder *holder,
 			      const struct holder *other);
+
+/* The holders from @first on, as one. It has no names or site. */
+struct holder holders_rest(const struct holders *holders, size_t first);
 
 /* As profile_symbols(). There are none unless the query was by stack. */
 size_t holders_stack(const struct holders *holders, const struct holder *holder,

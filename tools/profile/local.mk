@@ -1,18 +1,23 @@
 # Heap profiles with names: top holders, pprof, folded stacks and their diff.
 
 tools_libcommand_a_SOURCES += \
+	tools/profile/changes.c tools/profile/changes.h \
 	tools/profile/choices.c tools/profile/choices.h \
 	tools/profile/command.c \
 	tools/profile/compare.c tools/profile/compare.h \
 	tools/profile/debuginfo.c tools/profile/debuginfo.h \
 	tools/profile/demangle.c tools/profile/demangle.h \
+	tools/profile/exact.c tools/profile/exact.h \
 	tools/profile/folded.c tools/profile/folded.h \
 	tools/profile/gzip.c tools/profile/gzip.h \
+	tools/profile/heap.c tools/profile/heap.h \
 	tools/profile/holders-print.c \
 	tools/profile/holders.c tools/profile/holders.h \
 	tools/profile/locate.c tools/profile/locate.h \
 	tools/profile/notes.c tools/profile/notes.h \
 	tools/profile/object.c tools/profile/object.h \
+	tools/profile/past.c tools/profile/past.h \
+	tools/profile/pool.c tools/profile/pool.h \
 	tools/profile/pprof.c \
 	tools/profile/profile.c tools/profile/profile.h \
 	tools/profile/spans.c tools/profile/spans.h \

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "hosts/preload/launch.h"
+#include "tools/profile/exact.h"
 #include "tools/util/cli.h"
 
 int profile_required(const struct target *target)
@@ -14,6 +16,71 @@ int profile_required(const struct target *target)
 	return cli_fail(
 		"%s has no heap profile: it takes a host that samples allocations, with the option sample-bytes=on",
 		target->path);
+}
+
+struct profile_words profile_distance(const struct htally_snapshot *snap)
+{
+	const uint64_t asked =
+		htally_snapshot_stat(snap, HTALLY_STAT_SAMPLE_BYTES);
+	const uint64_t now =
+		htally_snapshot_stat(snap, HTALLY_STAT_SAMPLE_BYTES_NOW);
+	struct profile_words out = { "" };
+
+	if (asked == HTALLY_SAMPLE_ALL)
+		snprintf(out.text, sizeof(out.text), ", of every allocation");
+	else if (asked && now > asked)
+		snprintf(out.text, sizeof(out.text),
+			 ", one in %s (now %s for the busiest)",
+			 human_size((double)asked).text,
+			 human_size((double)now).text);
+	else if (asked)
+		snprintf(out.text, sizeof(out.text), ", one in %s",
+			 human_size((double)asked).text);
+	return out;
+}
+
+/* RSS to compare a view with, or 0. */
+static double rss_for(const struct htally_recording *recording,
+		      const struct heap_query *query)
+{
+	const bool peak = !query->moment && query->view == HTALLY_VIEW_PEAK;
+	const int64_t id = gauge_id(recording, peak ? LAUNCH_GAUGE_PEAK_RSS :
+						      LAUNCH_GAUGE_RSS);
+	const struct point point =
+		query->moment ? point_of_moment(query->moment) :
+				point_of_snapshot(&recording->current);
+
+	if (id < 0 || query->view == HTALLY_VIEW_ALLOCATED)
+		return 0;
+	return (double)point_units(&point, (uint32_t)id);
+}
+
+struct profile_words profile_coverage(const struct htally_recording *recording,
+				      const struct holders *holders)
+{
+	const struct heap *heap = &holders->heap;
+	const struct heap_query *query = &holders->query.heap;
+	const double rss = rss_for(recording, query);
+	const double bytes = heap->scaled ? heap->counted : heap->bytes;
+	const bool all = htally_snapshot_stat(&recording->current,
+					      HTALLY_STAT_SAMPLE_BYTES) ==
+			 HTALLY_SAMPLE_ALL;
+	struct profile_words out;
+	char share[64] = "";
+
+	if (rss > 0 && bytes <= rss)
+		snprintf(share, sizeof(share), ": %.0f%% of %s%s",
+			 100 * bytes / rss, human_size(rss).text,
+			 query->view == HTALLY_VIEW_PEAK ? " peak RSS" :
+							   " RSS");
+	snprintf(out.text, sizeof(out.text), "%s %s%s%s",
+		 heap->scaled && all ? "The exact counters have" :
+		 heap->scaled ? "Scaled to the exact counters, which have" :
+		 all	      ? "Exact sizes, of" :
+		 heap->capped ? "Estimates, capped by the counters, of" :
+				"Plain estimates, of",
+		 human_size(bytes).text, heap->scaled ? "" : " in all", share);
+	return out;
 }
 
 static void __printf(2, 3)

@@ -6,6 +6,7 @@
 #include <heaptally/profile.h>
 
 #include "export/format/losses.h"
+#include "tools/profile/holders.h"
 #include "tools/target/target.h"
 #include "tools/util/human.h"
 
@@ -17,6 +18,16 @@ struct profile_notes {
 	size_t count;
 	char lines[1 + HTALLY_STATS][192];
 };
+
+struct profile_words {
+	char text[192];
+};
+
+/* ", one in 512 KiB", with the distance in force if the budget has widened it. */
+struct profile_words profile_distance(const struct htally_snapshot *snap);
+/* A sentence on what @holders were scaled to, and how much of RSS that is. */
+struct profile_words profile_coverage(const struct htally_recording *recording,
+				      const struct holders *holders);
 
 /* As a size or a count, whichever the loss is. */
 struct human profile_loss_amount(const struct htally_loss *loss,

@@ -73,7 +73,7 @@ struct writer {
 	struct map function_ids;
 	struct map mapping_ids;
 	struct symbols *symbols;
-	enum htally_view view;
+	struct heap_query query;
 	uint64_t locations; /* of earlier hosts */
 	double carries[4];
 };
@@ -129,18 +129,16 @@ static void put_label(struct writer *writer, const char *key, const char *value)
 		put_pair(writer, SAMPLE_LABEL, key, value);
 }
 
+/* A sample's values, in the order of put_types(). */
+struct values {
+	const struct htally_site *site;
+	double of[4];
+};
+
 static void put_sample(struct writer *writer, struct profile *profile,
-		       const struct htally_site *site, const char *host)
+		       const struct values *values, const char *host)
 {
-	const enum htally_view held = writer->view == HTALLY_VIEW_PEAK ?
-					      HTALLY_VIEW_PEAK :
-					      HTALLY_VIEW_LIVE;
-	const double values[] = {
-		site->objects[HTALLY_VIEW_ALLOCATED].value,
-		site->bytes[HTALLY_VIEW_ALLOCATED].value,
-		site->objects[held].value,
-		site->bytes[held].value,
-	};
+	const struct htally_site *site = values->site;
 	struct htally_pb *pb = &writer->body;
 	const struct profile_location *const *stack;
 	const size_t depth = profile_stack(profile, site, &stack);
@@ -151,9 +149,9 @@ static void put_sample(struct writer *writer, struct profile *profile,
 		htally_pb_varint(pb, writer->locations + stack[i]->id);
 	htally_pb_end(pb, list);
 	list = htally_pb_begin(pb, SAMPLE_VALUE);
-	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		htally_pb_varint(pb,
-				 whole_number(values[i], &writer->carries[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(values->of); i++)
+		htally_pb_varint(
+			pb, whole_number(values->of[i], &writer->carries[i]));
 	htally_pb_end(pb, list);
 	put_label(writer, "space", site->space);
 	put_label(writer, "purpose", site->purpose);
@@ -162,6 +160,44 @@ static void put_sample(struct writer *writer, struct profile *profile,
 	htally_pb_end(pb, sample);
 	if (pb->used >= FLUSH_SIZE)
 		flush(writer, pb);
+}
+
+static void gather(struct map *sites, const struct heap *heap, size_t column)
+{
+	for (size_t i = 0; i < heap->count; i++) {
+		const struct share *share = &heap->shares[i];
+		const struct map_words key = { .a = (uintptr_t)share->site };
+		struct values *values = map_get(sites, MAP_KEY(key));
+
+		if (!values)
+			values = map_add(sites, MAP_KEY(key), sizeof(*values));
+		values->site = share->site;
+		values->of[column] += share->objects;
+		values->of[column + 1] += share->bytes;
+	}
+}
+
+/* What had been allocated by a past moment is not known, and is left at 0. */
+static void put_samples(struct writer *writer, struct profile *profile,
+			const char *host)
+{
+	struct heap_query query = writer->query;
+	struct heap allocated = { 0 }, held;
+	struct map sites = { 0 };
+
+	if (query.view == HTALLY_VIEW_ALLOCATED)
+		query.view = HTALLY_VIEW_LIVE;
+	heap_read(&held, profile->recording, &query);
+	query.view = HTALLY_VIEW_ALLOCATED;
+	if (!query.moment)
+		heap_read(&allocated, profile->recording, &query);
+	gather(&sites, &allocated, 0);
+	gather(&sites, &held, 2);
+	for (size_t i = 0; i < sites.count && !writer->gzip.error; i++)
+		put_sample(writer, profile, sites.entries[i]->value, host);
+	map_free(&sites);
+	heap_free(&allocated);
+	heap_free(&held);
 }
 
 static uint64_t function_id(struct writer *writer, const struct symbol *symbol)
@@ -268,7 +304,6 @@ static void put_host(struct writer *writer, const struct target *target,
 	char *name = label ? cli_format("%s:%u", host->name, host->pid) :
 			     cli_format("%s", "");
 	const struct htally_module *module;
-	const struct htally_site *site;
 	struct profile_notes notes;
 	struct profile profile;
 
@@ -278,10 +313,7 @@ static void put_host(struct writer *writer, const struct target *target,
 	     (module = htally_recording_module(target->recording, i)); i++)
 		if (!strcmp(module->path, host->program))
 			mapping_id(writer, &profile, module);
-	for (size_t i = 0; !writer->gzip.error &&
-			   (site = htally_recording_site(target->recording, i));
-	     i++)
-		put_sample(writer, &profile, site, name);
+	put_samples(writer, &profile, name);
 	for (size_t i = 0; i < profile.location_count; i++)
 		put_location(writer, &profile, profile.locations[i]);
 	writer->locations += profile.location_count;
@@ -302,11 +334,14 @@ static void put_types(struct writer *writer)
 	put_pair(writer, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
 	put_pair(writer, PROFILE_PERIOD_TYPE, "space", "bytes");
 	put_string(writer, &writer->body, PROFILE_DEFAULT_TYPE,
-		   writer->view == HTALLY_VIEW_ALLOCATED ? "alloc_space" :
-							   "inuse_space");
-	if (writer->view == HTALLY_VIEW_PEAK)
+		   writer->query.view == HTALLY_VIEW_ALLOCATED ? "alloc_space" :
+								 "inuse_space");
+	if (writer->query.view == HTALLY_VIEW_PEAK)
 		put_comment(writer, "",
 			    "inuse values are those at the heap's peak");
+	if (writer->query.moment)
+		put_comment(writer, "",
+			    "this is a past moment, which has no alloc values");
 }
 
 /* Of several hosts, the first speaks for all. */
@@ -315,10 +350,13 @@ static void put_summary(struct writer *writer, const struct target *target)
 	const struct htally_snapshot *snap =
 		htally_recording_current(target->recording);
 	const struct htally_host *host = target_host(target);
+	const struct htally_moment *moment = writer->query.moment;
 
 	htally_pb_uint(&writer->body, PROFILE_TIME,
 		       host->started_ns +
-			       htally_snapshot_stat(snap, HTALLY_STAT_TIME_NS));
+			       (moment ? moment->time_ns :
+					 htally_snapshot_stat(
+						 snap, HTALLY_STAT_TIME_NS)));
 	htally_pb_uint(&writer->body, PROFILE_PERIOD,
 		       htally_snapshot_stat(snap, HTALLY_STAT_SAMPLE_BYTES));
 	/* An interpreter's stacks pass through no module, but pprof wants one. */
@@ -345,8 +383,7 @@ static int finish(struct writer *writer)
 
 static int write_pprof(const struct export_job *job, struct output *out)
 {
-	struct writer writer = { .view = job->profile,
-				 .symbols = job->symbols };
+	struct writer writer = { .query = job->heap, .symbols = job->symbols };
 	const char *warning;
 
 	gzip_start(&writer.gzip, out->fd);

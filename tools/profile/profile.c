@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "export/read/profile.h"
 #include "tools/util/cli.h"
 
 /* How many frames of allocators a short stack may skip. */
@@ -98,6 +99,8 @@ location_of(struct profile *profile, const struct htally_frame *frame)
 static size_t read_frames(struct profile *profile,
 			  const struct htally_site *site, size_t limit)
 {
+	const char *label =
+		((const struct htally_loaded_site *)(const void *)site)->label;
 	size_t count = MIN_OF(site->depth, limit);
 
 	if (count >= profile->room) {
@@ -109,7 +112,10 @@ static size_t read_frames(struct profile *profile,
 	}
 	count = htally_site_frames(profile->recording, site, profile->frames,
 				   count);
-	if (site->overflow)
+	if (label)
+		profile->frames[count++] =
+			(struct htally_frame){ .function = label };
+	else if (site->overflow)
 		profile->frames[count++] = overflow_frame;
 	else if (site->cut && site->depth <= limit)
 		profile->frames[count++] = cut_frame;

@@ -8,6 +8,7 @@
 
 #include "lib/clock.h"
 #include "tools/pages/census.h"
+#include "tools/profile/choices.h"
 #include "tools/report/report.h"
 #include "tools/util/cli.h"
 #include "tools/util/output.h"
@@ -17,7 +18,8 @@
 enum {
 	OPTION_PAGE_SIZE = CLI_LONG_ONLY,
 	OPTION_TIMEOUT,
-	OPTION_FRESH
+	OPTION_FRESH,
+	OPTION_RAW
 };
 
 struct request {
@@ -25,6 +27,7 @@ struct request {
 	uint64_t page_size;
 	uint64_t timeout_ns;
 	bool fresh;
+	bool raw;
 };
 
 struct document {
@@ -92,6 +95,8 @@ static int report_file(const struct request *request, const char *name, int fd)
 static int report_recording(const struct request *request,
 			    struct target *target)
 {
+	struct findings findings = { 0 };
+	struct symbols *symbols;
 	struct document doc;
 
 	if (request->fresh && (census_request(target, request->timeout_ns) ||
@@ -104,7 +109,13 @@ static int report_recording(const struct request *request,
 		return EXIT_FAILURE;
 	report_host(&doc.json, target);
 	report_timeline(&doc.json, target->recording);
-	report_stacks(&doc.json, target);
+	symbols = symbols_new();
+	findings_read(&findings, target, symbols);
+	findings_json(&doc.json, &findings);
+	report_stacks(&doc.json, target, symbols, request->raw);
+	symbols_warn(symbols);
+	findings_free(&findings);
+	symbols_free(symbols);
 	report_census(&doc.json, target->recording);
 	return finish(&doc);
 }
@@ -147,6 +158,7 @@ static int run(int argc, char **argv)
 			request.page_size = pages_size_option(optarg);
 		else if (option == OPTION_TIMEOUT)
 			request.timeout_ns = cli_time("--timeout", optarg);
+		request.raw |= option == OPTION_RAW;
 		request.fresh |= option == OPTION_FRESH;
 	}
 	word = *cli_operands(argc, argv, 1, 1);
@@ -157,6 +169,7 @@ static int run(int argc, char **argv)
 
 static const struct option options[] = {
 	{ "output", required_argument, NULL, 'o' },
+	{ "raw", no_argument, NULL, OPTION_RAW },
 	{ "fresh", no_argument, NULL, OPTION_FRESH },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 	{ "page-size", required_argument, NULL, OPTION_PAGE_SIZE },
@@ -170,7 +183,7 @@ const struct command report_command = {
 	.help = "Write one HTML file that needs no network: findings in words, memory over\n"
 		"time, pauses, a flame graph, a page map, and heaptally's own cost.\n"
 		"PAGE-PROFILE is as for 'heaptally pages'.\n\n"
-		"  -o, --output=FILE      write to FILE\n"
+		"  -o, --output=FILE      write to FILE\n" RAW_HELP
 		"      --fresh            ask a running host for a new page census first\n"
 		"      --timeout=TIME     how long to wait for that (default 5s)\n"
 		"      --page-size=SIZE   for a page profile that states none (default 16K)\n",

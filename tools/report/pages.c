@@ -162,9 +162,14 @@ int report_page_profile(struct htally_json *json, int fd,
 	begin(&mapper, json);
 	ret = pages_from_profile(&source, fd, opts, put_page, &mapper, error);
 	if (!ret) {
+		struct findings findings = { 0 };
+
 		finish(&mapper, &source);
 		put_page_size(json, &source);
 		htally_json_close(json, '}');
+		findings_of_pages(&findings, &mapper.analysis, &source, 0);
+		findings_json(json, &findings);
+		findings_free(&findings);
 	}
 	mapper_free(&mapper);
 	page_source_free(&source);

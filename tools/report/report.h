@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A report is a fixed page around one JSON object. The C side only gathers
- * figures; the page words and draws them. page/types.d.ts has the schema.
+ * A report is a fixed page around one JSON object. The C side gathers figures
+ * and findings, and the page draws them. page/types.d.ts has the schema.
  */
 #ifndef HTALLY_TOOLS_REPORT_REPORT_H
 #define HTALLY_TOOLS_REPORT_REPORT_H
 
 #include "export/format/json-writer.h"
-#include "tools/pages/source.h"
-#include "tools/target/target.h"
+#include "tools/explain/findings.h"
 
 /* From embed.sh: the page on each side of the data, and dygraphs' licence. */
 extern const char report_page_head[];
@@ -22,7 +21,8 @@ void report_number(struct htally_json *json, const char *key, double value);
 void report_host(struct htally_json *json, const struct target *target);
 void report_timeline(struct htally_json *json,
 		     const struct htally_recording *recording);
-void report_stacks(struct htally_json *json, const struct target *target);
+void report_stacks(struct htally_json *json, const struct target *target,
+		   struct symbols *symbols, bool raw);
 void report_census(struct htally_json *json,
 		   const struct htally_recording *recording);
 /* Returns 0 or -errno. */

@@ -3,7 +3,8 @@
  * The heap profile: a tree of calls by function, and the top holders by line.
  * Stacks share their outer frames, so deep ones cost little.
  */
-#include "tools/profile/holders.h"
+#include <math.h>
+
 #include "tools/profile/notes.h"
 #include "tools/report/report.h"
 #include "tools/util/cli.h"
@@ -11,10 +12,12 @@
 #define HOLDERS_SHOWN 10
 #define HOLDER_DEPTH 4
 
-/* Both are numbered from 1, in the order met. */
+/* Each is numbered from 1, in the order met. */
 struct tree {
 	struct map functions; /* of name and file */
 	struct map nodes;     /* of parent and function; 0 is the root */
+	struct map sites;     /* of node and type */
+	struct map known;     /* from a site of the recording to one of those */
 };
 
 static size_t number_of(struct map *map, uint64_t a, uint64_t b)
@@ -45,43 +48,67 @@ static size_t node_of(struct tree *tree, struct profile *profile,
 	return node;
 }
 
-static void put_site(struct htally_json *json, const struct htally_site *site,
-		     size_t node)
+/* Sites are numbered as they are met, by where they stand in the tree. */
+static size_t site_of(struct tree *tree, struct profile *profile,
+		      const struct htally_site *site)
 {
-	htally_json_open(json, NULL, '{');
-	htally_json_u64(json, "node", node);
-	htally_json_string(json, "type", site->type);
-	for (int view = 0; view < HTALLY_VIEWS; view++) {
-		htally_json_open(json, profile_view_name(view), '[');
-		report_number(json, NULL, site->bytes[view].value);
-		report_number(json, NULL, site->bytes[view].variance);
-		report_number(json, NULL, site->objects[view].value);
-		htally_json_close(json, ']');
-	}
-	htally_json_close(json, '}');
+	const struct map_words address = { .a = (uintptr_t)site };
+	const size_t *known = map_get(&tree->known, MAP_KEY(address));
+	size_t number;
+
+	if (known)
+		return *known;
+	number = number_of(&tree->sites, node_of(tree, profile, site),
+			   (uintptr_t)symbols_intern(profile->symbols,
+						     site->type)) -
+		 1;
+	/* One that a heap made up goes with it, and its address may come again. */
+	if (!site_is_made_up(site))
+		*(size_t *)map_add(&tree->known, MAP_KEY(address),
+				   sizeof(number)) = number;
+	return number;
 }
 
-static void put_tree(struct htally_json *json, struct profile *profile)
+static void put_shares(struct htally_json *json, struct tree *tree,
+		       const struct holders *holders)
 {
-	const struct htally_site *site;
-	struct tree tree = { 0 };
+	htally_json_open(json, "shares", '[');
+	for (size_t i = 0; i < holders->heap.count; i++) {
+		const struct share *share = &holders->heap.shares[i];
 
+		htally_json_u64(json, NULL,
+				site_of(tree, holders->profile, share->site));
+		report_number(json, NULL, share->bytes);
+		report_number(json, NULL, round(share->bytes * share->weight));
+		report_number(json, NULL, share->objects);
+	}
+	htally_json_close(json, ']');
+}
+
+static void put_tree(struct htally_json *json, const struct tree *tree)
+{
 	htally_json_open(json, "sites", '[');
-	for (size_t i = 0;
-	     (site = htally_recording_site(profile->recording, i)); i++)
-		put_site(json, site, node_of(&tree, profile, site));
+	for (size_t i = 0; i < tree->sites.count; i++) {
+		const struct map_words *key = key_at(&tree->sites, i);
+
+		htally_json_open(json, NULL, '{');
+		htally_json_u64(json, "node", key->a);
+		htally_json_string(json, "type",
+				   (const char *)(uintptr_t)key->b);
+		htally_json_close(json, '}');
+	}
 	htally_json_close(json, ']');
 
 	htally_json_open(json, "nodes", '[');
-	for (size_t i = 0; i < tree.nodes.count; i++) {
-		htally_json_u64(json, NULL, key_at(&tree.nodes, i)->a);
-		htally_json_u64(json, NULL, key_at(&tree.nodes, i)->b - 1);
+	for (size_t i = 0; i < tree->nodes.count; i++) {
+		htally_json_u64(json, NULL, key_at(&tree->nodes, i)->a);
+		htally_json_u64(json, NULL, key_at(&tree->nodes, i)->b - 1);
 	}
 	htally_json_close(json, ']');
 
 	htally_json_open(json, "functions", '[');
-	for (size_t i = 0; i < tree.functions.count; i++) {
-		const struct map_words *key = key_at(&tree.functions, i);
+	for (size_t i = 0; i < tree->functions.count; i++) {
+		const struct map_words *key = key_at(&tree->functions, i);
 
 		htally_json_open(json, NULL, '[');
 		htally_json_string(json, NULL, (const char *)(uintptr_t)key->a);
@@ -89,16 +116,14 @@ static void put_tree(struct htally_json *json, struct profile *profile)
 		htally_json_close(json, ']');
 	}
 	htally_json_close(json, ']');
-	map_free(&tree.functions);
-	map_free(&tree.nodes);
 }
 
 static void put_amount(struct htally_json *json, const struct holder *holder)
 {
-	report_number(json, "bytes", holder->bytes.value);
+	report_number(json, "bytes", holder->bytes);
 	report_number(json, "low", holder->low);
 	report_number(json, "high", holder->high);
-	report_number(json, "objects", holder->objects.value);
+	report_number(json, "objects", holder->objects);
 }
 
 static void put_holder(struct htally_json *json, const struct holders *holders,
@@ -123,23 +148,52 @@ static void put_holder(struct htally_json *json, const struct holders *holders,
 	htally_json_close(json, '}');
 }
 
-static void put_view(struct htally_json *json, struct profile *profile,
-		     enum htally_view view)
+static void put_heap(struct htally_json *json, const char *key,
+		     struct tree *tree, struct profile *profile,
+		     const struct heap_query *heap)
 {
-	const struct holders_query query = { view, HOLDERS_BY_LINE,
+	const struct holders_query query = { *heap, HOLDERS_BY_LINE,
 					     HOLDER_DEPTH };
+	const size_t shown = heap->moment ? HOLDERS_SHOWN / 2 : HOLDERS_SHOWN;
 	struct holders holders;
 
 	holders_find(&holders, profile, &query);
-	htally_json_open(json, profile_view_name(view), '{');
+	htally_json_open(json, key, '{');
+	htally_json_u64(json, "ns", holders.heap.time_ns);
+	htally_json_string(json, "coverage",
+			   profile_coverage(profile->recording, &holders).text);
 	put_amount(json, &holders.total);
 	htally_json_u64(json, "count", holders.count);
 	htally_json_open(json, "holders", '[');
-	for (size_t i = 0; i < holders.count && i < HOLDERS_SHOWN; i++)
+	for (size_t i = 0; i < holders.count && i < shown; i++)
 		put_holder(json, &holders, &holders.items[i]);
 	htally_json_close(json, ']');
+	put_shares(json, tree, &holders);
 	htally_json_close(json, '}');
 	holders_free(&holders);
+}
+
+static void put_heaps(struct htally_json *json, struct profile *profile,
+		      bool raw)
+{
+	const struct htally_loaded_profile *loaded =
+		profile->recording->profile;
+	struct tree tree = { 0 };
+
+	for (int view = 0; view < HTALLY_VIEWS; view++)
+		put_heap(json, profile_view_name(view), &tree, profile,
+			 &(struct heap_query){ .view = view, .raw = raw });
+	htally_json_open(json, "moments", '[');
+	for (size_t i = 0; i < loaded->moment_count; i++)
+		put_heap(json, NULL, &tree, profile,
+			 &(struct heap_query){ .moment = loaded->moments[i],
+					       .raw = raw });
+	htally_json_close(json, ']');
+	put_tree(json, &tree);
+	map_free(&tree.functions);
+	map_free(&tree.nodes);
+	map_free(&tree.sites);
+	map_free(&tree.known);
 }
 
 static void put_notes(struct htally_json *json, const struct profile *profile)
@@ -157,22 +211,17 @@ static void put_notes(struct htally_json *json, const struct profile *profile)
 	htally_json_close(json, ']');
 }
 
-void report_stacks(struct htally_json *json, const struct target *target)
+void report_stacks(struct htally_json *json, const struct target *target,
+		   struct symbols *symbols, bool raw)
 {
-	struct symbols *symbols;
 	struct profile profile;
 
 	if (!htally_recording_has_profile(target->recording))
 		return;
-	symbols = symbols_new();
 	profile_init(&profile, symbols, target->recording, target->pid);
 	htally_json_open(json, "profile", '{');
-	put_tree(json, &profile);
-	for (int view = 0; view < HTALLY_VIEWS; view++)
-		put_view(json, &profile, view);
+	put_heaps(json, &profile, raw);
 	put_notes(json, &profile);
 	htally_json_close(json, '}');
-	symbols_warn(symbols);
 	profile_exit(&profile);
-	symbols_free(symbols);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The counters over the whole run, thinned to what a chart can show. */
 #include "export/format/figures.h"
+#include "tools/profile/past.h"
 #include "tools/report/report.h"
 #include "tools/util/cli.h"
 #include "tools/util/map.h"
@@ -49,27 +50,31 @@ static void put_rows(struct htally_json *json, struct map *columns,
 	htally_json_close(json, ']');
 }
 
-static void absorb(struct map *columns, const struct htally_snapshot *snap)
+static void absorb(struct map *columns, const struct past *past, size_t index)
 {
-	struct htally_row row = { 0 };
+	const struct htally_recording *recording = past->recording;
+	const struct point *point = &past->points[index];
 
-	while (htally_snapshot_next(snap, &row)) {
-		struct column *column = map_get(columns, MAP_KEY(row.id));
-		const double high = bytes_of(&row, MAX_OF(row.high, row.live));
+	for (uint32_t id = 0; id < recording->name_count; id++) {
+		struct column *column = map_get(columns, MAP_KEY(id));
+		struct htally_row row = { 0 };
 
 		if (!column)
 			continue;
-		column->live = bytes_of(&row, row.live);
-		column->high = MAX_OF(high, column->high);
+		if (point->snap && id < point->snap->count)
+			htally_snapshot_row(point->snap, id, &row);
+		column->live = point_bytes(recording, &past->points[index], id);
+		column->high =
+			MAX_OF(column->high,
+			       MAX_OF(column->live, bytes_of(&row, row.high)));
 	}
 }
 
 static void put_point(struct htally_json *json, struct map *columns,
-		      const struct htally_snapshot *snap)
+		      uint64_t ns)
 {
 	htally_json_open(json, NULL, '{');
-	htally_json_u64(json, "ns",
-			htally_snapshot_stat(snap, HTALLY_STAT_TIME_NS));
+	htally_json_u64(json, "ns", ns);
 	htally_json_open(json, "live", '[');
 	for (size_t i = 0; i < columns->count; i++) {
 		const struct column *column = columns->entries[i]->value;
@@ -88,29 +93,27 @@ static void put_point(struct htally_json *json, struct map *columns,
 	htally_json_close(json, '}');
 }
 
-static double in_use(const struct htally_snapshot *snap)
+static double in_use(const struct past *past, size_t index)
 {
-	struct htally_row row = { 0 };
+	const struct htally_recording *recording = past->recording;
 	double sum = 0;
 
-	while (htally_snapshot_next(snap, &row)) {
-		if (row.kind == HTALLY_ROW_PURPOSE)
-			sum += bytes_of(&row, row.live);
+	for (uint32_t id = 0; id < recording->name_count; id++) {
+		if (recording->names[id].kind == HTALLY_ROW_PURPOSE)
+			sum += point_bytes(recording, &past->points[index], id);
 	}
 	return sum;
 }
 
-/* Of the snapshots from @first to before @end, the fullest is the point. */
+/* Of the points from @first to before @end, the fullest is written. */
 static void put_stretch(struct htally_json *json, struct map *columns,
-			const struct htally_recording *recording, size_t first,
-			size_t end)
+			const struct past *past, size_t first, size_t end)
 {
-	double most = in_use(htally_recording_history(recording, first));
+	double most = in_use(past, first);
 	size_t fullest = first;
 
 	for (size_t i = first + 1; i < end; i++) {
-		const double sum =
-			in_use(htally_recording_history(recording, i));
+		const double sum = in_use(past, i);
 
 		if (sum > most) {
 			most = sum;
@@ -118,34 +121,30 @@ static void put_stretch(struct htally_json *json, struct map *columns,
 		}
 	}
 	for (size_t i = first; i < end; i++) {
-		const struct htally_snapshot *snap =
-			htally_recording_history(recording, i);
-
-		absorb(columns, snap);
+		absorb(columns, past, i);
 		if (i == fullest)
-			put_point(json, columns, snap);
+			put_point(json, columns, past->points[i].ns);
 	}
 }
 
 void report_timeline(struct htally_json *json,
 		     const struct htally_recording *recording)
 {
-	const struct htally_snapshot *now = htally_recording_current(recording);
 	struct map columns = { 0 };
-	size_t count = 0, points, stride;
+	size_t last, points, stride;
+	struct past past;
 
-	put_rows(json, &columns, now);
-	while (htally_recording_history(recording, count))
-		count++;
+	put_rows(json, &columns, htally_recording_current(recording));
+	past_read(&past, recording);
+	last = past.count - 1;
 	points = MIN_OF(CELLS_MAX / (columns.count + 1), (size_t)POINTS_MAX);
-	stride = count / MAX_OF(points, (size_t)POINTS_MIN) + 1;
+	stride = last / MAX_OF(points, (size_t)POINTS_MIN) + 1;
 
 	htally_json_open(json, "points", '[');
-	for (size_t i = 0; i < count; i += stride)
-		put_stretch(json, &columns, recording, i,
-			    MIN_OF(i + stride, count));
-	absorb(&columns, now);
-	put_point(json, &columns, now);
+	for (size_t i = 0; i < last; i += stride)
+		put_stretch(json, &columns, &past, i, MIN_OF(i + stride, last));
+	put_stretch(json, &columns, &past, last, past.count);
 	htally_json_close(json, ']');
+	past_free(&past);
 	map_free(&columns);
 }

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "export/read/reader.h"
 #include "export/record/record.h"
 #include "lib/clock.h"
 #include "purposes/counters.h"
@@ -234,6 +235,7 @@ void run_note_end(const struct run *run)
 	const uint32_t ending[] = { !killed,
 				    killed ? WTERMSIG(run->status) : 0 };
 	struct target target;
+	uint32_t flags;
 
 	_Static_assert(offsetof(struct htally_host_section, signal) ==
 			       offsetof(struct htally_host_section, exited) +
@@ -246,6 +248,12 @@ void run_note_end(const struct run *run)
 	poke(&target, HTALLY_SECTION_HOST,
 	     offsetof(struct htally_host_section, exited), ending,
 	     sizeof(ending));
+	flags = target.recording->host_section.flags |
+		(killed ? 0 : WEXITSTATUS(run->status))
+			<< HTALLY_HOST_STATUS_SHIFT;
+	poke(&target, HTALLY_SECTION_HOST,
+	     offsetof(struct htally_host_section, flags), &flags,
+	     sizeof(flags));
 	target_close(&target);
 }
 

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "tools/explain/findings.h"
+
 enum {
 	OPTION_HOST = CLI_LONG_ONLY,
 	OPTION_CHILDREN
@@ -123,8 +125,7 @@ static int finish(struct run *run)
 	int failure;
 
 	run_note_end(run);
-	if (!run_open_record(run, &target,
-			     run->quiet ? 0 : HTALLY_LOAD_PROFILE))
+	if (!run_open_record(run, &target, run->quiet ? 0 : FINDINGS_LOAD))
 		return finish_unrecorded(run, status);
 	failure = run_save_record(run, &target);
 	if (!run->quiet)
@@ -177,7 +178,7 @@ const struct command run_command = {
 	.summary = "record an unmodified program",
 	.synopsis = "[OPTION]... -- COMMAND...",
 	.help = "Run COMMAND with its memory counted and sampled. The recording is kept however\n"
-		"it ends, and a summary with the top holders goes to standard error.\n\n"
+		"it ends, and a summary with the findings goes to standard error.\n\n"
 		"      --host=HOST        what to count; the default is malloc\n"
 		"  -O, --options=OPTIONS  such as sample-bytes=64K,exact=0; may be repeated\n"
 		"  -o, --output=FILE      the recording; the default is NAME-PID.htr\n"

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "tools/profile/holders.h"
+#include "tools/explain/findings.h"
 #include "tools/profile/notes.h"
 #include "tools/run/run.h"
 #include "tools/util/human.h"
@@ -103,8 +103,7 @@ static void print_samples(const struct htally_snapshot *snap)
 		return;
 	fprintf(stderr, ITEM "%" PRIu64, "samples", samples);
 	if (distance > HTALLY_SAMPLE_ALL)
-		fprintf(stderr, ", one in %s",
-			human_size((double)distance).text);
+		fputs(profile_distance(snap).text, stderr);
 	for (uint32_t i = 1; (loss = htally_loss_at(HTALLY_LOSS_SUMMARY, i));
 	     i++) {
 		const uint64_t amount = htally_snapshot_stat(snap, loss->stat);
@@ -119,16 +118,18 @@ static void print_samples(const struct htally_snapshot *snap)
 	fputc('\n', stderr);
 }
 
-static void print_holders(const struct run *run, const struct target *target)
+static void print_holders(const struct run *run, const struct target *target,
+			  const struct findings *findings,
+			  struct symbols *symbols)
 {
 	/* Many programs free all before they exit; a killed one could not. */
 	const bool killed = WIFSIGNALED(run->status);
-	struct holders_query query = {
-		.view = killed ? HTALLY_VIEW_LIVE : HTALLY_VIEW_PEAK,
+	const bool end = killed || findings->about_the_end;
+	const struct holders_query query = {
+		.heap.view = end ? HTALLY_VIEW_LIVE : HTALLY_VIEW_PEAK,
 		.by = HOLDERS_BY_LINE,
 		.depth = FRAMES_SHOWN,
 	};
-	struct symbols *symbols = symbols_new();
 	struct holders holders;
 	struct profile profile;
 
@@ -136,34 +137,28 @@ static void print_holders(const struct run *run, const struct target *target)
 	holders_find(&holders, &profile, &query);
 	if (holders.count) {
 		fprintf(stderr, "Top holders %s:\n",
-			killed ? "when it was killed" : "at the peak");
+			killed ? "when it was killed" :
+			end    ? "at the end" :
+				 "at the peak");
 		holders_print(stderr, &holders, HOLDERS_SHOWN);
-		symbols_warn(symbols);
 	}
 	holders_free(&holders);
 	profile_exit(&profile);
-	symbols_free(symbols);
 }
 
-/* @path as one word of a shell, that can't pass for an option or an id. */
-static char *as_operand(const char *path)
+static void print_findings(const struct run *run, const struct target *target)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyz"
-				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789+,-./:@_";
-	const char *quote = path[strspn(path, plain)] ? "'" : "";
-	const bool dot = *path == '-' || target_is_pid(path);
-	char *word = cli_format("%s%s", quote, dot ? "./" : "");
+	struct symbols *symbols = symbols_new();
+	struct findings findings = { 0 };
 
-	for (; *path; path++) {
-		char *before = word;
-
-		word = cli_format("%s%c%s%s", before, *path,
-				  *path == '\'' ? "\\''" : "",
-				  path[1] ? "" : quote);
-		free(before);
-	}
-	return word;
+	findings_read(&findings, target, symbols);
+	fputs("Findings:\n", stderr);
+	findings_print(stderr, &findings, "  ");
+	if (htally_recording_site(target->recording, 0))
+		print_holders(run, target, &findings, symbols);
+	symbols_warn(symbols);
+	findings_free(&findings);
+	symbols_free(symbols);
 }
 
 static void print_whereabouts(const struct run *run)
@@ -178,9 +173,10 @@ static void print_whereabouts(const struct run *run)
 	/* What went to a pipe or a device can't be read back. */
 	if (stat(path, &info) || !S_ISREG(info.st_mode))
 		return;
-	word = as_operand(path);
-	cli_note("for findings and charts: heaptally report %s -o report.html",
-		 word);
+	word = target_operand(path);
+	cli_note(
+		"for charts and a flame graph: heaptally report %s -o report.html",
+		word);
 	free(word);
 }
 
@@ -193,11 +189,10 @@ void run_summarize(const struct run *run, const struct target *target)
 	print_ending(run, target);
 	print_totals(snap, &totals);
 	print_samples(snap);
-	if (htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES)) {
-		if (htally_recording_has_profile(target->recording))
-			print_holders(run, target);
-	} else if (!totals.counted && run->exact) {
+	if (totals.counted || !run->exact ||
+	    htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES))
+		print_findings(run, target);
+	else
 		cli_note("nothing was counted: %s", run->host->unused);
-	}
 	print_whereabouts(run);
 }

@@ -25,19 +25,24 @@ static int read_text(struct rows *rows, FILE *file, const char *name)
 }
 
 /* Through text as well, so that both sides spell their names alike. */
-int side_rows(struct rows *rows, const struct target *target)
+int side_rows_of(struct rows *rows, const struct htally_snapshot *snap,
+		 const char *name)
 {
-	const struct htally_snapshot *snap =
-		htally_recording_current(target->recording);
 	const size_t len = (size_t)htally_snapshot_format(
 		snap, HTALLY_FORMAT_TEXT, NULL, 0);
 	char *text = cli_resize(NULL, len + 1, 1);
 	int status;
 
 	htally_snapshot_format(snap, HTALLY_FORMAT_TEXT, text, len + 1);
-	status = read_text(rows, fmemopen(text, len, "r"), target->path);
+	status = read_text(rows, fmemopen(text, len, "r"), name);
 	free(text);
 	return status;
+}
+
+int side_rows(struct rows *rows, const struct target *target)
+{
+	return side_rows_of(rows, htally_recording_current(target->recording),
+			    target->path);
 }
 
 static int read_target(struct side *side, const char *word)

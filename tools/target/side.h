@@ -12,9 +12,11 @@ struct side {
 	struct target target; /* has no recording if the side is saved text */
 };
 
-/* Both return 0, or say why not and return 1. "-" is standard input. */
+/* These return 0, or say why not and return 1. "-" is standard input. */
 int side_read(struct side *side, const char *word);
 int side_rows(struct rows *rows, const struct target *target);
+int side_rows_of(struct rows *rows, const struct htally_snapshot *snap,
+		 const char *name);
 void side_free(struct side *side);
 
 #endif

@@ -225,3 +225,23 @@ void target_note_state(const struct target *target)
 	cli_note("%s (process %u) %s; these are its last values", host->name,
 		 host->pid, how);
 }
+
+char *target_operand(const char *path)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyz"
+				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789+,-./:@_";
+	const char *quote = path[strspn(path, plain)] ? "'" : "";
+	const bool dot = *path == '-' || target_is_pid(path);
+	char *word = cli_format("%s%s", quote, dot ? "./" : "");
+
+	for (; *path; path++) {
+		char *before = word;
+
+		word = cli_format("%s%c%s%s", before, *path,
+				  *path == '\'' ? "\\''" : "",
+				  path[1] ? "" : quote);
+		free(before);
+	}
+	return word;
+}

@@ -26,6 +26,8 @@ static inline const struct htally_host *target_host(const struct target *target)
 }
 
 bool target_is_pid(const char *word);
+/* @path as one word of a shell, that can't pass for an option or an id. */
+char *target_operand(const char *path);
 
 /*
  * @load is HTALLY_LOAD_* flags. Both return 0, or say why not and return 1.

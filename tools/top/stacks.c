@@ -16,7 +16,7 @@ static int by_key(const void *left, const void *right)
 static void copy_holder(struct stack *stack, const struct holders *holders,
 			const struct holder *holder)
 {
-	const double bytes = holder->bytes.value;
+	const double bytes = holder->bytes;
 	const struct symbol *const *frames;
 
 	*stack = (struct stack){
@@ -37,7 +37,7 @@ static struct stack_list collect(struct stacks *stacks,
 				 pid_t pid)
 {
 	const struct holders_query query = {
-		.view = stacks->view,
+		.heap.view = stacks->view,
 		.by = HOLDERS_BY_STACK | HOLDERS_BY_PURPOSE,
 		.depth = stacks->depth,
 	};

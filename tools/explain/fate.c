@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/* Findings about the run itself: its end, failures, pauses, and what is in doubt. */
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+#include "export/format/losses.h"
+#include "tools/explain/evidence.h"
+
+static const char oom_hint[] =
+	" The OOM killer ends a process this way. Next: journalctl -k";
+
+static uint32_t exit_status(const struct evidence *evidence)
+{
+	return evidence->recording->host_section.flags >>
+		       HTALLY_HOST_STATUS_SHIFT &
+	       0xff;
+}
+
+static void say_failure(struct evidence *evidence, struct finding *finding,
+			const struct htally_loaded_failure *failure)
+{
+	const struct htally_site *site = &failure->site.site;
+
+	finding_say(finding, " failed at %s", TIME(failure->time_ns));
+	if (!site_names_code(site))
+		return;
+	finding_say(finding, ", in ");
+	/* A small one is only the last straw. */
+	if (!finding->holder && (double)failure->size > evidence->usage.peak &&
+	    evidence->usage.counted)
+		finding_blame(finding, evidence, site);
+	else
+		finding_say_stack(finding, evidence, site);
+}
+
+static void find_failures(struct evidence *evidence, bool ended_well)
+{
+	const struct htally_loaded_profile *profile =
+		evidence->recording->profile;
+	const struct htally_loaded_failure *first, *last;
+	struct finding *finding;
+
+	if (!profile || !profile->failure_count)
+		return;
+	first = profile->failures;
+	last = &profile->failures[profile->failure_count - 1];
+	finding = finding_add(evidence->findings, "fate",
+			      ended_well ? RANK_DETAIL : RANK_ALARM,
+			      (double)first->size);
+	finding_say(finding, "An allocation of %s", SIZE((double)first->size));
+	say_failure(evidence, finding, first);
+	if (last != first) {
+		finding_say(finding,
+			    ". %" PRIu64 " failed in all; the last, of %s,",
+			    profile->failed, SIZE((double)last->size));
+		say_failure(evidence, finding, last);
+	}
+	finding_say(finding, ".");
+	if (exit_status(evidence))
+		finding_say(finding,
+			    " The host exited with status %" PRIu32 ".",
+			    exit_status(evidence));
+}
+
+void find_fate(struct evidence *evidence)
+{
+	const struct htally_host *host = &evidence->recording->host;
+	const uint64_t ns = evidence_figure(evidence, HTALLY_STAT_TIME_NS);
+	const bool died = host->state == HTALLY_HOST_DIED;
+	struct finding *finding;
+
+	find_failures(evidence, host->state == HTALLY_HOST_EXITED &&
+					!exit_status(evidence));
+	finding = finding_add(evidence->findings, "fate",
+			      died ? RANK_ALARM : RANK_ASIDE, 0);
+	if (host->state == HTALLY_HOST_LIVE)
+		finding_say(finding,
+			    "The host is still running, %s after its start.",
+			    TIME(ns));
+	else if (!died && exit_status(evidence))
+		finding_say(finding,
+			    "The host exited with status %" PRIu32
+			    " after %s; it was not killed.",
+			    exit_status(evidence), TIME(ns));
+	else if (!died)
+		finding_say(
+			finding,
+			"The host exited by itself after %s; it was not killed.",
+			TIME(ns));
+	else if (host->signal && host->signal < NSIG)
+		finding_say(
+			finding,
+			"The host was killed by signal %" PRIu32 " (%s).",
+			host->signal,
+			/* NOLINTNEXTLINE(concurrency-mt-unsafe): one thread. */
+			host->signal == SIGKILL ? "SIGKILL" :
+						  strsignal((int)host->signal));
+	else
+		finding_say(
+			finding,
+			"The host was killed, or crashed: it is gone, and never exited.");
+	if (died)
+		finding_say(
+			finding,
+			" It was last seen %s into the run, and these are its final counts.%s",
+			TIME(ns),
+			!host->signal || host->signal == SIGKILL ? oom_hint :
+								   "");
+}
+
+void find_pauses(struct evidence *evidence)
+{
+	const uint64_t ended =
+		evidence_figure(evidence, HTALLY_STAT_GC_COLLECTIONS);
+	const uint64_t paused =
+		evidence_figure(evidence, HTALLY_STAT_GC_PAUSE_NS);
+	const uint64_t ns = evidence_figure(evidence, HTALLY_STAT_TIME_NS);
+	struct finding *finding;
+
+	if (!ended)
+		return;
+	finding = finding_add(evidence->findings, "pauses", RANK_DETAIL, 0);
+	finding_say(finding, "%" PRIu64 " collection%s", ended,
+		    ended == 1 ? "" : "s");
+	if (!paused)
+		finding_say(finding, " ended; the host did not time them.");
+	else
+		finding_say(finding,
+			    " took %s, %.1f%% of the run. The longest took %s.",
+			    TIME(paused),
+			    100 * (double)paused / (double)MAX_OF(ns, 1),
+			    TIME(evidence_figure(evidence,
+						 HTALLY_STAT_GC_PAUSE_MAX_NS)));
+}
+
+static void find_negative(struct evidence *evidence)
+{
+	const struct htally_recording *recording = evidence->recording;
+	const struct point now = point_of_snapshot(&recording->current);
+
+	for (uint32_t id = 0; id < recording->name_count; id++) {
+		struct finding *finding;
+
+		if (recording->names[id].kind == HTALLY_ROW_GAUGE ||
+		    point_units(&now, id) >= 0)
+			continue;
+		finding = finding_add(evidence->findings, "caution", RANK_ALARM,
+				      0);
+		finding_say_purpose(finding, evidence, id);
+		finding_say(
+			finding,
+			" is at %s: the host counted more frees than allocations, so its totals are off.",
+			SIZE(point_bytes(recording, &now, id)));
+		return;
+	}
+}
+
+/* Dead sites that were given up take nothing from what is live. */
+static bool overflow_holds(const struct htally_recording *recording)
+{
+	const struct htally_site *site;
+
+	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++)
+		if (site->overflow &&
+		    site->bytes[HTALLY_VIEW_LIVE].value +
+				    site->bytes[HTALLY_VIEW_PEAK].value >
+			    0)
+			return true;
+	return false;
+}
+
+void find_cautions(struct evidence *evidence)
+{
+	const struct htally_loss *loss;
+
+	find_negative(evidence);
+	for (uint32_t i = 1; (loss = htally_loss_at(HTALLY_LOSS_PROFILE, i));
+	     i++) {
+		if (!loss->spoils_profile ||
+		    !evidence_figure(evidence, loss->stat) ||
+		    (loss->stat == HTALLY_STAT_ALLOC_OVERFLOWS &&
+		     !overflow_holds(evidence->recording)))
+			continue;
+		finding_say(
+			finding_add(evidence->findings, "caution", RANK_DETAIL,
+				    0),
+			"The heap profile ran out of room, so it lacks some stacks, names or live bytes. Next: heaptally profile %s",
+			evidence->operand);
+		return;
+	}
+}

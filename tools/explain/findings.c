@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+#include "tools/explain/findings.h"
+
+#include <string.h>
+
+#include "export/format/escape.h"
+#include "tools/explain/evidence.h"
+#include "tools/profile/whole.h"
+
+#define LINE_WIDTH 100
+#define KIND_WIDTH 9
+
+/* With no counter, the estimates have to do. */
+static struct series sampled_series(const struct past *past)
+{
+	const struct series series = series_new(past);
+
+	for (size_t i = 0; past->recording->profile && i < past->count; i++) {
+		const struct point *point = &past->points[i];
+		const struct heap_query query = { .moment = point->moment };
+		struct heap heap;
+
+		if (point->moment == past->recording->profile->peak &&
+		    point->moment) {
+			series.values[i] = i ? series.values[i - 1] : 0;
+		} else if (point->moment || i == past->count - 1) {
+			heap_read(&heap, past->recording, &query);
+			series.values[i] = heap.bytes;
+			heap_free(&heap);
+		} else if (past->recording->profile->moment_count) {
+			series.values[i] = i ? series.values[i - 1] : 0;
+		} else {
+			series.values[i] = (double)htally_snapshot_stat(
+				point->snap, HTALLY_STAT_PROFILE_LIVE_BYTES);
+		}
+	}
+	return series;
+}
+
+static void gather(struct evidence *evidence, struct symbols *symbols)
+{
+	const struct target *target = evidence->target;
+	double most_live;
+
+	evidence->recording = target->recording;
+	evidence->operand = target_operand(target->path);
+	profile_init(&evidence->profile, symbols, target->recording,
+		     target->pid);
+	past_read(&evidence->past, target->recording);
+	evidence->usage = usage_read(&evidence->past, &most_live);
+	evidence->used =
+		evidence->usage.counted ?
+			usage_series(&evidence->past, evidence->usage.space) :
+			sampled_series(&evidence->past);
+	evidence->end = target_host(target)->state == HTALLY_HOST_EXITED ?
+				series_before_fall(&evidence->used) :
+				evidence->past.count - 1;
+}
+
+/* Stable, so that those of one rank stay in the order that they were found. */
+static void sort(struct findings *findings)
+{
+	for (size_t i = 1; i < findings->count; i++) {
+		const struct finding moving = findings->items[i];
+		size_t at = i;
+
+		for (; at && findings->items[at - 1].rank > moving.rank; at--)
+			findings->items[at] = findings->items[at - 1];
+		findings->items[at] = moving;
+	}
+}
+
+void findings_read(struct findings *findings, const struct target *target,
+		   struct symbols *symbols)
+{
+	struct evidence evidence = { .findings = findings, .target = target };
+
+	gather(&evidence, symbols);
+	find_fate(&evidence);
+	find_resident(&evidence);
+	find_growth(&evidence);
+	find_pins(&evidence);
+	find_holder(&evidence);
+	find_peak(&evidence);
+	find_spikes(&evidence);
+	find_pauses(&evidence);
+	find_cautions(&evidence);
+	sort(findings);
+	series_free(&evidence.used);
+	past_free(&evidence.past);
+	profile_exit(&evidence.profile);
+	free(evidence.operand);
+}
+
+void findings_merge(struct findings *to, struct findings *from,
+		    const char *target)
+{
+	for (size_t i = 0; i < from->count; i++) {
+		to->items = cli_grow(to->items, to->count, sizeof(*to->items));
+		to->items[to->count] = from->items[i];
+		to->items[to->count++].target = cli_format("%s", target);
+	}
+	sort(to);
+	free(from->items);
+	*from = (struct findings){ 0 };
+}
+
+void findings_free(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		free(findings->items[i].text);
+		free(findings->items[i].holder);
+		free(findings->items[i].target);
+	}
+	free(findings->items);
+	*findings = (struct findings){ 0 };
+}
+
+/* A line never ends between a number and its unit, or inside a command. */
+static size_t line_length(const char *text, size_t width)
+{
+	const char *command = strstr(text, " Next: ");
+	size_t fit = 0;
+
+	if (command == text || !strncmp(text, "Next: ", strlen("Next: ")))
+		return strlen(text);
+	for (size_t i = 1;; i++) {
+		if (text[i] &&
+		    (text[i] != ' ' || text[i + 1] == 'B' ||
+		     (text[i + 1] && !strncmp(text + i + 2, "iB", 2))))
+			continue;
+		if (i > width && fit)
+			return fit;
+		if (!text[i] || text + i == command)
+			return i;
+		fit = i;
+	}
+}
+
+static void print_one(FILE *file, const struct finding *finding,
+		      const char *indent)
+{
+	char *text =
+		cli_format("%s%s%s", finding->target ? finding->target : "",
+			   finding->target ? ": " : "", finding->text);
+	const size_t size = HTALLY_ESCAPE_GROWTH * strlen(text) + 4;
+	char *safe = cli_resize(NULL, size, 1);
+	const char *kind = finding->kind;
+
+	for (const char *rest = human_name(safe, size, text); *rest;
+	     kind = "") {
+		const size_t len = line_length(rest, LINE_WIDTH - KIND_WIDTH -
+							     strlen(indent));
+
+		fprintf(file, "%s%-*s%.*s\n", indent, KIND_WIDTH, kind,
+			(int)len, rest);
+		rest += len + !!rest[len];
+	}
+	free(safe);
+	free(text);
+}
+
+void findings_print(FILE *file, const struct findings *findings,
+		    const char *indent)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		print_one(file, &findings->items[i], indent);
+}
+
+void findings_json(struct htally_json *json, const struct findings *findings)
+{
+	htally_json_open(json, "findings", '[');
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		htally_json_open(json, NULL, '{');
+		htally_json_string(json, "kind", finding->kind);
+		htally_json_string(json, "text", finding->text);
+		htally_json_u64(json, "bytes",
+				whole_number(finding->bytes, &(double){ 0 }));
+		htally_json_string(json, "holder", finding->holder);
+		htally_json_bool(json, "alarm", finding->rank == RANK_ALARM);
+		if (finding->target)
+			htally_json_string(json, "target", finding->target);
+		htally_json_close(json, '}');
+	}
+	htally_json_close(json, ']');
+}

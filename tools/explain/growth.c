@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Findings about steady growth. The counters say whether and by how much. The
+ * profile's moments say who, if their samples are enough to.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "tools/explain/gains.h"
+
+#define GROWERS_MAX 3
+
+struct growth {
+	struct series series;
+	struct trend trend;
+	int64_t purpose; /* or -1 for the whole heap */
+};
+
+static uint64_t added_by(const struct htally_snapshot *snap)
+{
+	uint64_t calls = 0;
+
+	for (uint32_t id = 0; id < snap->count; id++)
+		if (snap->names[id].kind == HTALLY_ROW_PURPOSE)
+			calls += htally_snapshot_added(snap)[id].units;
+	return calls + htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES);
+}
+
+/* A host that has stopped working has not stopped leaking. */
+static size_t last_at_work(const struct evidence *evidence)
+{
+	const struct point *points = evidence->past.points;
+	const double *used = evidence->used.values;
+	const size_t end = evidence->end;
+	const struct htally_snapshot *later = NULL;
+	size_t last = end;
+
+	for (size_t i = end; i && fabs(used[i] - used[end]) <= used[end] / 1000;
+	     i--) {
+		if (points[i].snap && later &&
+		    added_by(later) - added_by(points[i].snap) >
+			    added_by(later) / 1000)
+			break;
+		later = later ? later : points[i].snap;
+		last = i;
+	}
+	/* After a short start, it is the start-up that has ended. */
+	return points[last].ns > points[end].ns / 3 ? last : end;
+}
+
+static struct growth growth_of(const struct evidence *evidence, uint32_t id,
+			       double sign, size_t last)
+{
+	struct growth growth = { series_new(&evidence->past), .purpose = id };
+
+	series_add(&growth.series, id, sign);
+	growth.trend = series_trend(&growth.series, last);
+	return growth;
+}
+
+/* A small leak may show in its purpose, and be lost in the whole. */
+static struct growth find_steepest(const struct evidence *evidence)
+{
+	const struct htally_recording *recording = evidence->recording;
+	const size_t last = last_at_work(evidence);
+	struct growth best = { series_new(&evidence->past), .purpose = -1 };
+	double fall = 0;
+
+	memcpy(best.series.values, evidence->used.values,
+	       evidence->past.count * sizeof(*best.series.values));
+	best.trend = series_trend(&best.series, last);
+	for (uint32_t id = 0; id < recording->name_count; id++) {
+		struct growth one;
+
+		if (recording->names[id].kind != HTALLY_ROW_PURPOSE ||
+		    !htally_snapshot_added(&recording->current)[id].units)
+			continue;
+		one = growth_of(evidence, id, -1, last);
+		fall = MAX_OF(fall, one.trend.gain);
+		series_free(&one.series);
+		one = growth_of(evidence, id, 1, last);
+		if (one.trend.gain >
+		    best.trend.gain * (best.purpose < 0 ? 0.9 : 1)) {
+			series_free(&best.series);
+			best = one;
+		} else {
+			series_free(&one.series);
+		}
+	}
+	/* Memory that moves from one purpose to another has not grown. */
+	if (best.purpose >= 0 && fall > best.trend.gain * 0.75)
+		best.trend.gain = 0;
+	return best;
+}
+
+/* Of the moments in a part of the trend, the one nearest its line; or SIZE_MAX. */
+static size_t moment_in(const struct evidence *evidence,
+			const struct growth *growth, double from, double to)
+{
+	const struct point *points = evidence->past.points;
+	const struct trend *trend = &growth->trend;
+	const double start = (double)points[trend->first].ns;
+	const double span = (double)points[trend->last].ns - start;
+	double least = INFINITY;
+	size_t best = SIZE_MAX;
+
+	for (size_t i = 0; i < evidence->past.count; i++) {
+		const double at = ((double)points[i].ns - start) / span;
+		/* Those nearer the ends have more growth between them. */
+		const double cost =
+			fabs(trend_offset(trend, &growth->series, i)) +
+			trend->gain * MIN_OF(fabs(at), fabs(1 - at)) / 2;
+
+		if (has_holders(evidence, i) && at >= from && at <= to &&
+		    cost < least) {
+			least = cost;
+			best = i;
+		}
+	}
+	return best;
+}
+
+static bool is_of(const struct evidence *evidence, const struct holder *holder,
+		  int64_t purpose)
+{
+	const struct htally_name *names = evidence->recording->names;
+
+	return purpose < 0 ||
+	       (holder->purpose &&
+		!strcmp(holder->purpose, names[purpose].text) &&
+		!strcmp(holder->space, names[names[purpose].space].text));
+}
+
+static struct finding *add_growth(struct evidence *evidence, double bytes)
+{
+	const double heap = MAX_OF(evidence->used.values[evidence->end], 1);
+	const enum rank rank =
+		bytes < evidence->outside / 10 || bytes < heap / 200 ?
+			RANK_DETAIL :
+			RANK_LEADING;
+
+	evidence->grows = true;
+	return finding_add(evidence->findings, "growth", rank, bytes);
+}
+
+static void say_growth(struct finding *finding, const struct evidence *evidence,
+		       const struct growth *growth, bool about)
+{
+	const struct trend *trend = &growth->trend;
+	const struct point *points = evidence->past.points;
+
+	finding_say(finding, " kept growing: by %s%s from %s to %s, or %s/s",
+		    about ? "about " : "", SIZE(finding->bytes),
+		    TIME(points[trend->first].ns), TIME(points[trend->last].ns),
+		    SIZE(trend->rate * finding->bytes / trend->gain));
+	if (growth->purpose >= 0 && finding->holder) {
+		finding_say(finding, ", in ");
+		finding_say_purpose(finding, evidence,
+				    (uint32_t)growth->purpose);
+	}
+	finding_say(finding, ".");
+	if (evidence->end + 1 < evidence->past.count)
+		finding_say(finding, " Most memory was freed at %s.",
+			    TIME(points[evidence->end + 1].ns));
+}
+
+static void blame_grower(struct evidence *evidence, const struct growth *growth,
+			 const struct gain *own, double all, bool alone)
+{
+	const double gain = growth->trend.gain;
+	/* If it may be all that the counters gained, their figure is the better. */
+	const bool whole = alone && own->bytes + 2 * own->margin >= all * 0.99;
+	struct finding *finding = add_growth(
+		evidence, whole ? gain : gain * MIN_OF(own->bytes / all, 1));
+
+	finding_blame(finding, evidence, own->change->holder.site);
+	say_growth(finding, evidence, growth,
+		   !whole || !evidence->usage.counted);
+	/* Then it is not what the reader came for. */
+	if (finding->bytes < evidence->outside / 10) {
+		free(finding->holder);
+		finding->holder = NULL;
+	}
+}
+
+static bool blame_growers(struct evidence *evidence,
+			  const struct growth *growth, const size_t *points,
+			  size_t depth)
+{
+	const double all = growth->series.values[points[1]] -
+			   growth->series.values[points[0]];
+	const struct gain *growers[GROWERS_MAX];
+	struct gains gains;
+	size_t count = 0;
+
+	gains_find(&gains, evidence, points,
+		   HOLDERS_BY_LINE |
+			   (growth->purpose >= 0 ? HOLDERS_BY_PURPOSE : 0),
+		   depth, all);
+	for (size_t i = 0; count < GROWERS_MAX && i < gains.count; i++)
+		if (is_of(evidence, &gains.items[i].change->holder,
+			  growth->purpose))
+			growers[count++] = &gains.items[i];
+	for (size_t i = 0; i < count; i++)
+		blame_grower(evidence, growth, growers[i], all, count == 1);
+	gains_free(&gains);
+	return count;
+}
+
+/* With no moment to compare, a holder grew if all the others hold too little. */
+static bool blame_by_size(struct evidence *evidence,
+			  const struct growth *growth)
+{
+	const struct holders_query query = {
+		.heap.view = evidence->end + 1 < evidence->past.count ?
+				     HTALLY_VIEW_PEAK :
+				     HTALLY_VIEW_LIVE,
+		.by = HOLDERS_BY_LINE |
+		      (growth->purpose >= 0 ? HOLDERS_BY_PURPOSE : 0),
+		.depth = BLAME_DEPTH,
+	};
+	const double all = growth->series.values[growth->trend.last];
+	struct holders holders;
+	bool found = false;
+
+	holders_find(&holders, &evidence->profile, &query);
+	for (size_t i = 0; !found && i < holders.count; i++) {
+		const struct holder *holder = &holders.items[i];
+		struct finding *finding;
+
+		found = is_of(evidence, holder, growth->purpose) &&
+			site_names_code(holder->site) &&
+			all - holder->low < growth->trend.gain / 2 &&
+			growth->trend.gain >= evidence->outside / 10;
+		if (!found)
+			continue;
+		finding = add_growth(evidence,
+				     MIN_OF(growth->trend.gain, holder->bytes));
+		finding_blame(finding, evidence, holder->site);
+		say_growth(finding, evidence, growth, true);
+	}
+	holders_free(&holders);
+	return found;
+}
+
+static void say_no_grower(struct evidence *evidence,
+			  const struct growth *growth)
+{
+	const struct point *points = evidence->past.points;
+	const double gain = growth->trend.gain;
+	const double distance =
+		(double)evidence_figure(evidence, HTALLY_STAT_SAMPLE_BYTES);
+	struct finding *finding = add_growth(evidence, gain);
+
+	if (growth->purpose >= 0)
+		finding_say_purpose(finding, evidence,
+				    (uint32_t)growth->purpose);
+	else
+		finding_say(finding, "The heap");
+	say_growth(finding, evidence, growth, false);
+	finding_say(
+		finding,
+		evidence->recording->profile ?
+			" The samples single out no stack for that." :
+			" No heap profile was kept, so no stack can be named.");
+	if (!evidence->recording->profile ||
+	    !evidence->recording->profile->moment_count ||
+	    gain < 100 * distance || !distance)
+		finding_say_how_to_sample(finding, evidence, gain / 4);
+	else
+		finding_say(
+			finding, " Next: heaptally diff --from=%s --to=%s %s",
+			TIME(points[growth->trend.first].ns),
+			TIME(points[growth->trend.last].ns), evidence->operand);
+}
+
+void find_growth(struct evidence *evidence)
+{
+	const struct growth growth = find_steepest(evidence);
+	size_t points[2];
+	bool named = false;
+
+	if (growth.trend.gain > 0) {
+		points[0] = moment_in(evidence, &growth, 0, 0.4);
+		points[1] = moment_in(evidence, &growth, 0.6, 1);
+		/* A leak may come by many paths through one function. */
+		if (points[0] != SIZE_MAX && points[1] != SIZE_MAX)
+			named = blame_growers(evidence, &growth, points,
+					      BLAME_DEPTH) ||
+				blame_growers(evidence, &growth, points, 1);
+		named = named || blame_by_size(evidence, &growth);
+		/* Estimates alone wander, and that is no growth. */
+		if (!named && evidence->usage.counted)
+			say_no_grower(evidence, &growth);
+	}
+	series_free(&growth.series);
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: MIT
+/* Findings about size: how large the heap got, and who holds it. */
+#include <string.h>
+
+#include "tools/explain/evidence.h"
+
+/* One that holds less than this part is no cause. */
+#define BLAME_PART 5
+
+static bool may_blame(const struct holders *holders)
+{
+	return holders->count && site_names_code(holders->items->site) &&
+	       holders->items->bytes >= holders->total.bytes / BLAME_PART &&
+	       holders->items->low >= holders->total.bytes / BLAME_PART / 2;
+}
+
+/* What is live, unless most of it has been freed: then the peak says more. */
+static enum htally_view telling_view(const struct evidence *evidence)
+{
+	const double *used = evidence->used.values;
+	const double part =
+		evidence->recording->host.state == HTALLY_HOST_EXITED ? 0.6 :
+									0.25;
+	double most = evidence->usage.peak;
+
+	for (size_t i = 0; i < evidence->past.count; i++)
+		most = MAX_OF(most, used[i]);
+	return evidence->findings->about_the_end ||
+			       used[evidence->past.count - 1] >= most * part ?
+		       HTALLY_VIEW_LIVE :
+		       HTALLY_VIEW_PEAK;
+}
+
+static void say_share(struct finding *finding, const struct evidence *evidence,
+		      const struct holders *holders)
+{
+	const struct holder *top = holders->items;
+	const bool peak = holders->query.heap.view == HTALLY_VIEW_PEAK;
+	const bool live = evidence->recording->host.state == HTALLY_HOST_LIVE;
+
+	finding_say(finding, " %s %s", live && !peak ? "holds" : "held",
+		    SIZE(top->bytes));
+	if (strcmp(SIZE(top->low), SIZE(top->high)) != 0)
+		finding_say(finding, " (%s to %s)", SIZE(top->low),
+			    SIZE(top->high));
+	if (top->type && *top->type)
+		finding_say(finding, " as %s", top->type);
+	finding_say(
+		finding, ": %.0f%% of the %s %s %s.",
+		100 * top->bytes / holders->total.bytes,
+		SIZE(holders->total.bytes),
+		holders->heap.scaled ? "live" : "that samples show live",
+		peak ? "at the peak" :
+		       evidence_when(evidence, evidence->past.count - 1).text);
+}
+
+static void say_no_holder(struct evidence *evidence,
+			  const struct holders *holders)
+{
+	const struct holder *top = holders->items;
+	const double distance =
+		(double)evidence_figure(evidence, HTALLY_STAT_SAMPLE_BYTES);
+	const double bytes =
+		holders->count ? holders->total.bytes : evidence->usage.peak;
+	struct finding *finding =
+		finding_add(evidence->findings, "caution", RANK_FACT, 0);
+
+	if (!evidence->recording->profile) {
+		finding_say(finding,
+			    "No stack can be named: no heap profile was kept.");
+	} else if (holders->count && !site_names_code(top->site) &&
+		   !site_is_made_up(top->site)) {
+		finding_say(
+			finding,
+			"No stack can be named: the samples that hold most have none. Next: heaptally profile --by=purpose,type %s",
+			evidence->operand);
+		return;
+	} else if (holders->count && site_names_code(top->site) &&
+		   (bytes > 32 * distance || distance == HTALLY_SAMPLE_ALL)) {
+		finding_say(finding, "No one stack holds much. The largest, ");
+		finding_say_stack(finding, evidence, top->site);
+		finding_say(finding, ",");
+		say_share(finding, evidence, holders);
+		finding_say(finding,
+			    " Next: heaptally report %s -o report.html",
+			    evidence->operand);
+		return;
+	} else if (holders->count) {
+		finding_say(
+			finding,
+			"No stack can be named: too few samples fell in the %s that was live.",
+			SIZE(bytes));
+	} else {
+		finding_say(finding,
+			    "No stack can be named: no sample was live.");
+	}
+	finding_say_how_to_sample(finding, evidence, bytes);
+}
+
+static bool blames_any(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].holder)
+			return true;
+	return false;
+}
+
+static void say_holder(struct evidence *evidence, const struct holders *holders)
+{
+	const struct holder *top = holders->items;
+	const bool innocent = top->bytes < evidence->outside / 2;
+	struct finding *finding =
+		finding_add(evidence->findings, innocent ? "caution" : "holder",
+			    RANK_FACT, innocent ? 0 : top->bytes);
+
+	if (innocent) {
+		finding_say(
+			finding,
+			"No stack is to blame for that much RSS. The largest holder, ");
+		finding_say_stack(finding, evidence, top->site);
+		finding_say(finding, ",");
+	} else {
+		finding_blame(finding, evidence, top->site);
+	}
+	say_share(finding, evidence, holders);
+	evidence->peak_explained = holders->query.heap.view == HTALLY_VIEW_PEAK;
+	if (innocent || holders->count < 2 || !site_names_code(top[1].site) ||
+	    top[1].bytes < holders->total.bytes / 20)
+		return;
+	finding_say(finding, " After it comes ");
+	finding_say_stack(finding, evidence, top[1].site);
+	finding_say(finding, ", with %s.", SIZE(top[1].bytes));
+}
+
+/* Many paths may lead through one function, so that is tried too. */
+static bool look_at(struct holders *holders, struct evidence *evidence,
+		    enum htally_view view)
+{
+	struct holders_query query = { .heap.view = view,
+				       .by = HOLDERS_BY_LINE,
+				       .depth = BLAME_DEPTH };
+
+	holders_find(holders, &evidence->profile, &query);
+	if (may_blame(holders))
+		return true;
+	holders_free(holders);
+	query.depth = 1;
+	holders_find(holders, &evidence->profile, &query);
+	return may_blame(holders);
+}
+
+void find_holder(struct evidence *evidence)
+{
+	const enum htally_view view = telling_view(evidence);
+	struct holders holders, peak = { 0 };
+
+	/* The budget may have thinned a level heap's samples only later. */
+	if (look_at(&holders, evidence, view))
+		say_holder(evidence, &holders);
+	else if (view == HTALLY_VIEW_LIVE && !evidence->outside &&
+		 look_at(&peak, evidence, HTALLY_VIEW_PEAK))
+		say_holder(evidence, &peak);
+	else if (!blames_any(evidence->findings) && !evidence->grows &&
+		 !evidence->outside)
+		say_no_holder(evidence, &holders);
+	holders_free(&holders);
+	holders_free(&peak);
+}
+
+static void say_counted_peak(struct finding *finding,
+			     const struct evidence *evidence)
+{
+	const struct usage *usage = &evidence->usage;
+
+	finding_say(finding, "Memory in use%s%s peaked at %s",
+		    usage->spaces > 1 ? " in " : "",
+		    usage->spaces > 1 ?
+			    evidence->recording->names[usage->space].text :
+			    "",
+		    SIZE(usage->peak));
+	if (!usage->between)
+		finding_say(finding, ", %s into the run", TIME(usage->peak_ns));
+	else if (usage->after_ns < usage->peak_ns)
+		finding_say(finding, " or more, between %s and %s",
+			    TIME(usage->after_ns), TIME(usage->peak_ns));
+	else
+		finding_say(finding, " or more, by %s", TIME(usage->peak_ns));
+	finding_say(finding, ", with %s in ", SIZE(usage->largest_bytes));
+	finding_say_purpose(finding, evidence, usage->largest);
+	finding_say(finding, ". It was last at %s.", SIZE(usage->live));
+}
+
+static void say_sampled_peak(struct finding *finding,
+			     const struct evidence *evidence)
+{
+	const struct heap_query query = { .view = HTALLY_VIEW_PEAK };
+	struct heap heap;
+
+	heap_read(&heap, evidence->recording, &query);
+	finding->bytes = heap.bytes;
+	if (heap.count)
+		finding_say(
+			finding,
+			"No counter has the heap's size. By its samples it peaked at about %s (%s to %s), %s into the run.",
+			SIZE(heap.bytes), SIZE(heap.interval.low),
+			SIZE(heap.interval.high), TIME(heap.time_ns));
+	else
+		finding_say(finding,
+			    "No counter or sample has the heap's size.");
+	heap_free(&heap);
+}
+
+static double most_mapped(const struct evidence *evidence)
+{
+	const struct htally_recording *recording = evidence->recording;
+	double most = 0;
+
+	for (uint32_t id = 0; id < recording->name_count; id++)
+		if (recording->names[id].kind == HTALLY_ROW_MAPPED &&
+		    (!evidence->usage.counted || id == evidence->usage.space))
+			most = MAX_OF(most, (double)htally_snapshot_marks(
+						    &recording->current)[id]
+							    .peak *
+						    (double)recording->names[id]
+							    .unit_bytes);
+	return most;
+}
+
+void find_peak(struct evidence *evidence)
+{
+	struct finding *finding = finding_add(evidence->findings, "peak",
+					      RANK_FACT, evidence->usage.peak);
+	const double mapped = most_mapped(evidence);
+	const double rss = usage_peak_rss(evidence->recording);
+
+	if (evidence->usage.counted)
+		say_counted_peak(finding, evidence);
+	else
+		say_sampled_peak(finding, evidence);
+	if (mapped > 0)
+		finding_say(finding, " Mapped memory reached %s.",
+			    SIZE(mapped));
+	if (rss > 0)
+		finding_say(finding, " RSS reached %s.", SIZE(rss));
+	if (evidence->usage.counted && !evidence->grows &&
+	    evidence->past.count > 8)
+		finding_say(finding,
+			    " No purpose rose steadily after start-up.");
+}

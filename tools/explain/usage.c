@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+#include "tools/explain/usage.h"
+
+#include <string.h>
+
+#include "hosts/preload/launch.h"
+#include "tools/profile/exact.h"
+#include "tools/util/cli.h"
+
+static bool counts(const struct htally_recording *recording, uint32_t id)
+{
+	return recording->names[id].kind == HTALLY_ROW_PURPOSE &&
+	       htally_snapshot_added(&recording->current)[id].units;
+}
+
+struct series usage_series(const struct past *past, uint32_t space)
+{
+	const struct htally_recording *recording = past->recording;
+	const struct series series = series_new(past);
+
+	for (uint32_t id = 0; id < recording->name_count; id++)
+		if (counts(recording, id) &&
+		    recording->names[id].space == space)
+			series_add(&series, id, 1);
+	return series;
+}
+
+/* Gives each space's sum at @point, and its largest purpose, in @sums. */
+static void sum_up(const struct htally_recording *recording,
+		   const struct point *point, struct usage *sums)
+{
+	memset(sums, 0, recording->name_count * sizeof(*sums));
+	for (uint32_t id = 0; id < recording->name_count; id++) {
+		struct usage *sum = &sums[recording->names[id].space];
+		const double bytes = point_bytes(recording, point, id);
+
+		if (!counts(recording, id))
+			continue;
+		sum->live += MAX_OF(bytes, 0);
+		if (!sum->counted || bytes > sum->largest_bytes) {
+			sum->largest = id;
+			sum->largest_bytes = bytes;
+		}
+		sum->counted = true;
+	}
+}
+
+/* Highs of different purposes need not coincide, so only one at a time counts. */
+static void take_highs(struct usage *usage, const struct past *past,
+		       const struct point *point, uint64_t after_ns)
+{
+	const struct htally_recording *recording = past->recording;
+	const bool last = point == &past->points[past->count - 1];
+
+	for (uint32_t id = 0;
+	     id < MIN_OF(point->snap->count, recording->name_count); id++) {
+		const union htally_marks *marks =
+			&htally_snapshot_marks(point->snap)[id];
+		const double high =
+			(double)(last ? MAX_OF(marks->high, marks->peak) :
+					marks->high) *
+			(double)recording->names[id].unit_bytes;
+
+		if (counts(recording, id) && high > usage->peak)
+			*usage = (struct usage){
+				.space = recording->names[id].space,
+				.peak = high,
+				.peak_ns = point->ns,
+				.between = true,
+				.after_ns = after_ns,
+				.largest = id,
+				.largest_bytes = high,
+			};
+	}
+}
+
+struct usage usage_read(const struct past *past, double *most_live)
+{
+	const struct htally_recording *recording = past->recording;
+	struct usage *sums =
+		cli_resize(NULL, recording->name_count + 1, sizeof(*sums));
+	struct usage usage = { .peak = -1 }, high = { 0 };
+	uint64_t after_ns = 0;
+
+	for (size_t i = 0; i < past->count; i++) {
+		const struct point *point = &past->points[i];
+
+		sum_up(recording, point, sums);
+		for (uint32_t id = 0; id < recording->name_count; id++) {
+			if (!sums[id].counted || sums[id].live <= usage.peak)
+				continue;
+			usage = sums[id];
+			usage.space = id;
+			usage.peak = sums[id].live;
+			usage.peak_ns = point->ns;
+		}
+		if (point->snap) {
+			take_highs(&high, past, point, after_ns);
+			after_ns = point->ns;
+		}
+	}
+	if (high.peak > MAX_OF(usage.peak, 0))
+		usage = high;
+	usage.peak = MAX_OF(usage.peak, 0);
+	*most_live = 0;
+	for (uint32_t id = 0; id < recording->name_count; id++) {
+		usage.spaces += sums[id].counted;
+		*most_live = MAX_OF(*most_live, sums[id].live);
+	}
+	usage.counted = usage.spaces;
+	usage.live = usage.counted ? sums[usage.space].live : 0;
+	free(sums);
+	return usage;
+}
+
+double usage_peak_rss(const struct htally_recording *recording)
+{
+	static const char *const gauges[] = { LAUNCH_GAUGE_RSS,
+					      LAUNCH_GAUGE_PEAK_RSS };
+	double most = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(gauges); i++) {
+		const int64_t id = gauge_id(recording, gauges[i]);
+
+		if (id >= 0)
+			most = MAX_OF(most, (double)htally_snapshot_marks(
+						    &recording->current)[id]
+						    .peak);
+	}
+	return most;
+}

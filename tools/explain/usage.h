@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What a space had in use, by its exact counters. Spaces may overlap, as a page
+ * cache does with its heap, so they are never added up.
+ */
+#ifndef HTALLY_TOOLS_EXPLAIN_USAGE_H
+#define HTALLY_TOOLS_EXPLAIN_USAGE_H
+
+#include "tools/explain/series.h"
+
+struct usage {
+	bool counted; /* else the rest is zero */
+	uint32_t space;
+	uint32_t spaces; /* how many have counted something */
+	double live;
+	double peak;
+	uint64_t peak_ns;
+	/* It fell between two points, the first at after_ns, and may have been more. */
+	bool between;
+	uint64_t after_ns;
+	uint32_t largest; /* the purpose that had most of it */
+	double largest_bytes;
+};
+
+/* Of the space with the highest peak, and the most that any has live. */
+struct usage usage_read(const struct past *past, double *most_live);
+/* The sum of a space's purposes. */
+struct series usage_series(const struct past *past, uint32_t space);
+
+/* The most that RSS is known to have been; 0 without the gauges. */
+double usage_peak_rss(const struct htally_recording *recording);
+
+#endif

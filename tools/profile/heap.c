@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: MIT
+#include "tools/profile/heap.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "tools/profile/exact.h"
+#include "tools/profile/pool.h"
+#include "tools/util/cli.h"
+
+/* Where no sample tells, rounding is taken to be at most this much an object. */
+#define ROUNDING_MAX 16
+/* Less rounding than this part of the heap is not worth a row. */
+#define ROUNDING_PART 100
+
+struct reading {
+	struct heap *heap;
+	const struct htally_recording *recording;
+	const struct htally_loaded_profile *profile;
+	const struct heap_query *query;
+	struct exact exact;
+	double distance;
+	/* By purpose id plus 1, as the pools are; 0 is the plain one. */
+	double *unseen;
+	struct share *found; /* before they are settled */
+	size_t found_count;
+	bool lumped; /* the moment left its smaller holders out */
+};
+
+static uint64_t figure(const struct reading *reading, enum htally_stat stat)
+{
+	return htally_snapshot_stat(&reading->recording->current, stat);
+}
+
+static const struct htally_site *make_site(const struct reading *reading,
+					   const char *label, uint32_t purpose)
+{
+	const struct htally_name *names = reading->recording->names;
+	struct heap *heap = reading->heap;
+	struct htally_loaded_site *made = &heap->made[heap->made_count++];
+
+	*made = (struct htally_loaded_site){
+		.site.space =
+			purpose ? names[names[purpose - 1].space].text : "",
+		.site.purpose = purpose ? names[purpose - 1].text : "",
+		.site.type = "",
+		.label = label,
+	};
+	return &made->site;
+}
+
+static void append(struct share **shares, size_t *count,
+		   const struct share *share)
+{
+	if (!(share->bytes >= 0.5))
+		return;
+	*shares = cli_grow(*shares, *count, sizeof(**shares));
+	(*shares)[(*count)++] = *share;
+}
+
+static double weight_of(struct htally_estimate estimate)
+{
+	return estimate.value > 0 ? estimate.variance / estimate.value : 0;
+}
+
+static uint32_t pool_index(const struct reading *reading,
+			   const struct htally_loaded_site *site)
+{
+	const uint32_t purpose = site->key.purpose;
+
+	return reading->heap->pools[purpose].rule == POOL_PLAIN ? 0 : purpose;
+}
+
+static void find(struct reading *reading, const struct htally_loaded_site *site,
+		 struct htally_estimate bytes, double objects)
+{
+	const double allocated = site->site.bytes[HTALLY_VIEW_ALLOCATED].value;
+	const struct pool *pool =
+		&reading->heap->pools[pool_index(reading, site)];
+	const struct share share = {
+		.site = &site->site,
+		.pool = pool,
+		.bytes = bytes.value,
+		.objects = objects,
+		.weight = weight_of(bytes),
+		.ratio = 1 + (allocated > 0 ? site->rounding / allocated : 0),
+	};
+
+	append(&reading->found, &reading->found_count, &share);
+}
+
+static int by_number(const void *key, const void *element)
+{
+	const uint32_t a = *(const uint32_t *)key;
+	const uint32_t b = ((const struct htally_loaded_site *)element)->number;
+
+	return (a > b) - (a < b);
+}
+
+/* Returns the bytes that have no site: left out, or at one since reused. */
+static double find_in_moment(struct reading *reading,
+			     const struct htally_moment *moment)
+{
+	const struct htally_loaded_profile *profile = reading->profile;
+	const struct htally_moment_holder *holder =
+		htally_moment_holders(moment);
+	double rest = (double)moment->rest / (1 << HTALLY_BYTE_BITS);
+
+	for (uint32_t i = 0; i < moment->holders; i++, holder++) {
+		const double bytes =
+			(double)holder->bytes / (1 << HTALLY_BYTE_BITS);
+		const struct htally_loaded_site *site =
+			profile->site_count ?
+				bsearch(&holder->site, profile->sites,
+					profile->site_count, sizeof(*site),
+					by_number) :
+				NULL;
+
+		if (site && site->tag == holder->tag)
+			find(reading, site,
+			     (struct htally_estimate){
+				     bytes, bytes * holder->variance },
+			     holder->objects);
+		else
+			rest += bytes;
+	}
+	reading->lumped = rest > 0;
+	return rest;
+}
+
+static void find_in_view(struct reading *reading, enum htally_view view)
+{
+	for (size_t i = 0; i < reading->profile->site_count; i++) {
+		const struct htally_loaded_site *site =
+			&reading->profile->sites[i];
+
+		find(reading, site, site->site.bytes[view],
+		     site->site.objects[view].value);
+	}
+}
+
+/* A site that the budget thinned may hold much, and have no sample to show. */
+static void note_thinned_sites(const struct reading *reading)
+{
+	for (size_t i = 0; i < reading->profile->site_count; i++) {
+		const struct htally_loaded_site *site =
+			&reading->profile->sites[i];
+		const double weight =
+			weight_of(site->site.bytes[HTALLY_VIEW_ALLOCATED]);
+		double *unseen = &reading->unseen[pool_index(reading, site)];
+
+		if (weight > 2 * reading->distance)
+			*unseen = MAX_OF(*unseen, weight);
+	}
+}
+
+static int by_pool(const void *left, const void *right)
+{
+	const struct share *a = left, *b = right;
+
+	if (a->pool != b->pool)
+		return a->pool < b->pool ? -1 : 1;
+	return (a->site > b->site) - (a->site < b->site);
+}
+
+static double mean_size(const struct reading *reading, uint32_t index)
+{
+	const struct htally_cell *added =
+		&htally_snapshot_added(&reading->recording->current)[index - 1];
+
+	return (double)added->units *
+	       (double)reading->recording->names[index - 1].unit_bytes /
+	       (double)MAX_OF(added->calls, 1);
+}
+
+static void add_remainder(const struct reading *reading, uint32_t index,
+			  double bytes)
+{
+	struct heap *heap = reading->heap;
+	struct pool *pool = &heap->pools[index];
+	const double objects = bytes / mean_size(reading, index);
+	const struct share share = {
+		.site = make_site(reading,
+				  reading->lumped ? "[smaller holders]" :
+						    "[not sampled]",
+				  index),
+		.pool = pool,
+		.bytes = bytes,
+		.objects = objects,
+		/* It is as uncertain as the estimates that were taken from it. */
+		.weight = pool->variance / bytes,
+		.ratio = 1,
+		.doubt = MIN_OF(objects * ROUNDING_MAX, bytes / 2),
+	};
+
+	append(&heap->shares, &heap->count, &share);
+	pool->bytes += bytes;
+	pool->variance *= 2;
+}
+
+/* Returns the counted bytes that no share stands for. */
+static double reconcile(const struct reading *reading, uint32_t index,
+			struct share *shares, size_t count)
+{
+	const struct pool *pool = &reading->heap->pools[index];
+	const double counted = pool_counted(shares, count);
+	double asked = 0, variance = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		asked += shares[i].bytes;
+		variance += shares[i].bytes * shares[i].weight;
+	}
+	/* Samples of every allocation are exact themselves. */
+	if (reading->distance == HTALLY_SAMPLE_ALL && !variance)
+		return pool->rule == POOL_SCALED && counted < pool->exact / 2 ?
+			       pool->exact - counted :
+			       0;
+	if (pool->rule == POOL_PLAIN)
+		return 0;
+	/* Large objects are sure to be sampled, and only their rounding is not. */
+	if (variance < asked && asked <= pool->exact &&
+	    counted > pool->exact * 0.99)
+		return 0;
+	if (pool->rule == POOL_SCALED && !reading->lumped)
+		return pool_scale(pool, shares, count, reading->unseen[index]);
+	reading->heap->capped |= counted > pool->exact;
+	pool_cap(shares, count, pool->exact);
+	return pool->rule == POOL_SCALED ?
+		       pool->exact - pool_counted(shares, count) :
+		       0;
+}
+
+static void settle_pool(const struct reading *reading, uint32_t index,
+			struct share *shares, size_t count)
+{
+	struct heap *heap = reading->heap;
+	struct pool *pool = &heap->pools[index];
+	const double left = reconcile(reading, index, shares, count);
+
+	pool->widest = MAX_OF(reading->unseen[index], reading->distance);
+	for (size_t i = 0; i < count; i++) {
+		if (!reading->profile->watched && pool->rule != POOL_PLAIN &&
+		    shares[i].weight > 0)
+			shares[i].doubt =
+				MIN_OF(shares[i].objects * ROUNDING_MAX,
+				       shares[i].bytes / 2);
+		pool->bytes += shares[i].bytes;
+		pool->variance += shares[i].bytes * shares[i].weight;
+		append(&heap->shares, &heap->count, &shares[i]);
+	}
+	if (pool->rule != POOL_SCALED)
+		return;
+	heap->scaled = true;
+	heap->counted += pool->exact;
+	if (left >= 1 && left > pool->exact / 1e6)
+		add_remainder(reading, index, left);
+}
+
+static void settle(struct reading *reading)
+{
+	size_t next = 0;
+
+	if (reading->found_count)
+		qsort(reading->found, reading->found_count,
+		      sizeof(*reading->found), by_pool);
+	for (uint32_t index = 0; index <= reading->recording->name_count;
+	     index++) {
+		const size_t first = next;
+
+		while (next < reading->found_count &&
+		       reading->found[next].pool ==
+			       &reading->heap->pools[index])
+			next++;
+		settle_pool(reading, index,
+			    next > first ? reading->found + first : NULL,
+			    next - first);
+	}
+}
+
+static void add_plain(const struct reading *reading, const char *label,
+		      double bytes, double weight)
+{
+	struct heap *heap = reading->heap;
+	const struct share share = {
+		.site = make_site(reading, label, 0),
+		.pool = heap->pools,
+		.bytes = bytes,
+		.weight = weight,
+		.ratio = 1,
+	};
+
+	append(&heap->shares, &heap->count, &share);
+}
+
+/* What is mapped bounds the whole, where the purposes did not. */
+static double apply_ceiling(const struct reading *reading)
+{
+	struct heap *heap = reading->heap;
+	const double ceiling = exact_ceiling(&reading->exact);
+
+	if (reading->query->raw || reading->distance == HTALLY_SAMPLE_ALL)
+		return INFINITY;
+	if (heap->scaled)
+		return MAX_OF(ceiling, heap->counted * HEAP_STRETCH);
+	heap->capped |= pool_counted(heap->shares, heap->count) > ceiling;
+	pool_cap(heap->shares, heap->count, ceiling);
+	return ceiling;
+}
+
+static void add_up(const struct reading *reading, double ceiling)
+{
+	struct heap *heap = reading->heap;
+	struct heap_sum sum = { .whole_pools = true };
+	double hidden = 0;
+
+	for (size_t i = 0; i < heap->count; i++)
+		heap_sum_add(&sum, &heap->shares[i]);
+	heap->bytes = sum.bytes;
+	heap->interval.high = ceiling;
+	heap->interval = heap_sum_finish(&sum, heap);
+	if (sum.rounding > heap->bytes / ROUNDING_PART) {
+		add_plain(reading, "[rounding]", sum.rounding, 0);
+		heap->bytes += sum.rounding;
+	}
+	/* Where no counter tells, having no sample doesn't mean having nothing. */
+	for (uint32_t i = 0;
+	     !heap->scaled && i <= reading->recording->name_count; i++) {
+		const struct pool *pool = &heap->pools[i];
+		const double reach = Z95 * Z95 * reading->unseen[i];
+
+		hidden = MAX_OF(
+			hidden,
+			pool->rule == POOL_PLAIN ?
+				reach :
+				MIN_OF(reach, pool->exact - pool->bytes));
+	}
+	if (!heap->scaled && reading->distance > HTALLY_SAMPLE_ALL &&
+	    !heap->count)
+		hidden = MAX_OF(hidden, Z95 * Z95 * reading->distance);
+	heap->interval.high = MAX_OF(heap->interval.high,
+				     MIN_OF(heap->bytes + hidden, ceiling));
+	heap->interval.high = MAX_OF(heap->interval.high, heap->bytes);
+}
+
+static void *zeroed(size_t count, size_t size)
+{
+	return memset(cli_resize(NULL, count, size), 0, count * size);
+}
+
+void heap_read(struct heap *heap, const struct htally_recording *recording,
+	       const struct heap_query *query)
+{
+	const size_t pools = recording->name_count + 1;
+	struct reading reading = { heap, recording, recording->profile,
+				   .query = query };
+	double rest = 0;
+
+	*heap = (struct heap){ .stretch = 1 };
+	if (!reading.profile)
+		return;
+	reading.distance = (double)figure(&reading, HTALLY_STAT_SAMPLE_BYTES);
+	reading.unseen = zeroed(pools, sizeof(*reading.unseen));
+	heap->pools = zeroed(pools, sizeof(*heap->pools));
+	heap->made = zeroed(pools + 2, sizeof(*heap->made));
+	exact_read(&reading.exact, recording, query);
+	heap->time_ns = reading.exact.point.ns;
+	heap->stretch = reading.exact.stretch;
+	for (uint32_t id = 0; !query->raw && id < recording->name_count; id++)
+		exact_rule(&reading.exact, id, &heap->pools[id + 1]);
+	if (query->moment)
+		rest = find_in_moment(&reading, query->moment);
+	else
+		find_in_view(&reading, reading.exact.view);
+	if (figure(&reading, HTALLY_STAT_ALLOC_WIDENED))
+		note_thinned_sites(&reading);
+	settle(&reading);
+	if (!heap->scaled)
+		add_plain(&reading, "[smaller holders]", rest,
+			  reading.distance - 1);
+	add_up(&reading, apply_ceiling(&reading));
+	exact_free(&reading.exact);
+	free(reading.unseen);
+	free(reading.found);
+}
+
+void heap_free(struct heap *heap)
+{
+	free(heap->shares);
+	free(heap->pools);
+	free(heap->made);
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * One view of the heap, with its estimates made to agree with the counters.
+ *
+ * The sites of one purpose form a pool. If the purpose counts just the objects
+ * that are sampled, the pool is scaled to its exact bytes; otherwise those are a
+ * ceiling. What no sample stands for becomes a site of its own, so that the
+ * view adds up. docs/profiles.md has the method.
+ */
+#ifndef HTALLY_TOOLS_PROFILE_HEAP_H
+#define HTALLY_TOOLS_PROFILE_HEAP_H
+
+#include "export/read/profile.h"
+
+struct heap_query {
+	enum htally_view view;
+	const struct htally_moment *moment; /* the live view then; or NULL */
+	bool raw; /* leave the estimates as they are */
+};
+
+/* How far above the peak that it saw a host's heap is apt to have gone. */
+#define HEAP_STRETCH (1 + 1.0 / 64)
+
+enum pool_rule {
+	POOL_PLAIN,
+	POOL_CAPPED,
+	POOL_SCALED,
+};
+
+struct pool {
+	enum pool_rule rule;
+	double exact;	 /* bytes, as counted */
+	double bytes;	 /* of its shares, as asked for */
+	double variance; /* of that sum, were there no counter */
+	double widest;	 /* what one sample may stand for, seen or not */
+};
+
+/* What one site has. */
+struct share {
+	const struct htally_site *site;
+	const struct pool *pool;
+	double bytes;
+	double objects;
+	double weight; /* its variance for each byte */
+	double ratio;  /* of counted bytes to those asked for */
+	double doubt;  /* bytes of it that may be rounding after all */
+};
+
+struct interval {
+	double low;
+	double high;
+};
+
+struct heap {
+	struct share *shares; /* pool by pool; none is empty */
+	size_t count;
+	double bytes;
+	struct interval interval;
+	double counted; /* the exact bytes of the pools that are scaled */
+	bool scaled;	/* some pool is */
+	bool capped;	/* some estimate was above its ceiling */
+	double stretch; /* the peak may have been this many times as large */
+	uint64_t time_ns;
+
+	struct pool *pools;
+	struct htally_loaded_site *made; /* the sites that stand for no stack */
+	size_t made_count;
+};
+
+void heap_read(struct heap *heap, const struct htally_recording *recording,
+	       const struct heap_query *query);
+void heap_free(struct heap *heap);
+
+/* True of [not sampled] and its like, which no code is to blame for. */
+static inline bool site_is_made_up(const struct htally_site *site)
+{
+	return ((const struct htally_loaded_site *)(const void *)site)->label;
+}
+
+/* Some shares, added in the heap's order. It starts zeroed. */
+struct heap_sum {
+	double bytes;
+	double objects;
+	double variance;
+	double variance_down, variance_up; /* what the counters leave of that */
+	double doubt;
+	double rounding;
+	/* Those of the pool at hand. */
+	const struct pool *pool;
+	double part;
+	double part_variance;
+	bool whole_pools; /* set it if the sum has all of each of its pools */
+};
+
+void heap_sum_add(struct heap_sum *sum, const struct share *share);
+/* Its 95% interval. */
+struct interval heap_sum_finish(struct heap_sum *sum, const struct heap *heap);
+
+#endif

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Samples come as Poisson counts. Given their exact sum, the likeliest truth for
+ * a site with estimate x, each sample of which stands for w bytes, is
+ * x / (1 + t w), with one tilt t for the whole pool. Where all w are alike that
+ * is plain scaling. Where they differ, the coarse estimates take the correction,
+ * and an object that was sure to be sampled keeps its size.
+ */
+#include "tools/profile/pool.h"
+
+#include <math.h>
+
+#define BISECTIONS 64
+/* A shortfall of more deviations than this is no luck: memory went unseen. */
+#define Z_PLAUSIBLE 3.5
+
+static double tilted(const struct share *share, double tilt)
+{
+	return 1 / (1 + tilt * share->weight);
+}
+
+static double sum_at(const struct share *shares, size_t count, double tilt)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += shares[i].bytes * shares[i].ratio *
+		       tilted(&shares[i], tilt);
+	return sum;
+}
+
+double pool_counted(const struct share *shares, size_t count)
+{
+	return sum_at(shares, count, 0);
+}
+
+static void multiply(struct share *share, double factor)
+{
+	share->bytes *= factor;
+	share->objects *= factor;
+}
+
+/* Tilts as near to @exact as a tilt between @least and @most comes. */
+static void tilt_to(struct share *shares, size_t count, double exact,
+		    double least, double most)
+{
+	for (int i = 0; i < BISECTIONS; i++) {
+		const double middle = (least + most) / 2;
+
+		if (sum_at(shares, count, middle) > exact)
+			least = middle;
+		else
+			most = middle;
+	}
+	for (size_t i = 0; i < count; i++)
+		multiply(&shares[i], tilted(&shares[i], most));
+}
+
+void pool_cap(struct share *shares, size_t count, double exact)
+{
+	double most = 0x1p-60, sum;
+
+	if (pool_counted(shares, count) <= exact)
+		return;
+	while (most < 0x1p20 && sum_at(shares, count, most) > exact)
+		most *= 4;
+	if (sum_at(shares, count, most) <= exact)
+		tilt_to(shares, count, exact, 0, most);
+	/* Sure samples are too much by themselves if they raced with the sum. */
+	sum = pool_counted(shares, count);
+	for (size_t i = 0; sum > exact && i < count; i++)
+		multiply(&shares[i], exact / sum);
+}
+
+/* How far the score interval of @z deviations reaches above an estimate. */
+static double reach_up(double bytes, double weight, double z)
+{
+	const double shift = z * z / 2 * weight;
+
+	return shift + sqrt(shift * (2 * bytes + shift));
+}
+
+static double reach_down(double bytes, double weight)
+{
+	return reach_up(bytes, weight, Z95) - Z95 * Z95 * weight;
+}
+
+double pool_scale(const struct pool *pool, struct share *shares, size_t count,
+		  double unseen)
+{
+	const double sum = pool_counted(shares, count);
+	double widest = 0;
+
+	if (sum >= pool->exact) {
+		pool_cap(shares, count, pool->exact);
+		return 0;
+	}
+	for (size_t i = 0; i < count; i++)
+		widest = MAX_OF(widest, shares[i].weight * shares[i].ratio);
+	if (widest > 0 &&
+	    pool->exact - sum <= reach_up(sum, widest, Z_PLAUSIBLE)) {
+		widest = unseen;
+		for (size_t i = 0; i < count; i++)
+			widest = MAX_OF(widest, shares[i].weight);
+		tilt_to(shares, count, pool->exact, -1 / widest, 0);
+	}
+	return pool->exact - pool_counted(shares, count);
+}
+
+/* Two bounds on one figure leave this much of the first, squared. */
+static double shrink(double own, double other)
+{
+	return own > 0 ? other * other / (own * own + other * other) : 1;
+}
+
+/*
+ * In a scaled pool a part can be larger only if the rest is smaller, and smaller
+ * only if the rest is larger. The rest may have had no sample at all.
+ */
+static void close_pool(struct heap_sum *sum)
+{
+	const struct pool *pool = sum->pool;
+	double weight, rest, rest_weight, up = 1, down = 1;
+
+	if (!pool || sum->part_variance <= 0)
+		return;
+	weight = sum->part_variance / sum->part;
+	rest = MAX_OF(pool->bytes - sum->part, 0);
+	rest_weight =
+		rest > pool->bytes / 1e9 ?
+			MAX_OF(pool->variance - sum->part_variance, 0) / rest :
+			0;
+	if (pool->rule == POOL_SCALED && sum->whole_pools) {
+		up = down = 0;
+	} else if (pool->rule == POOL_SCALED) {
+		up = shrink(reach_up(sum->part, weight, Z95),
+			    reach_down(rest, rest_weight));
+		down = shrink(reach_down(sum->part, weight),
+			      MAX_OF(reach_up(rest, rest_weight, Z95),
+				     Z95 * Z95 * pool->widest));
+	} else if (pool->rule == POOL_CAPPED) {
+		up = pow(MAX_OF(pool->exact - sum->part, 0) /
+				 reach_up(sum->part, weight, Z95),
+			 2);
+	}
+	sum->variance_up += sum->part_variance * MIN_OF(up, 1);
+	sum->variance_down += sum->part_variance * down;
+}
+
+void heap_sum_add(struct heap_sum *sum, const struct share *share)
+{
+	const double variance = share->bytes * share->weight;
+
+	if (share->pool != sum->pool) {
+		close_pool(sum);
+		sum->pool = share->pool;
+		sum->part = sum->part_variance = 0;
+	}
+	sum->part += share->bytes;
+	sum->part_variance += variance;
+	sum->bytes += share->bytes;
+	sum->variance += variance;
+	sum->objects += share->objects;
+	sum->doubt += share->doubt;
+	if (share->weight > 0 && share->pool->rule == POOL_SCALED)
+		sum->rounding += share->bytes * (share->ratio - 1);
+}
+
+/* It takes in the rounding too, which was itself estimated. */
+struct interval heap_sum_finish(struct heap_sum *sum, const struct heap *heap)
+{
+	double down = sum->doubt + sum->rounding, up = sum->rounding;
+
+	close_pool(sum);
+	sum->pool = NULL;
+	if (sum->variance > 0) {
+		const double weight = sum->variance / sum->bytes;
+
+		down += reach_down(sum->bytes, weight) *
+			sqrt(sum->variance_down / sum->variance);
+		up += reach_up(sum->bytes, weight, Z95) *
+		      sqrt(sum->variance_up / sum->variance);
+	}
+	up += sum->bytes;
+	if (sum->whole_pools)
+		up *= heap->stretch;
+	else if (sum->variance > 0)
+		up *= MIN_OF(heap->stretch, HEAP_STRETCH);
+	return (struct interval){
+		MAX_OF(sum->bytes - down, 0),
+		MAX_OF(MIN_OF(up, heap->interval.high), sum->bytes),
+	};
+}
