@@ -48,8 +48,8 @@ static void any_length(void)
 	const struct fixture fix =
 		fixture_simple(&clock, "record=run,first-interval=1ms");
 
-	for (char name = 'A'; name <= 'Z'; name++)
-		fixture_purpose(fix.space, (char[]){ name, 0 });
+	for (int name = 'A'; name <= 'Z'; name++)
+		fixture_purpose(fix.space, (char[]){ (char)name, 0 });
 	for (size_t i = 0; i < COUNT_OF(lengths); i++) {
 		poll_until(fix.tally, &clock, i < 4 ? MSEC / 10 : SEC,
 			   lengths[i]);
