@@ -130,6 +130,7 @@ static __cold struct htally_entry *append_locked(struct htally_names *names,
 	if (!in_space(name->kind))
 		names->table[id].space = id;
 	entry->owner = names;
+	entry->page_units = (uint32_t)(4095 / name->unit_bytes + 1);
 	htally_counter_init(&entry->counter, names->counters, id);
 	*slot = id + 1;
 	if (htally_region_writable(names->counters->region))

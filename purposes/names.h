@@ -26,14 +26,14 @@ struct htally_names_section {
 
 #define HTALLY_ROW_KINDS (HTALLY_ROW_GAUGE + 1)
 
-/* Aligned, so that writes to one's level don't slow another's fast path. */
 struct htally_entry {
 	struct htally_counter counter;
 	struct htally_names *owner;
 	struct htally_entry *unknown; /* of a space, once asked for */
-	/* What a space or source has mapped, in one word for its peak's sake. */
-	uint64_t level;
-} __attribute__((aligned(HTALLY_LINE)));
+	/* A space or source has mapped more since its peak was raised. A hint. */
+	bool rose;
+	uint32_t page_units; /* the fewest that make 4 KiB */
+};
 
 struct htally_names {
 	const struct htally_counters *counters;

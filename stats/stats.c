@@ -139,30 +139,38 @@ static uint64_t sum_column(const struct htally_counters *counters,
 	return sum.units;
 }
 
+/* A row's own column, and for a space those of its sources. */
+static uint64_t sum_row(const struct htally_names *names, enum htally_side side,
+			uint32_t id, uint32_t count)
+{
+	uint64_t units = sum_column(names->counters, side, id);
+
+	if (names->table[id].kind != HTALLY_ROW_MAPPED)
+		return units;
+	for (uint32_t i = id + 1; i < count; i++)
+		if (names->table[i].kind == HTALLY_ROW_SOURCE &&
+		    names->table[i].space == id)
+			units += sum_column(names->counters, side, i);
+	return units;
+}
+
 /*
  * It reads allocations and then frees, and not allocations again as
  * htally_sum() does. A race can then only make the value too low, which does a
  * peak no harm.
  */
-static int64_t measure_row(const struct htally_names *names, uint32_t id)
-{
-	const uint32_t kind = names->table[id].kind;
-	uint64_t added;
-
-	if (kind == HTALLY_ROW_MAPPED || kind == HTALLY_ROW_SOURCE)
-		return (int64_t)load_relaxed(&names->entries[id].level);
-	added = sum_column(names->counters, HTALLY_SIDE_ADDED, id);
-	return (int64_t)(added -
-			 sum_column(names->counters, HTALLY_SIDE_REMOVED, id));
-}
-
 void htally_stats_refresh(const struct htally_stats *stats, uint32_t id)
 {
 	const struct htally_names *names = stats->names;
+	const uint32_t count = htally_names_count(names);
 	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
 
 	do {
-		const int64_t live = measure_row(names, id);
+		const uint64_t added =
+			sum_row(names, HTALLY_SIDE_ADDED, id, count);
+		const int64_t live =
+			(int64_t)(added - sum_row(names, HTALLY_SIDE_REMOVED,
+						  id, count));
 
 		htally_raiser_measured(&raiser);
 		raise_peak(&raiser, id,

@@ -164,7 +164,7 @@ HTALLY_API void htally_count_map(struct htally_space *space, uint64_t units);
  * @space: the space
  * @units: how many
  *
- * First raises the space's peak to what is mapped.
+ * For 4 KiB or more, first raises the space's peak to what is mapped.
  *
  * Context: Wait-free.
  */
@@ -185,7 +185,7 @@ HTALLY_API void htally_count_source_map(struct htally_source *source,
  * @source: the source
  * @units: how many
  *
- * First raises the peaks of the source and its space to what is mapped.
+ * Raises the peaks of the source and its space, as htally_count_unmap().
  *
  * Context: Wait-free.
  */

@@ -15,6 +15,7 @@ struct entry {
 	struct entry *space; /* NULL for a gauge */
 	char name[16];
 	void *handle;
+	bool rose;
 	bool seen; /* its id is known */
 };
 
@@ -70,9 +71,14 @@ static void apply(struct entry *entry, bool add, uint64_t units, uint64_t calls)
 {
 	struct htally_row *want = &entry->want;
 
-	/* An unmap looks at the peak first. */
-	if (!add && want->kind != HTALLY_ROW_PURPOSE && want->live > want->peak)
-		want->peak = want->live;
+	/* The first unmap of a page or more since a map looks at the peak. */
+	if (want->kind != HTALLY_ROW_PURPOSE && add) {
+		entry->rose = true;
+	} else if (entry->rose && units * want->unit_bytes >= 4096) {
+		entry->rose = false;
+		if (want->live > want->peak)
+			want->peak = want->live;
+	}
 	*(add ? &want->added : &want->removed) += units;
 	*(add ? &want->added_calls : &want->removed_calls) += calls;
 	want->live = (int64_t)(want->added - want->removed);
