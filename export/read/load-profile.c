@@ -125,7 +125,7 @@ static int load_sites(struct htally_loaded_profile *profile,
 	count = (htally_input_size(in, HTALLY_SECTION_SITES) - sizeof(header)) /
 		RECORD_SIZE;
 	if (header.overflows > count ||
-	    count > 2 * HTALLY_SITES_MAX + HTALLY_NAMES_MAX + 1)
+	    count > HTALLY_SITES_MAX + HTALLY_NAMES_MAX + 1)
 		return htally_input_corrupt(in, "the profile's size is wrong");
 	profile->epoch = header.epoch;
 	profile->first_spare = header.first_spare;

@@ -10,8 +10,7 @@
 #define LIVE_DENSE (UINT32_C(1) << 20)
 #define DENSE_DISTANCE (UINT64_C(64) << 10)
 
-/* A spare for so many sites, as long as their stacks fit this part of all. */
-#define SITES_PER_SPARE 16
+/* Spares have at most this part of the sites, and of the room for stacks. */
 #define SPARES_PART 8
 
 void htally_profile_plan(struct htally_profile *profile,
@@ -26,15 +25,16 @@ void htally_profile_plan(struct htally_profile *profile,
 		profile->kept = opts->profile == HTALLY_SWITCH_ON;
 	if (!profile->kept)
 		return;
-	profile->spares.count = MIN_OF(
-		(opts->max_sites + SITES_PER_SPARE - 1) / SITES_PER_SPARE,
-		opts->stack_space / SPARES_PART / HTALLY_STACK_ROOM);
+	profile->spares.count =
+		MIN_OF((opts->max_sites + SPARES_PART - 1) / SPARES_PART,
+		       opts->stack_space / SPARES_PART / HTALLY_STACK_ROOM);
 	/* The set of stacks, the spares' rooms, and then the failures'. */
 	htally_region_plan(region, HTALLY_SECTION_STACKS,
 			   opts->stack_space +
 				   HTALLY_FAILURES_KEPT * HTALLY_STACK_ROOM,
 			   HTALLY_CHILD_ZEROED);
-	htally_sites_plan(&profile->sites, region, names, opts->max_sites,
+	htally_sites_plan(&profile->sites, region, names,
+			  opts->max_sites - profile->spares.count,
 			  profile->spares.count);
 	htally_moments_plan(&profile->moments, region, names, *opts->record);
 	htally_region_plan(region, HTALLY_SECTION_FAILURES,

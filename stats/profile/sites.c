@@ -15,12 +15,12 @@ _Static_assert(RECORD_SIZE == 256 && sizeof(struct htally_sites_section) == 256,
 	       "recordings have this layout");
 
 void htally_sites_plan(struct htally_sites *sites, struct htally_region *region,
-		       uint32_t names, uint32_t max_sites, uint32_t spares)
+		       uint32_t names, uint32_t fixed, uint32_t spares)
 {
-	const size_t count = (size_t)names + 1 + max_sites + spares;
+	const size_t count = (size_t)names + 1 + fixed + spares;
 
 	sites->overflows = names + 1;
-	sites->first_spare = sites->overflows + max_sites;
+	sites->first_spare = sites->overflows + fixed;
 	htally_region_plan(region, HTALLY_SECTION_SITES,
 			   sizeof(struct htally_sites_section) +
 				   count * RECORD_SIZE,

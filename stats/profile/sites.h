@@ -67,7 +67,7 @@ struct htally_sites {
 };
 
 void htally_sites_plan(struct htally_sites *sites, struct htally_region *region,
-		       uint32_t names, uint32_t max_sites, uint32_t spares);
+		       uint32_t names, uint32_t fixed, uint32_t spares);
 int htally_sites_init(struct htally_sites *sites,
 		      const struct htally_stats *stats,
 		      const struct htally_region *region);

@@ -12,14 +12,14 @@ const struct call_kind call_kinds[CALLS] = {
 	[CALL_COUNT_ALLOC] = { "count an allocation", 200 },
 	[CALL_COUNT_FREE] = { "count a free", 200 },
 	[CALL_POLL_EARLY] = { "poll, not due", 200 },
-	[CALL_POLL_DUE] = { "poll, due", 6000 },
-	[CALL_PUBLISH] = { "publish", 6000 },
-	[CALL_GC_REQUEST] = { "GC request", 1000 },
-	[CALL_GC_START] = { "GC start", 1000 },
-	[CALL_GC_END] = { "GC end", 1000 },
-	[CALL_GC_RESERVED] = { "GC reserved pages", 1000 },
-	[CALL_ALLOC_SAMPLE] = { "allocation sample", 5000 },
-	[CALL_FREE_SAMPLE] = { "free a sample", 1000 },
+	[CALL_POLL_DUE] = { "poll, due", 16000 },
+	[CALL_PUBLISH] = { "publish", 16000 },
+	[CALL_GC_REQUEST] = { "GC request", 1500 },
+	[CALL_GC_START] = { "GC start", 1500 },
+	[CALL_GC_END] = { "GC end", 1500 },
+	[CALL_GC_RESERVED] = { "GC reserved pages", 1500 },
+	[CALL_ALLOC_SAMPLE] = { "allocation sample", 9000 },
+	[CALL_FREE_SAMPLE] = { "free a sample", 5000 },
 };
 
 /* Every part of a word changes with each count. */

@@ -31,8 +31,7 @@ static void print_heading(FILE *file, const struct target *target,
 		fprintf(file, "; %s at %s",
 			query->moment ? "the heap as it was" : "the peak was",
 			human_time(holders->heap.time_ns).text);
-	fprintf(file, "\n%s\n\n",
-		profile_coverage(target->recording, holders).text);
+	fputs("\n\n", file);
 }
 
 static int print_share(FILE *file, double part, double all)
@@ -87,6 +86,8 @@ static void print(FILE *file, const struct target *target,
 		holders_find(&holders, profile, &query);
 		print_heading(file, target, &holders);
 		holders_print(file, &holders, choices->limit);
+		fprintf(file, "\n%s.\n",
+			profile_coverage(target->recording, &holders).text);
 		holders_free(&holders);
 		/* Lifetimes are of the whole run. */
 		if (query.heap.moment)

@@ -28,7 +28,7 @@ struct profile_words profile_distance(const struct htally_snapshot *snap)
 
 	if (asked == HTALLY_SAMPLE_ALL)
 		snprintf(out.text, sizeof(out.text), ", of every allocation");
-	else if (asked && now > asked)
+	else if (asked && now >= 2 * asked)
 		snprintf(out.text, sizeof(out.text),
 			 ", one in %s (now %s for the busiest)",
 			 human_size((double)asked).text,

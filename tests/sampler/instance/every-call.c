@@ -148,6 +148,7 @@ static int sampling(struct htally *tally)
 						  on_alloc, NULL, &callback));
 	EXPECT(!htally_set_sample_bytes(tally, HTALLY_STREAM_ALL,
 					HTALLY_SAMPLE_ALL));
+	EXPECT(!htally_space_sampled(tally, space, HTALLY_SAMPLED_LIVE));
 	htally_thread_init_bare(&thread, tally);
 	EXPECT(!htally_thread_init(&thread, tally));
 	htally_thread_set_stack(&thread, object, sizeof(object));
@@ -159,6 +160,8 @@ static int sampling(struct htally *tally)
 	EXPECT(!htally_alloc_due(&thread, big.size) ||
 	       !htally_alloc_pick(&thread, big.size));
 	htally_alloc_record(&thread, &big, 1);
+	htally_alloc_record_rounded(&thread, &big, 1, big.size + 8);
+	htally_alloc_failed(&thread, &big);
 	EXPECT(!htally_outline_note(&thread, &big));
 	EXPECT(!htally_bump_sample(&thread, &bump, &big));
 	limit = htally_bump_arm(&bump, object, object + sizeof(object));

@@ -40,7 +40,7 @@ between() { awk -v n="$1" -v low="$2" -v high="$3" 'BEGIN { exit n < low || n > 
 # N objects of z bytes at distance T vary by N z^2 / (exp(z / T) - 1).
 record one.htr,sample-bytes=4K keep=5000
 record two.htr,sample-bytes=4K,seed=2 keep=5000 'shell=cp two.htr early.htr' keep=500
-run diff one.htr early.htr
+run diff --raw one.htr early.htr
 ok "two runs: a margin near 364 KiB" between "$(margin)" 340 390
 run diff early.htr two.htr --profile=allocated
 ok "one run: only that of what came between, 81 KiB" between "$(margin)" 65 98
