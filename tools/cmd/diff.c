@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "hosts/preload/launch.h"
 #include "tools/profile/compare.h"
 #include "tools/profile/notes.h"
 #include "tools/profile/past.h"
@@ -79,11 +80,21 @@ static size_t pair_up(struct change *changes, const struct rows *a,
 	return count;
 }
 
+/* A gauge has no unit, but those of the preloads are known. */
+static bool is_size(const struct row *row)
+{
+	for (size_t i = 0; !row->unit_bytes && i < LAUNCH_GAUGES; i++)
+		if (!strcmp(row->name, launch_gauges[i].name))
+			return launch_gauges[i].bytes;
+	return row->unit_bytes;
+}
+
 static void add_change(struct table *table, const struct change *change)
 {
 	const struct row *row = change->row;
 	const bool fell = change->after < change->before;
-	const double bytes = fell ? -bytes_moved(change) : bytes_moved(change);
+	const double bytes =
+		(double)distance(change) * (double)MAX_OF(row->unit_bytes, 1);
 
 	table_add(table, "%s", row->kind);
 	table_add(table, "%s", row->space);
@@ -97,7 +108,8 @@ static void add_change(struct table *table, const struct change *change)
 		  distance(change));
 	/* The precision prints nothing for 0. */
 	table_add(table, "%.0" PRIu64, row->unit_bytes);
-	table_add(table, "%s", row->unit_bytes ? human_change(bytes).text : "");
+	table_add(table, "%s",
+		  is_size(row) ? human_change(fell ? -bytes : bytes).text : "");
 }
 
 static void print_rows(FILE *file, const struct rows *a, const struct rows *b,

@@ -104,6 +104,8 @@ void finding_say_how_to_sample(struct finding *finding,
 		gauge_id(evidence->recording, LAUNCH_GAUGE_PEAK_RSS) >= 0;
 	uint64_t distance = asked ? asked : HTALLY_SAMPLE_DEFAULT;
 
+	if (asked == HTALLY_SAMPLE_ALL && evidence->recording->profile)
+		return;
 	while (distance > 1024 && (double)distance * SAMPLES_WANTED > bytes)
 		distance /= 2;
 	finding_say(finding, " Next: %s",

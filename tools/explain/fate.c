@@ -116,6 +116,7 @@ void find_pauses(struct evidence *evidence)
 	const uint64_t paused =
 		evidence_figure(evidence, HTALLY_STAT_GC_PAUSE_NS);
 	const uint64_t ns = evidence_figure(evidence, HTALLY_STAT_TIME_NS);
+	const double percent = 100 * (double)paused / (double)MAX_OF(ns, 1);
 	struct finding *finding;
 
 	if (!ended)
@@ -127,9 +128,8 @@ void find_pauses(struct evidence *evidence)
 		finding_say(finding, " ended; the host did not time them.");
 	else
 		finding_say(finding,
-			    " took %s, %.1f%% of the run. The longest took %s.",
-			    TIME(paused),
-			    100 * (double)paused / (double)MAX_OF(ns, 1),
+			    " took %s, %.*f%% of the run. The longest took %s.",
+			    TIME(paused), percent < 0.1 ? 3 : 1, percent,
 			    TIME(evidence_figure(evidence,
 						 HTALLY_STAT_GC_PAUSE_MAX_NS)));
 }

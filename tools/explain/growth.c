@@ -64,6 +64,9 @@ static struct growth find_steepest(const struct evidence *evidence)
 	const struct htally_recording *recording = evidence->recording;
 	const size_t last = last_at_work(evidence);
 	struct growth best = { series_new(&evidence->past), .purpose = -1 };
+	/* With no purposes, what is mapped is steadier than the estimates. */
+	const uint32_t kind = evidence->usage.counted ? HTALLY_ROW_PURPOSE :
+							HTALLY_ROW_MAPPED;
 	double fall = 0;
 
 	memcpy(best.series.values, evidence->used.values,
@@ -72,7 +75,7 @@ static struct growth find_steepest(const struct evidence *evidence)
 	for (uint32_t id = 0; id < recording->name_count; id++) {
 		struct growth one;
 
-		if (recording->names[id].kind != HTALLY_ROW_PURPOSE ||
+		if (recording->names[id].kind != kind ||
 		    !htally_snapshot_added(&recording->current)[id].units)
 			continue;
 		one = growth_of(evidence, id, -1, last);
@@ -87,6 +90,8 @@ static struct growth find_steepest(const struct evidence *evidence)
 			series_free(&one.series);
 		}
 	}
+	if (kind == HTALLY_ROW_MAPPED)
+		best.purpose = -1;
 	/* Memory that moves from one purpose to another has not grown. */
 	if (best.purpose >= 0 && fall > best.trend.gain * 0.75)
 		best.trend.gain = 0;
@@ -151,7 +156,9 @@ static void say_growth(struct finding *finding, const struct evidence *evidence,
 
 	finding_say(finding, " kept growing: by %s%s from %s to %s, or %s/s",
 		    about ? "about " : "", SIZE(finding->bytes),
-		    TIME(points[trend->first].ns), TIME(points[trend->last].ns),
+		    points[trend->first].ns ? TIME(points[trend->first].ns) :
+					      "the start",
+		    TIME(points[trend->last].ns),
 		    SIZE(trend->rate * finding->bytes / trend->gain));
 	if (growth->purpose >= 0 && finding->holder) {
 		finding_say(finding, ", in ");

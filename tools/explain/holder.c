@@ -180,7 +180,7 @@ static void say_counted_peak(struct finding *finding,
 		    SIZE(usage->peak));
 	if (!usage->between)
 		finding_say(finding, ", %s into the run", TIME(usage->peak_ns));
-	else if (usage->after_ns < usage->peak_ns)
+	else if (strcmp(TIME(usage->after_ns), TIME(usage->peak_ns)) != 0)
 		finding_say(finding, " or more, between %s and %s",
 			    TIME(usage->after_ns), TIME(usage->peak_ns));
 	else
@@ -210,6 +210,24 @@ static void say_sampled_peak(struct finding *finding,
 	heap_free(&heap);
 }
 
+/* Samples of every allocation are exact too, and a host may count only some. */
+static void say_uncounted(struct finding *finding,
+			  const struct evidence *evidence)
+{
+	const double sampled = (double)evidence_figure(
+		evidence, HTALLY_STAT_PROFILE_PEAK_BYTES);
+
+	if (evidence_figure(evidence, HTALLY_STAT_SAMPLE_BYTES) ==
+		    HTALLY_SAMPLE_ALL &&
+	    sampled > evidence->usage.peak * 1.05)
+		finding_say(
+			finding,
+			" The allocations that were sampled, which the counters don't all show, reached %s at %s.",
+			SIZE(sampled),
+			TIME(evidence_figure(evidence,
+					     HTALLY_STAT_PROFILE_PEAK_NS)));
+}
+
 static double most_mapped(const struct evidence *evidence)
 {
 	const struct htally_recording *recording = evidence->recording;
@@ -233,10 +251,12 @@ void find_peak(struct evidence *evidence)
 	const double mapped = most_mapped(evidence);
 	const double rss = usage_peak_rss(evidence->recording);
 
-	if (evidence->usage.counted)
+	if (evidence->usage.counted) {
 		say_counted_peak(finding, evidence);
-	else
+		say_uncounted(finding, evidence);
+	} else {
 		say_sampled_peak(finding, evidence);
+	}
 	if (mapped > 0)
 		finding_say(finding, " Mapped memory reached %s.",
 			    SIZE(mapped));

@@ -11,6 +11,8 @@
 #define PARTS 6
 #define POINTS_MIN 4
 #define GAIN_MIN (64 << 10)
+/* A shorter run is all start-up. */
+#define RUN_MIN_NS 1e8
 
 struct series series_new(const struct past *past)
 {
@@ -99,6 +101,7 @@ static struct trend extend(const struct series *series, size_t last,
 {
 	const double *values = series->values;
 	const double slack = (values[to] - values[from]) / 16;
+	const double reach = (time_of(series, to) - time_of(series, from)) / 4;
 	const struct trend line = {
 		.first = from,
 		.rate = (values[to] - values[from]) * NS_PER_S /
@@ -106,7 +109,10 @@ static struct trend extend(const struct series *series, size_t last,
 	};
 	struct trend trend = { .first = from, .last = to };
 
-	for (size_t i = from; i-- && trend_offset(&line, series, i) >= -slack;)
+	/* Past a long stretch above it, start-up would only be crossing it. */
+	for (size_t i = from;
+	     i-- && trend_offset(&line, series, i) >= -slack &&
+	     time_of(series, trend.first) - time_of(series, i) < reach;)
 		if (trend_offset(&line, series, i) <= slack)
 			trend.first = i;
 	for (size_t i = to; i <= last; i++)
@@ -127,6 +133,8 @@ struct trend series_trend(const struct series *series, size_t last)
 	static const double starts[] = { 1.0 / 4, 5.0 / 8, 13.0 / 16 };
 	size_t floors[PARTS];
 
+	if (time_of(series, last) < RUN_MIN_NS)
+		return (struct trend){ 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
 		if (find_floors(series, last, starts[i] * time_of(series, last),
 				floors) >= POINTS_MIN &&
@@ -134,6 +142,23 @@ struct trend series_trend(const struct series *series, size_t last)
 			return extend(series, last, floors[0],
 				      floors[PARTS - 1]);
 	return (struct trend){ 0 };
+}
+
+/* Whether the fall from @top only ends a spike, after which the run goes on. */
+static bool goes_on(const struct series *series, size_t top)
+{
+	const size_t last = series->past->count - 1;
+	const double *values = series->values;
+	const double end = time_of(series, last);
+	double level = values[top];
+	size_t foot = top;
+
+	while (foot < last &&
+	       values[foot] > values[last] + (values[top] - values[last]) / 8)
+		foot++;
+	for (size_t i = top; i && time_of(series, i) > end / 2; i--)
+		level = MIN_OF(level, values[i - 1]);
+	return values[last] >= level / 2 && time_of(series, foot) < 0.95 * end;
 }
 
 /* A value stands until the next point, so a fall begins with its first point. */
@@ -150,7 +175,8 @@ size_t series_before_fall(const struct series *series)
 		if (values[i] > values[top] + values[top] / 32)
 			top = i;
 	}
-	return values[last] < values[top] / 2 ? top : last;
+	return values[last] < values[top] / 2 && !goes_on(series, top) ? top :
+									 last;
 }
 
 size_t series_spikes(const struct series *series, size_t last, double height,

@@ -10,8 +10,6 @@
 
 /* Where no sample tells, rounding is taken to be at most this much an object. */
 #define ROUNDING_MAX 16
-/* Less rounding than this part of the heap is not worth a row. */
-#define ROUNDING_PART 100
 
 struct reading {
 	struct heap *heap;
@@ -307,6 +305,22 @@ static double apply_ceiling(const struct reading *reading)
 	return ceiling;
 }
 
+/* Holders have the bytes that they asked for, and the counters those given. */
+static void add_rounding(const struct reading *reading)
+{
+	struct heap *heap = reading->heap;
+	double rounding = 0;
+
+	if (reading->distance == HTALLY_SAMPLE_ALL)
+		return;
+	for (uint32_t i = 0; i <= reading->recording->name_count; i++)
+		if (heap->pools[i].rule == POOL_SCALED)
+			rounding += MAX_OF(
+				heap->pools[i].exact - heap->pools[i].bytes, 0);
+	add_plain(reading, "[rounding]", rounding, 0);
+	heap->bytes += rounding;
+}
+
 static void add_up(const struct reading *reading, double ceiling)
 {
 	struct heap *heap = reading->heap;
@@ -318,10 +332,7 @@ static void add_up(const struct reading *reading, double ceiling)
 	heap->bytes = sum.bytes;
 	heap->interval.high = ceiling;
 	heap->interval = heap_sum_finish(&sum, heap);
-	if (sum.rounding > heap->bytes / ROUNDING_PART) {
-		add_plain(reading, "[rounding]", sum.rounding, 0);
-		heap->bytes += sum.rounding;
-	}
+	add_rounding(reading);
 	/* Where no counter tells, having no sample doesn't mean having nothing. */
 	for (uint32_t i = 0;
 	     !heap->scaled && i <= reading->recording->name_count; i++) {

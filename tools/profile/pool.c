@@ -38,6 +38,8 @@ static void multiply(struct share *share, double factor)
 {
 	share->bytes *= factor;
 	share->objects *= factor;
+	/* It rests on no more samples than before. */
+	share->weight *= MAX_OF(factor, 1);
 }
 
 /* Tilts as near to @exact as a tilt between @least and @most comes. */
@@ -138,12 +140,20 @@ static void close_pool(struct heap_sum *sum)
 		down = shrink(reach_down(sum->part, weight),
 			      MAX_OF(reach_up(rest, rest_weight, Z95),
 				     Z95 * Z95 * pool->widest));
+		/* Counts come in whole samples, which a smooth curve flatters. */
+		up *= pow(1 + weight / 4 / reach_up(sum->part, weight, Z95), 2);
+		down *= pow(
+			1 + weight / 4 /
+					MAX_OF(reach_down(sum->part, weight),
+					       weight),
+			2);
 	} else if (pool->rule == POOL_CAPPED) {
 		up = pow(MAX_OF(pool->exact - sum->part, 0) /
 				 reach_up(sum->part, weight, Z95),
 			 2);
+		up = MIN_OF(up, 1);
 	}
-	sum->variance_up += sum->part_variance * MIN_OF(up, 1);
+	sum->variance_up += sum->part_variance * up;
 	sum->variance_down += sum->part_variance * down;
 }
 

@@ -3,7 +3,9 @@
 library_tests += \
 	tests/sampler/alloc/estimates \
 	tests/sampler/alloc/stacks \
-	tests/sampler/alloc/streams
+	tests/sampler/alloc/streams \
+	tests/sampler/alloc/thinning \
+	tests/sampler/alloc/watch
 
 check_LIBRARIES += tests/sampler/alloc/libhost.a
 tests_sampler_alloc_libhost_a_SOURCES = \
@@ -15,3 +17,5 @@ tests_sampler_alloc_stacks_SOURCES = \
 	tests/sampler/alloc/stacks.c tests/sampler/alloc/ffi.c
 tests_sampler_alloc_stacks_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_streams_LDADD = $(sampling_ldadd)
+tests_sampler_alloc_thinning_LDADD = $(sampling_ldadd)
+tests_sampler_alloc_watch_LDADD = $(sampling_ldadd)

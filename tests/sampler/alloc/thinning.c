@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+/* The budget thins what churns, and leaves what is quiet beside it. */
+#include <math.h>
+
+#include "tests/sampler/alloc/host.h"
+
+#define SECONDS 4
+#define STEPS 20000 /* in a second */
+#define BUFFER (1 << 20)
+
+static void slow_walker(struct htally_walk *walk, void *clock)
+{
+	(void)walk;
+	fake_clock_advance(clock, 10000);
+}
+
+static void offer(struct host *host, size_t size, uint32_t type,
+		  const void *caller)
+{
+	const struct htally_allocation allocation = { .size = size,
+						      .purpose = host->purpose,
+						      .type = type,
+						      .caller = caller };
+
+	if (htally_alloc_due(&host->thread, size))
+		htally_alloc_sample(&host->thread, &allocation);
+}
+
+static void check_weight(const struct htally_sampled_alloc *sample, void *wrong)
+{
+	const double size = (double)sample->allocation.size;
+
+	*(int *)wrong +=
+		fabs(sample->weight_bytes *
+			     -expm1(-size / (double)sample->distance) / size -
+		     1) > 1e-6;
+}
+
+/* Every @every steps, @size bytes come from a quiet caller. */
+static void beside_churn(const char *name, size_t size, int every)
+{
+	const double quiet = (double)size * SECONDS * STEPS / every;
+	const double due = quiet / (double)size *
+			   -expm1(-(double)size / HTALLY_SAMPLE_DEFAULT);
+	struct fake_clock clock = { 0 };
+	struct htally_site kept;
+	struct host host;
+	int wrong = 0;
+
+	host_start(&host, &clock, "sample-bytes=on,budget=1%");
+	htally_thread_set_walker(&host.thread, slow_walker, &clock);
+	htally_alloc_callback_add(host.tally, HTALLY_STREAM_ALL, check_weight,
+				  &wrong, NULL);
+	for (int i = 0; i < SECONDS * STEPS; i++) {
+		fake_clock_advance(&clock, SEC / STEPS);
+		offer(&host, BUFFER, htally_type(host.tally, "buffer"), &host);
+		if (i % every == 0)
+			offer(&host, size, htally_type(host.tally, "quiet"),
+			      &clock);
+	}
+	kept = host_sum(&host, "quiet");
+	tap_ok(fabs((double)kept.samples - due) < 4 * sqrt(due),
+	       "%s keeps its samples: %d of %.0f", name, (int)kept.samples,
+	       due);
+	check_near(host_sum(&host, "buffer").bytes[HTALLY_VIEW_ALLOCATED],
+		   (double)BUFFER * SECONDS * STEPS, "the thinned buffers");
+	tap_ok(fixture_stat(host.tally, HTALLY_STAT_OVERHEAD_NS) <=
+		       clock.now / 100,
+	       "within the budget");
+	tap_ok(fixture_stat(host.tally, HTALLY_STAT_SAMPLE_BYTES_NOW) >
+		       UINT64_C(8) * BUFFER,
+	       "snapshots show the distance in force");
+	tap_eq(wrong, 0, "and each sample's weight follows from its distance");
+	host_stop(&host);
+}
+
+int main(void)
+{
+	beside_churn("a leak of another size", 1000, 1);
+	beside_churn("a leak of the same size", BUFFER, 4000);
+	return tap_done();
+}

@@ -1,0 +1,54 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# No view of a profile contradicts the counters.
+# shellcheck source=tests/tools/explain/explain.bash
+. "${top_srcdir:?}/tests/tools/explain/explain.bash"
+
+peak_of() { counters "$1.htr" | awk '$1 == "mapped" { print $8 }'; }
+
+plant level level
+for view in live peak; do
+	near "a level heap, $view" "$(held level . --profile=$view)" 20000000 1
+done
+near "all that it allocated" "$(held level . --profile=allocated)" $((64 * 20000000)) 1
+near "cat has the same peak" \
+	"$(counters level.htr | awk '$1 $2 == "profilepeak-bytes" { print $3 }')" 20040000 1
+run profile level.htr
+like "profile says what it covers" "$out" \
+	'^Scaled to the exact counters, which have 19.1 MiB: [0-9]+% of .* RSS'
+between "a default recording's size" "$(stat -c %s level.htr)" 1 $((16 << 20))
+
+# Each sample of small objects stands for the distance, and little more.
+plant plain small_objects budget=off
+samples=$(sed -n 's/^  samples *\([0-9]*\),.*/\1/p' plain.err)
+near "--raw gives the plain estimate" "$(held plain . --raw)" $((samples << 19)) 1
+near "holders have the bytes that they asked for" "$(held plain ';leak ')" 4000000 1
+is "and rounding makes up the counters' figure" "$(held plain .)" "$(total 4 plain.htr)"
+
+plant sparse tiny sample-bytes=1G
+is "what has no sample is a holder too" "$(held sparse 'not sampled')" "$(total 4 sparse.htr)"
+run profile --raw sparse.htr
+like "and no sample is no certainty" "$out" '0 B - [0-9.]+ GiB .*\(total\)'
+
+plant busy behind_buffers
+run profile busy.htr
+like "the budget's work is told" "$out$err" 'for the busiest|to keep within the budget'
+
+plant inexact level exact=0
+between "with exact=0 the peak is within what was mapped" \
+	"$(held inexact . --profile=peak)" 8000000 "$(peak_of inexact)"
+
+between "the first release's peak was too high" "$(held old . --profile=peak --raw)" 26000000 99000000
+near "and is now corrected" "$(held old . --profile=peak)" 20000000 1
+near "as is its live heap" "$(held old .)" 20000000 1
+near "its finding" "$(found old 'map(select(.kind == "peak"))[0].bytes')" 20000000 1
+
+# shellcheck source=tests/tools/profile/pprof.bash
+. "$top_srcdir/tests/tools/profile/pprof.bash"
+if have_pprof; then
+	"$heaptally" export -o level.pb.gz level.htr 2>/dev/null
+	pprof -top -unit=B level.pb.gz
+	near "pprof" "$(sed -n 's/.* of \([0-9]*\)B total$/\1/p' <<<"$out")" 20000000 1
+fi
+
+tap_done
