@@ -8,6 +8,8 @@ report_page = \
 	tools/report/page/findings.js \
 	tools/report/page/flame.js \
 	tools/report/page/format.js \
+	tools/report/page/heaps.js \
+	tools/report/page/holders.js \
 	tools/report/page/index.html \
 	tools/report/page/main.js \
 	tools/report/page/meanings.js \
@@ -18,8 +20,10 @@ report_page = \
 	tools/report/page/pagemap.js \
 	tools/report/page/pages.js \
 	tools/report/page/pauses.js \
+	tools/report/page/picks.js \
 	tools/report/page/search.js \
 	tools/report/page/stacks.js \
+	tools/report/page/subject.js \
 	tools/report/page/table.js \
 	tools/report/page/timeview.js \
 	tools/report/page/tree.js

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The heap profile: a tree of calls by function, and the top holders by line.
- * Stacks share their outer frames, so deep ones cost little.
+ * The heap profile. Functions, calls and holders are written once, and each heap
+ * refers to them by number, so deep stacks and many moments cost little.
  */
 #include <math.h>
 
@@ -9,22 +9,24 @@
 #include "tools/report/report.h"
 #include "tools/util/cli.h"
 
-#define HOLDERS_SHOWN 10
 #define HOLDER_DEPTH 4
 
-/* Each is numbered from 1, in the order met. */
+/* Each is numbered in the order met. page/types.d.ts says what they hold. */
 struct tree {
-	struct map functions; /* of name and file */
-	struct map nodes;     /* of parent and function; 0 is the root */
-	struct map sites;     /* of node and type */
-	struct map known;     /* from a site of the recording to one of those */
+	struct map functions;
+	struct map lines;
+	struct map nodes;
+	struct map stacks;
+	struct map kinds;
+	struct map sites;
+	struct map known; /* from a site of the recording to one of those */
 };
 
-static size_t number_of(struct map *map, uint64_t a, uint64_t b)
+static size_t number_of(struct map *map, uint64_t a, uint64_t b, uint64_t c)
 {
-	const struct map_words key = { a, b, 0 };
+	const struct map_words key = { a, b, c };
 
-	return map_number(map, MAP_KEY(key)) + 1;
+	return map_number(map, MAP_KEY(key));
 }
 
 static const struct map_words *key_at(const struct map *map, size_t index)
@@ -32,41 +34,131 @@ static const struct map_words *key_at(const struct map *map, size_t index)
 	return (const void *)map->entries[index]->key;
 }
 
+static size_t function_of(struct tree *tree, const struct symbol *symbol)
+{
+	const size_t function =
+		number_of(&tree->functions, (uintptr_t)symbol->name,
+			  (uintptr_t)symbol->file, 0);
+
+	if (symbol->line)
+		number_of(&tree->lines, function, symbol->line, 0);
+	return function;
+}
+
+/* Where its whole stack ends in the tree of calls, whose root is 0. */
 static size_t node_of(struct tree *tree, struct profile *profile,
 		      const struct htally_site *site)
 {
 	const struct symbol *const *stack;
 	size_t node = 0;
 
-	for (size_t i = profile_symbols(profile, site, 0, &stack); i--;) {
-		const size_t function =
-			number_of(&tree->functions, (uintptr_t)stack[i]->name,
-				  (uintptr_t)stack[i]->file);
-
-		node = number_of(&tree->nodes, node, function);
-	}
+	for (size_t i = profile_symbols(profile, site, 0, &stack); i--;)
+		node = 1 + number_of(&tree->nodes, node,
+				     function_of(tree, stack[i]), 0);
 	return node;
 }
 
-/* Sites are numbered as they are met, by where they stand in the tree. */
+/* Its innermost frames with their lines: what tells one holder from another. */
+static size_t stack_of(struct tree *tree, struct profile *profile,
+		       const struct htally_site *site)
+{
+	const struct symbol *const *stack;
+	size_t id = 0;
+
+	for (size_t i = profile_symbols(profile, site, HOLDER_DEPTH, &stack);
+	     i--;)
+		id = 1 + number_of(&tree->stacks, id,
+				   function_of(tree, stack[i]), stack[i]->line);
+	return id;
+}
+
+static size_t kind_of(struct tree *tree, struct symbols *symbols,
+		      const struct htally_site *site)
+{
+	return number_of(&tree->kinds,
+			 (uintptr_t)symbols_intern(symbols, site->type),
+			 (uintptr_t)symbols_intern(symbols, site->space),
+			 (uintptr_t)symbols_intern(symbols, site->purpose));
+}
+
 static size_t site_of(struct tree *tree, struct profile *profile,
 		      const struct htally_site *site)
 {
 	const struct map_words address = { .a = (uintptr_t)site };
 	const size_t *known = map_get(&tree->known, MAP_KEY(address));
-	size_t number;
+	size_t node, stack, number;
 
 	if (known)
 		return *known;
-	number = number_of(&tree->sites, node_of(tree, profile, site),
-			   (uintptr_t)symbols_intern(profile->symbols,
-						     site->type)) -
-		 1;
+	node = node_of(tree, profile, site);
+	stack = stack_of(tree, profile, site);
+	number = number_of(&tree->sites, node, stack,
+			   kind_of(tree, profile->symbols, site));
 	/* One that a heap made up goes with it, and its address may come again. */
 	if (!site_is_made_up(site))
 		*(size_t *)map_add(&tree->known, MAP_KEY(address),
 				   sizeof(number)) = number;
 	return number;
+}
+
+/* The first @width words of each key, in one flat array. */
+static void put_numbers(struct htally_json *json, const char *name,
+			const struct map *map, size_t width)
+{
+	htally_json_open(json, name, '[');
+	for (size_t i = 0; i < map->count; i++) {
+		const struct map_words *key = key_at(map, i);
+		const uint64_t words[] = { key->a, key->b, key->c };
+
+		for (size_t word = 0; word < width; word++)
+			htally_json_u64(json, NULL, words[word]);
+	}
+	htally_json_close(json, ']');
+}
+
+/* An array for each key, whose first @width words point to strings. */
+static void put_names(struct htally_json *json, const char *name,
+		      const struct map *map, size_t width)
+{
+	htally_json_open(json, name, '[');
+	for (size_t i = 0; i < map->count; i++) {
+		const struct map_words *key = key_at(map, i);
+		const uintptr_t words[] = { key->a, key->b, key->c };
+
+		htally_json_open(json, NULL, '[');
+		for (size_t word = 0; word < width; word++)
+			htally_json_string(json, NULL,
+					   (const char *)words[word]);
+		htally_json_close(json, ']');
+	}
+	htally_json_close(json, ']');
+}
+
+static void put_tree(struct htally_json *json, const struct tree *tree)
+{
+	put_names(json, "functions", &tree->functions, 2);
+	put_numbers(json, "lines", &tree->lines, 2);
+	put_numbers(json, "nodes", &tree->nodes, 2);
+	put_numbers(json, "stacks", &tree->stacks, 3);
+	put_names(json, "kinds", &tree->kinds, 3);
+	put_numbers(json, "sites", &tree->sites, 3);
+}
+
+static void tree_free(struct tree *tree)
+{
+	map_free(&tree->functions);
+	map_free(&tree->lines);
+	map_free(&tree->nodes);
+	map_free(&tree->stacks);
+	map_free(&tree->kinds);
+	map_free(&tree->sites);
+	map_free(&tree->known);
+}
+
+/* Whole numbers stay exact. A fraction is worth its digits only in a small one. */
+static double shortened(double value)
+{
+	return value < 100 ? round(value * 100) / 100 : round(value);
 }
 
 static void put_shares(struct htally_json *json, struct tree *tree,
@@ -78,74 +170,29 @@ static void put_shares(struct htally_json *json, struct tree *tree,
 
 		htally_json_u64(json, NULL,
 				site_of(tree, holders->profile, share->site));
-		report_number(json, NULL, share->bytes);
-		report_number(json, NULL, round(share->bytes * share->weight));
-		report_number(json, NULL, share->objects);
+		report_number(json, NULL, round(share->bytes));
+		report_number(json, NULL, shortened(share->weight));
+		report_number(json, NULL, shortened(share->objects));
 	}
 	htally_json_close(json, ']');
 }
 
-static void put_tree(struct htally_json *json, const struct tree *tree)
+/* The page adds up a holder's shares, but can't tell how the counters bound it. */
+static void put_reaches(struct htally_json *json, struct tree *tree,
+			const struct holders *holders)
 {
-	htally_json_open(json, "sites", '[');
-	for (size_t i = 0; i < tree->sites.count; i++) {
-		const struct map_words *key = key_at(&tree->sites, i);
+	htally_json_open(json, "reaches", '[');
+	for (size_t i = 0; i < holders->count; i++) {
+		const struct holder *holder = &holders->items[i];
 
-		htally_json_open(json, NULL, '{');
-		htally_json_u64(json, "node", key->a);
-		htally_json_string(json, "type",
-				   (const char *)(uintptr_t)key->b);
-		htally_json_close(json, '}');
+		if (holder->high - holder->low < 1)
+			continue;
+		htally_json_u64(json, NULL,
+				stack_of(tree, holders->profile, holder->site));
+		report_number(json, NULL, round(holder->bytes - holder->low));
+		report_number(json, NULL, round(holder->high - holder->bytes));
 	}
 	htally_json_close(json, ']');
-
-	htally_json_open(json, "nodes", '[');
-	for (size_t i = 0; i < tree->nodes.count; i++) {
-		htally_json_u64(json, NULL, key_at(&tree->nodes, i)->a);
-		htally_json_u64(json, NULL, key_at(&tree->nodes, i)->b - 1);
-	}
-	htally_json_close(json, ']');
-
-	htally_json_open(json, "functions", '[');
-	for (size_t i = 0; i < tree->functions.count; i++) {
-		const struct map_words *key = key_at(&tree->functions, i);
-
-		htally_json_open(json, NULL, '[');
-		htally_json_string(json, NULL, (const char *)(uintptr_t)key->a);
-		htally_json_string(json, NULL, (const char *)(uintptr_t)key->b);
-		htally_json_close(json, ']');
-	}
-	htally_json_close(json, ']');
-}
-
-static void put_amount(struct htally_json *json, const struct holder *holder)
-{
-	report_number(json, "bytes", holder->bytes);
-	report_number(json, "low", holder->low);
-	report_number(json, "high", holder->high);
-	report_number(json, "objects", holder->objects);
-}
-
-static void put_holder(struct htally_json *json, const struct holders *holders,
-		       const struct holder *holder)
-{
-	const struct symbol *const *stack;
-	const size_t depth = holders_stack(holders, holder, &stack);
-
-	htally_json_open(json, NULL, '{');
-	put_amount(json, holder);
-	htally_json_string(json, "purpose", holder->purpose);
-	htally_json_string(json, "type", holder->type);
-	htally_json_open(json, "stack", '[');
-	for (size_t i = 0; i < depth; i++) {
-		htally_json_open(json, NULL, '{');
-		htally_json_string(json, "name", stack[i]->name);
-		htally_json_string(json, "file", stack[i]->file);
-		htally_json_u64(json, "line", stack[i]->line);
-		htally_json_close(json, '}');
-	}
-	htally_json_close(json, ']');
-	htally_json_close(json, '}');
 }
 
 static void put_heap(struct htally_json *json, const char *key,
@@ -154,7 +201,6 @@ static void put_heap(struct htally_json *json, const char *key,
 {
 	const struct holders_query query = { *heap, HOLDERS_BY_LINE,
 					     HOLDER_DEPTH };
-	const size_t shown = heap->moment ? HOLDERS_SHOWN / 2 : HOLDERS_SHOWN;
 	struct holders holders;
 
 	holders_find(&holders, profile, &query);
@@ -162,13 +208,11 @@ static void put_heap(struct htally_json *json, const char *key,
 	htally_json_u64(json, "ns", holders.heap.time_ns);
 	htally_json_string(json, "coverage",
 			   profile_coverage(profile->recording, &holders).text);
-	put_amount(json, &holders.total);
-	htally_json_u64(json, "count", holders.count);
-	htally_json_open(json, "holders", '[');
-	for (size_t i = 0; i < holders.count && i < shown; i++)
-		put_holder(json, &holders, &holders.items[i]);
-	htally_json_close(json, ']');
+	report_number(json, "bytes", round(holders.total.bytes));
+	report_number(json, "low", round(holders.total.low));
+	report_number(json, "high", round(holders.total.high));
 	put_shares(json, tree, &holders);
+	put_reaches(json, tree, &holders);
 	htally_json_close(json, '}');
 	holders_free(&holders);
 }
@@ -190,10 +234,7 @@ static void put_heaps(struct htally_json *json, struct profile *profile,
 					       .raw = raw });
 	htally_json_close(json, ']');
 	put_tree(json, &tree);
-	map_free(&tree.functions);
-	map_free(&tree.nodes);
-	map_free(&tree.sites);
-	map_free(&tree.known);
+	tree_free(&tree);
 }
 
 static void put_notes(struct htally_json *json, const struct profile *profile)

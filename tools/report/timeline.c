@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The counters over the whole run, thinned to what a chart can show. */
 #include "export/format/figures.h"
+#include "tools/explain/usage.h"
 #include "tools/profile/past.h"
 #include "tools/report/report.h"
 #include "tools/util/cli.h"
@@ -9,12 +10,6 @@
 #define POINTS_MAX 2000
 #define POINTS_MIN 16
 #define CELLS_MAX 500000
-
-/* One for each row of the current snapshot, which has them all; by its id. */
-struct column {
-	double live;
-	double high; /* since the last point */
-};
 
 static double bytes_of(const struct htally_row *row, int64_t units)
 {
@@ -35,6 +30,7 @@ static void put_row(struct htally_json *json, const struct htally_row *row)
 	htally_json_close(json, '}');
 }
 
+/* The current snapshot has every row. @columns gets their ids, in order. */
 static void put_rows(struct htally_json *json, struct map *columns,
 		     const struct htally_snapshot *now)
 {
@@ -44,87 +40,91 @@ static void put_rows(struct htally_json *json, struct map *columns,
 	while (htally_snapshot_next(now, &row)) {
 		if (map_find(columns, MAP_KEY(row.id)))
 			continue;
-		map_add(columns, MAP_KEY(row.id), sizeof(struct column));
+		*(uint32_t *)map_add(columns, MAP_KEY(row.id),
+				     sizeof(uint32_t)) = row.id;
 		put_row(json, &row);
 	}
 	htally_json_close(json, ']');
 }
 
-static void absorb(struct map *columns, const struct past *past, size_t index)
+static void put_point(struct htally_json *json, const struct map *columns,
+		      const struct past *past, size_t index)
 {
-	const struct htally_recording *recording = past->recording;
 	const struct point *point = &past->points[index];
 
-	for (uint32_t id = 0; id < recording->name_count; id++) {
-		struct column *column = map_get(columns, MAP_KEY(id));
-		struct htally_row row = { 0 };
-
-		if (!column)
-			continue;
-		if (point->snap && id < point->snap->count)
-			htally_snapshot_row(point->snap, id, &row);
-		column->live = point_bytes(recording, &past->points[index], id);
-		column->high =
-			MAX_OF(column->high,
-			       MAX_OF(column->live, bytes_of(&row, row.high)));
-	}
-}
-
-static void put_point(struct htally_json *json, struct map *columns,
-		      uint64_t ns)
-{
 	htally_json_open(json, NULL, '{');
-	htally_json_u64(json, "ns", ns);
+	htally_json_u64(json, "ns", point->ns);
 	htally_json_open(json, "live", '[');
 	for (size_t i = 0; i < columns->count; i++) {
-		const struct column *column = columns->entries[i]->value;
+		const uint32_t *id = columns->entries[i]->value;
 
-		report_number(json, NULL, column->live);
-	}
-	htally_json_close(json, ']');
-	htally_json_open(json, "high", '[');
-	for (size_t i = 0; i < columns->count; i++) {
-		struct column *column = columns->entries[i]->value;
-
-		report_number(json, NULL, column->high);
-		column->high = 0;
+		report_number(json, NULL,
+			      *id < past->recording->name_count ?
+				      point_bytes(past->recording, point, *id) :
+				      0);
 	}
 	htally_json_close(json, ']');
 	htally_json_close(json, '}');
 }
 
-static double in_use(const struct past *past, size_t index)
+/* The one that the finding "peak" tells of. */
+static void put_peak(struct htally_json *json,
+		     const struct htally_recording *recording,
+		     const struct usage *usage)
+{
+	if (!usage->counted)
+		return;
+	htally_json_open(json, "peak", '{');
+	htally_json_string(json, "space", recording->names[usage->space].text);
+	report_number(json, "bytes", usage->peak);
+	htally_json_u64(json, "ns", usage->peak_ns);
+	if (usage->between)
+		htally_json_u64(json, "afterNs", usage->after_ns);
+	htally_json_close(json, '}');
+}
+
+static double in_use(const struct past *past, uint32_t space, size_t index)
 {
 	const struct htally_recording *recording = past->recording;
+	const struct point *point = &past->points[index];
 	double sum = 0;
 
 	for (uint32_t id = 0; id < recording->name_count; id++) {
-		if (recording->names[id].kind == HTALLY_ROW_PURPOSE)
-			sum += point_bytes(recording, &past->points[index], id);
+		if (recording->names[id].kind == HTALLY_ROW_PURPOSE &&
+		    recording->names[id].space == space)
+			sum += MAX_OF(point_bytes(recording, point, id), 0);
 	}
 	return sum;
 }
 
-/* Of the points from @first to before @end, the fullest is written. */
-static void put_stretch(struct htally_json *json, struct map *columns,
-			const struct past *past, size_t first, size_t end)
+/* Of the points from @first to before @end, the one where @space had most. */
+static size_t fullest(const struct past *past, uint32_t space, size_t first,
+		      size_t end)
 {
-	double most = in_use(past, first);
-	size_t fullest = first;
+	double most = in_use(past, space, first);
+	size_t best = first;
 
 	for (size_t i = first + 1; i < end; i++) {
-		const double sum = in_use(past, i);
+		const double sum = in_use(past, space, i);
 
 		if (sum > most) {
 			most = sum;
-			fullest = i;
+			best = i;
 		}
 	}
-	for (size_t i = first; i < end; i++) {
-		absorb(columns, past, i);
-		if (i == fullest)
-			put_point(json, columns, past->points[i].ns);
+	return best;
+}
+
+/* A snapshot and a moment may be of one instant, and one point is enough. */
+static bool repeats(const struct past *past, size_t index, size_t other)
+{
+	const struct point *a = &past->points[index], *b = &past->points[other];
+
+	for (uint32_t id = 0; id < past->recording->name_count; id++) {
+		if (point_units(a, id) != point_units(b, id))
+			return false;
 	}
+	return a->ns == b->ns;
 }
 
 void report_timeline(struct htally_json *json,
@@ -132,18 +132,26 @@ void report_timeline(struct htally_json *json,
 {
 	struct map columns = { 0 };
 	size_t last, points, stride;
+	struct usage usage;
 	struct past past;
 
 	put_rows(json, &columns, htally_recording_current(recording));
 	past_read(&past, recording);
+	usage = usage_read(&past, &(double){ 0 });
+	put_peak(json, recording, &usage);
 	last = past.count - 1;
 	points = MIN_OF(CELLS_MAX / (columns.count + 1), (size_t)POINTS_MAX);
 	stride = last / MAX_OF(points, (size_t)POINTS_MIN) + 1;
 
 	htally_json_open(json, "points", '[');
-	for (size_t i = 0; i < last; i += stride)
-		put_stretch(json, &columns, &past, i, MIN_OF(i + stride, last));
-	put_stretch(json, &columns, &past, last, past.count);
+	for (size_t i = 0; i < last; i += stride) {
+		const size_t index = fullest(&past, usage.space, i,
+					     MIN_OF(i + stride, last));
+
+		if (stride > 1 || !repeats(&past, index, index + 1))
+			put_point(json, &columns, &past, index);
+	}
+	put_point(json, &columns, &past, last);
 	htally_json_close(json, ']');
 	past_free(&past);
 	map_free(&columns);

@@ -7,6 +7,7 @@
  * @property {(number | null)[][]} rows time in nanoseconds, then the series
  * @property {number[]} ranks by row; the highest in view is described by default
  * @property {boolean} joined whether lines run from each row to the next
+ * @property {Peak} [peak] a mark that the y axis must reach while it is in view
  * @property {object} options for dygraphs
  */
 
@@ -15,8 +16,8 @@
  * @param {Plot} plot
  * @param {[number, number]} range
  */
-function topOf({ rows, joined }, [low, high]) {
-	let top = 0;
+function topOf({ rows, joined, peak }, [low, high]) {
+	let top = peak && peak.ns >= low && (peak.afterNs ?? peak.ns) <= high ? peak.bytes : 0;
 
 	rows.forEach((row, i) => {
 		const ns = row[0] ?? 0, next = joined ? rows[i + 1] : undefined;

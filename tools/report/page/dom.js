@@ -48,15 +48,23 @@ function onThemeChange(redraw) {
 }
 
 /**
- * A name from the host. A very long one is cut, and whole in its tooltip.
+ * The name that each cut one stands for.
+ * @type {Map<string, string>}
+ */
+const cutNames = new Map();
+
+/**
+ * A name from the host. A very long one is cut, and whole in its tooltip, unless it
+ * would then look like another.
  * @param {string} name
  */
 function named(name) {
-	const letters = [...name];
+	const letters = [...name], cut = `${letters.slice(0, 119).join('')}…`;
 
-	if (letters.length <= 120)
+	if (letters.length <= 120 || (cutNames.get(cut) ?? name) !== name)
 		return el('code', {}, name || '""');
-	return el('code', { title: name }, `${letters.slice(0, 119).join('')}…`);
+	cutNames.set(cut, name);
+	return el('code', { title: name }, cut);
 }
 
 /** @param {Child[]} children */

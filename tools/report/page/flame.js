@@ -24,6 +24,8 @@ function shadeOf(name) {
 class Flame {
 	constructor() {
 		this.root = this.zoomed = this.selected = newCall(null, '', '', false);
+		/** @type {Heap} */
+		this.heap = { bytes: 0, low: 0, high: 0, holders: new Map(), isGrowth: false };
 		/** What the reader last zoomed to. It may be of an earlier tree, and absent from this. */
 		this.wanted = this.root;
 		/** The depth of the last row that does not look blank. */
@@ -71,8 +73,10 @@ class Flame {
 	/**
 	 * Stays zoomed to the same call, or as near to it as this tree goes.
 	 * @param {Call} root
+	 * @param {Heap} heap that it is the tree of
 	 */
-	show(root) {
+	show(root, heap) {
+		this.heap = heap;
 		this.root = root;
 		this.zoomed = counterpartOf(root, this.wanted);
 		this.open();
@@ -172,15 +176,24 @@ class Flame {
 	}
 
 	/** @param {Call} call */
+	isUnsure({ low, high, bytes: size }) {
+		return this.heap.isGrowth ? !low && high > 0 : high - low > size;
+	}
+
+	/** @param {Call} call */
 	describe(call) {
-		const interval = intervalOf(call);
+		const { isGrowth } = this.heap;
+		const meaning = !call.isType && !call.file && STAND_INS.get(call.name);
 
 		fill(this.detail,
-			el('span', {}, call.isType && 'type ', named(call.name), ' ', baseName(call.file)),
-			el('span', {}, strong(bytes(call.bytes)),
-				isExact(interval) ? ', exact' : `, 95% within ${bounds(interval)}`,
+			el('span', {}, call.isType && 'type ', named(call.name), ' ', meaning || baseName(call.file)),
+			el('span', {}, strong(isGrowth ? signedBytes(call.bytes) : bytes(call.bytes)),
+				isExact(call) ? ', exact' : isGrowth ? ` ±${bytes(call.high - call.bytes)}` :
+					`, 95% within ${bounds(call)}`,
+				isGrowth && this.isUnsure(call) && ', within noise',
 				` · ${percent(call.bytes, this.root.bytes)} of all`,
-				` · ${counted(objectsIn(call.objects, interval), 'object')}`));
+				isGrowth ? ' that grew' :
+					!meaning && ` · ${counted(objectsIn(call.objects, call), 'object')}`));
 	}
 
 	/**
@@ -189,11 +202,10 @@ class Flame {
 	 * @param {number} width
 	 */
 	place(call, left, width) {
-		const { low, high } = intervalOf(call);
 		const frame = el('div', {}, width > 24 && call.name.slice(0, 300));
 
 		frame.className = [call.isType ? 'type' : `shade-${shadeOf(call.name)}`,
-			high - low > call.bytes ? 'unsure' : '', call.matches ? 'match' : '',
+			this.isUnsure(call) ? 'unsure' : '', call.matches ? 'match' : '',
 			call.depth < this.zoomed.depth ? 'outer' : '',
 			call === this.selected ? 'selected' : ''].join(' ');
 		Object.assign(frame.style, { top: `${call.depth * FRAME_HEIGHT}px`,

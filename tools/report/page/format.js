@@ -90,13 +90,6 @@ function baseName(path) {
 	return path.slice(path.lastIndexOf('/') + 1);
 }
 
-/** @param {Frame} frame */
-function place(frame) {
-	const file = baseName(frame.file);
-
-	return file && frame.line ? `${file}:${frame.line}` : file;
-}
-
 /**
  * Spells out the characters that would hide or reorder the text around them.
  * @param {string} text

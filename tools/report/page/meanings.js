@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: MIT
-// What the rows that heaptally run makes are measuring, since their names are terse.
+// What the rows and frames that heaptally makes up stand for, since their names are terse.
+
+/** The frames that are no code. */
+const STAND_INS = new Map([
+	['[not sampled]', 'Bytes that the counters have, but no sample fell in'],
+	['[rounding]', 'What the allocator added to the sizes asked for'],
+	['[smaller holders]', 'Stacks too small to be kept for this moment'],
+	['[overflow]', 'Stacks that the profile had no room for'],
+	['[no stack]', 'Samples that were taken without a stack'],
+	['[cut]', 'Outer frames that were not kept'],
+]);
 
 /** The gauges that are in bytes. The unit of any other is known only to its host. */
 const SIZE_GAUGES = new Map([

@@ -59,6 +59,36 @@ function collectionMarks(collections) {
 }
 
 /**
+ * An arrowhead on the peak. If no point shows it, a bar spans the time that it fell in.
+ * @param {CanvasRenderingContext2D} context
+ * @param {PlotArea} area
+ * @param {Dygraph} graph
+ * @param {Peak} peak
+ */
+function drawPeak(context, area, graph, { ns, afterNs = ns, bytes: size }) {
+	const left = Math.max(graph.toDomXCoord(afterNs), area.x);
+	const right = Math.min(graph.toDomXCoord(ns), area.x + area.w);
+	const x = (left + right) / 2, y = graph.toDomYCoord(size);
+
+	if (left > right + 1)
+		return;
+	context.fillStyle = themeColor('text');
+	context.fillRect(left, y - 1, right - left, 1);
+	context.beginPath();
+	context.moveTo(x, y - 3);
+	context.lineTo(x - 5, y - 11);
+	context.lineTo(x + 5, y - 11);
+	context.fill();
+}
+
+/** @param {Peak} peak */
+function peakKey({ ns, afterNs, bytes: size }) {
+	return el('span', { class: 'key peak' }, el('i', { class: 'arrow' }), `peak: ${bytes(size)}` +
+		(afterNs === undefined ? ` at ${time(ns)}` : afterNs < ns ?
+			` or more, between ${time(afterNs)} and ${time(ns)}` : ` or more, by ${time(ns)}`));
+}
+
+/**
  * Areas are stacked here, since dygraphs would stack the lines too.
  * @param {Report} report
  * @param {Space} space
@@ -78,14 +108,22 @@ function memoryPlot(report, space, bands) {
 			return band.shape === 'area' ? sum += value : value;
 		})];
 	});
+	const marks = collectionMarks(report.collections ?? []);
+	// With a purpose hidden, the areas no longer add up to it.
+	const peak = bands.some(band => band.hidden && band.shape === 'area') ? undefined : space.peak;
 
 	// Counters start from nothing. RSS does not.
 	rows.unshift([0, ...bands.map(band => band.shape === 'dashed' ? null : 0)]);
-	return { rows, ranks: [-1, ...space.used], joined: true, options: {
+	return { rows, ranks: [-1, ...space.used], joined: true, peak, options: {
 		labels: ['time', ...bands.map((_, i) => `s${i}`)],
 		visibility: bands.map(band => !band.hidden),
 		fillAlpha: 1,
-		underlayCallback: collectionMarks(report.collections ?? []),
+		/** @type {typeof marks} */
+		underlayCallback: (context, area, graph) => {
+			marks(context, area, graph);
+			if (peak)
+				drawPeak(context, area, graph, peak);
+		},
 		series: Object.fromEntries(bands.map((band, i) => [`s${i}`, {
 			color: themeColor(band.color),
 			fillGraph: band.shape === 'area',
@@ -162,9 +200,10 @@ function spaceWords({ purposes, mapped }) {
  * @param {Report} report
  * @param {Space[]} spaces
  * @param {TimeView} view
+ * @param {Subject | undefined} subject
  * @param {HTMLElement} section
  */
-function showSpaces(report, spaces, view, section) {
+function showSpaces(report, spaces, view, subject, section) {
 	const points = report.points ?? [];
 	const legend = el('div', { class: 'legend' });
 	const readout = el('output', { class: 'readout' });
@@ -175,7 +214,8 @@ function showSpaces(report, spaces, view, section) {
 	const chart = new TimeChart('Memory by purpose', view, BYTE_UNITS, plot, (row, chosen) => {
 		// The plot's first row is the start, before any point.
 		const i = row - 1;
-		const at = chosen ? 'At' : view.isZoomed ? 'At its fullest in view,' : 'At its fullest,';
+		const at = chosen ? 'At' : view.isZoomed ? 'At its fullest in view,' :
+			space.peak?.afterNs === undefined ? 'At its fullest,' : 'At its fullest snapshot,';
 
 		fill(readout, ...row < 0 ? ['No snapshot is in view.'] :
 			[`${at} ${time(points[i]?.ns ?? 0)}: `, strong(bytes(space.used[i] ?? 0)), ' in use']);
@@ -188,6 +228,7 @@ function showSpaces(report, spaces, view, section) {
 		bands = bandsOf(report, space);
 		values = bands.map(() => el('b', {}));
 		fill(legend, ...bands.map((band, n) => legendKey(band, values[n], () => chart.replot())),
+			space.peak && peakKey(space.peak),
 			!!report.collections?.length &&
 				el('span', { class: 'key' }, el('i', { class: 'tick' }), 'collections, along the top'));
 		purposes.show([...space.purposes, ...space.mapped ? [space.mapped] : [], ...space.sources]);
@@ -197,7 +238,8 @@ function showSpaces(report, spaces, view, section) {
 
 	section.append(controls(spaces.length > 1 &&
 		choice('Space', spaces.map((one, i) => [`${i}`, one.name]), '0', choose),
-	readout, chart.buttons), chart.box, legend,
+	readout, chart.buttons), chart.box,
+	...nodes([subject && typeof Dygraph !== 'undefined' && pickNotes(subject)]), legend,
 	hint(chartHint(), ' ', byDevice('Click', 'Tap'), ' a name to hide it.',
 		gaugeOf(report, 'rss') ? ' RSS is all of the process that is in RAM.' :
 			' RSS is drawn under heaptally run, or from a gauge named rss.'),
@@ -210,8 +252,9 @@ function showSpaces(report, spaces, view, section) {
  * @param {Report} report
  * @param {Space[]} spaces
  * @param {TimeView} view
+ * @param {Subject | undefined} subject
  */
-function showMemory(section, report, spaces, view) {
+function showMemory(section, report, spaces, view, subject) {
 	const { host, points = [] } = report;
 
 	if (!host) {
@@ -226,6 +269,6 @@ function showMemory(section, report, spaces, view) {
 		section.append(absent('Too few snapshots to show a trend.', 'Give a shorter interval, ' +
 			'such as `interval=10ms`, and have the host call `htally_poll()`.'));
 	if (spaces.length)
-		showSpaces(report, spaces, view, section);
+		showSpaces(report, spaces, view, subject, section);
 	section.append(...nodes([gaugeTable(report)]));
 }

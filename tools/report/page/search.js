@@ -8,27 +8,33 @@
  * @param {string} needle
  */
 function spellingsOf({ name, file }, needle) {
-	return [baseName(file), ...needle.includes('/') ? [file] : []]
+	const parts = file.split('/');
+
+	return (needle.includes('/') ? parts.map((_, i) => parts.slice(i).join('/')) : [baseName(file)])
 		.map(path => searchable(`${name} ${path}`));
 }
 
 /**
  * Picks the calls that some text means: part of a name or file, or a place such as
- * "app.c:12". The tree has no lines, so the top stacks say which function has one.
- * For a line that they lack, it picks the whole file.
+ * "app.c:12". For a line that no stack has, it picks the whole file.
  * @param {Profile} profile
  * @param {string} needle as searchable() gives it
  * @returns {(call: Call) => '' | 'text' | 'line' | 'file'} how a call matches
  */
-function matcherOf({ live, peak, allocated }, needle) {
+function matcherOf({ functions, lines }, needle) {
 	// The findings write a frame as "name (file:line)".
 	const [, stem, line] = /^(.+):(\d*)$/.exec(needle.replace(/\(([^()]+:\d+)\)$/, '$1')) ?? [];
 	/** @param {{name: string, file: string}} frame */
 	const inFile = frame => !!stem && !!frame.file &&
 		spellingsOf(frame, needle).some(text => text.endsWith(stem));
-	const owners = [live, peak, allocated].flatMap(all => all.holders).flatMap(one => one.stack)
-		.filter(frame => !!line && frame.line === +line && inFile(frame));
+	const owners = /** @type {{name: string, file: string}[]} */ ([]);
 
+	for (let i = 0; line && i < lines.length; i += 2) {
+		const [name, file] = functions[lines[i]];
+
+		if (lines[i + 1] === +line && inFile({ name, file }))
+			owners.push({ name, file });
+	}
 	return call => {
 		if (spellingsOf(call, needle).some(text => text.includes(needle)))
 			return 'text';
@@ -47,7 +53,8 @@ function matcherOf({ live, peak, allocated }, needle) {
  */
 function searchTree(profile, tree, needle) {
 	const match = matcherOf(profile, needle);
-	const found = { calls: /** @type {Call[]} */ ([]), bytes: 0, variance: 0, how: '' };
+	const found = { calls: /** @type {Call[]} */ ([]), outermost: /** @type {Call[]} */ ([]),
+		bytes: 0, variance: 0, how: '' };
 	let under = Infinity;
 
 	for (const call of tree) {
@@ -63,6 +70,7 @@ function searchTree(profile, tree, needle) {
 		if (under < Infinity)
 			continue;
 		under = call.depth;
+		found.outermost.push(call);
 		found.bytes += call.bytes;
 		found.variance += call.variance;
 	}

@@ -1,73 +1,64 @@
 // SPDX-License-Identifier: MIT
-// The heap profile: a flame graph with its controls, and the top holders.
+// The heap profile: a flame graph with its controls, and what it is a graph of.
 
-/** @param {Holder} holder */
-function holderStack(holder) {
-	return el('div', { class: 'stack' }, ...holder.stack.map(frame =>
-		el('div', { title: frame.file }, named(frame.name), ' ', el('small', {}, place(frame)))));
+/** @param {Stretch} stretch */
+function stretchWords(stretch) {
+	const { from, to, changes, growth } = stretch;
+	const fell = changes.reduce((sum, change) => sum + Math.max(-change.bytes, 0), 0);
+
+	return `From ${spanWords(stretch)} the heap went from ${bytes(from.bytes)} to ` +
+		`${bytes(to.bytes)}. The graph has the ${bytes(growth.bytes)} that stacks gained; ` +
+		(fell ? `others fell by ${bytes(fell)}.` : 'none fell.');
 }
 
-/**
- * @param {Report} report
- * @param {Holder} holder
- */
-function holderKind({ rows }, { type, purpose }) {
-	const row = rows?.find(one => one.kind === 'purpose' && one.name === purpose);
+/** @param {Moment} moment */
+function momentWords({ askedNs, packed }) {
+	const asked = time(askedNs), at = time(packed.ns);
 
-	return el('div', { class: 'stack' }, type && el('div', {}, named(type)),
-		purpose && el('div', {}, row && sizeClassWords(row) || named(purpose)));
+	return `Bytes live ${at} into the run` + (at === asked ? '' : packed.ns < askedNs ?
+		`, the last time with stacks before ${asked}` : ', the first time with stacks');
 }
 
-/**
- * @param {Report} report
- * @param {() => number} total the bytes of all holders
- * @returns {SortedTable<Holder>}
- */
-function holderTable(report, total) {
-	return new SortedTable('Top stacks', [
-		numberColumn('Size', holder => holder.bytes, size => strong(bytes(size))),
-		textColumn('Innermost frames', holder => holder.stack[0]?.name ?? '', holderStack),
-		textColumn('Type and purpose', ({ type, purpose }) => `${type ?? ''} ${purpose ?? ''}`,
-			holder => holderKind(report, holder)),
-		numberColumn('95% within', holder => holder.low, (_, holder) => bounds(holder)),
-		numberColumn('Share', holder => holder.bytes, size => percent(size, total())),
-		numberColumn('Objects', holder => objectsIn(holder.objects, holder), count),
-	], 0);
+/** @param {Subject} subject @returns {Child[]} */
+function subjectWords({ mode, moment, source }) {
+	const way = [' ', el('a', { href: '#memory' }, 'Back to the chart\u00a0↑')];
+
+	if ('growth' in source)
+		return [stretchWords(source), ...way];
+	if (mode === 'moment' && moment)
+		return [`${momentWords(moment)}. ${source.coverage}.`, ...way];
+	return [mode === 'live' ? 'Bytes not yet freed when the host was last seen' :
+		mode === 'peak' ? `Bytes live at the heap profile's peak, ${time(source.ns)} into the run` :
+			'Bytes allocated over the whole run, freed or not', `. ${source.coverage}.`];
 }
 
-/** @param {Holders} all */
-function holdersHeading(all) {
-	return el('h3', {}, `${bytes(all.bytes)} in ${counted(all.count, 'stack')}`,
-		all.count > all.holders.length && `: the top ${all.holders.length}`);
-}
+/** @param {Subject} subject */
+function modeChoice(subject) {
+	const { moment, stretch } = subject;
+	/** @type {[Mode, string][]} */
+	const modes = [['live', 'Live'], ['peak', 'At the peak'], ['allocated', 'Allocated']];
 
-/**
- * @param {Report} report
- * @param {View} view
- */
-function viewWords(report, view) {
-	const peakTime = time(figureOf(report, 'profile', 'peak-time'));
-
-	return `${{
-		live: 'Bytes not yet freed when the host was last seen',
-		peak: `Bytes live at the heap profile's peak, ${peakTime} into the run`,
-		allocated: 'Bytes allocated over the whole run, freed or not',
-	}[view]}, from allocation samples.`;
+	if (moment)
+		modes.push(['moment', `At ${time(moment.packed.ns)}`]);
+	if (stretch)
+		modes.push(['stretch', `Growth, ${spanWords(stretch)}`]);
+	return choice('Profile', modes, subject.mode, mode => subject.choose(mode));
 }
 
 /**
  * @param {ReturnType<typeof searchTree>} found
- * @param {number} total the bytes of the whole graph
+ * @param {Call} root
+ * @param {Heap} heap
  */
-function foundWords(found, total) {
-	const interval = intervalOf(found);
+function foundWords(found, root, heap) {
+	const interval = found.outermost.length === 1 ? found.outermost[0] : intervalIn(heap, root, found);
 
 	if (!found.calls.length)
 		return 'No frame matches.';
 	return `${counted(found.calls.length, 'frame')}: ${bytes(found.bytes)}` +
-		`${isExact(interval) ? '' : ` (${bounds(interval)})`}, ${percent(found.bytes, total)} of all.` +
+		`${isExact(interval) ? '' : ` (${bounds(interval)})`}, ${percent(found.bytes, root.bytes)} of all.` +
 		(found.how === 'line' ? ' A frame counts all the lines of its function.' :
-			found.how === 'file' ? ' No top stack has that line, so this is the whole file.' : '');
+			found.how === 'file' ? ' No stack has that line, so this is the whole file.' : '');
 }
 
 /**
@@ -86,7 +77,7 @@ function flameSearch(flame, profile, tree) {
 
 		calls = found.calls;
 		flame.box.classList.toggle('searching', !!needle);
-		matches.show(needle && foundWords(found, flame.root.bytes), calls.length);
+		matches.show(needle && foundWords(found, flame.root, flame.heap), calls.length);
 		flame.draw();
 	};
 
@@ -96,48 +87,61 @@ function flameSearch(flame, profile, tree) {
 /**
  * @param {HTMLElement} section
  * @param {Report} report
- * @param {Profile} profile
+ * @param {Subject} subject
  */
-function showFlame(section, report, profile) {
-	let view = tellingView(profile), fold = false, tree = /** @type {Call[]} */ ([]);
-	const flame = new Flame();
+function showFlame(section, report, subject) {
+	const { profile } = subject;
+	let fold = false, tree = /** @type {Call[]} */ ([]), drawn = {};
+	const flame = new Flame(), tables = new HolderTables(report, profile);
 	const search = flameSearch(flame, profile, () => tree);
-	const words = hint(), holders = el('div', {});
-	const list = holderTable(report, () => profile[view].bytes);
-	const update = () => {
-		tree = treeOf(profile, view, fold);
-		flame.show(tree[0]);
+	const modes = el('div', {}), words = hint(), stripes = el('span', {}), holders = el('div', {});
+	const draw = () => {
+		const { source } = subject;
+		const heap = 'growth' in source ? source.growth : heapOf(profile, source);
+
+		drawn = source;
+		tree = treeOf(profile, heap, fold);
+		flame.show(tree[0], heap);
 		search.run();
-		fill(words, viewWords(report, view));
-		fill(holders, ...profile[view].count ?
-			[holdersHeading(profile[view]), list.show(profile[view].holders)] :
-			[absent('No sampled allocation is left.', 'Try Peak or Allocated.')]);
+		fill(stripes, heap.isGrowth ? 'are within the noise' : 'rest on few samples');
+		fill(holders, ...'growth' in source ? tables.ofStretch(source) : tables.ofHeap(heap));
 	};
-	/** @type {[View, string][]} */
-	const views = [['live', 'Live'], ['peak', 'At the peak'], ['allocated', 'Allocated']];
+	const update = () => {
+		const fresh = modeChoice(subject);
+
+		// New buttons would take the keyboard's focus from the old.
+		if (fresh.textContent !== modes.textContent)
+			fill(modes, fresh);
+		modes.querySelectorAll('input').forEach(input => input.checked = input.value === subject.mode);
+		fill(words, ...subjectWords(subject));
+		if (subject.source !== drawn)
+			draw();
+	};
 
 	section.append(
-		controls(choice('Profile', views, view, value => { view = value; update(); }),
-			search.input,
-			checkbox('fold', 'Fold recursion', value => { fold = value; update(); }),
-			flame.reset),
+		controls(modes, search.input,
+			checkbox('fold', 'Fold recursion', value => { fold = value; draw(); }), flame.reset),
 		words, search.status, flame.box, flame.detail,
-		hint('Callers are above, types are blue, and width is bytes. Striped frames rest on ',
-			'few samples. A tall graph scrolls. ', byDevice('Click to zoom, or use the arrows, Enter and Esc.',
+		hint('Callers are above, types are blue, and width is bytes. Striped frames ', stripes,
+			'. A tall graph scrolls. ', byDevice('Click to zoom, or use the arrows, Enter and Esc.',
 				'Tap a frame to zoom, and a caller to go back.')),
 		holders);
+	subject.listen(update);
 	update();
 }
 
 /**
  * @param {HTMLElement} section
  * @param {Report} report
+ * @param {Space[]} _spaces
+ * @param {TimeView} _view
+ * @param {Subject | undefined} subject
  */
-function showStacks(section, report) {
+function showStacks(section, report, _spaces, _view, subject) {
 	const { profile, host } = report;
 
-	if (profile?.allocated.bytes) {
-		showFlame(section, report, profile);
+	if (profile && subject) {
+		showFlame(section, report, subject);
 		section.append(...profile.notes.map(note => caution(`${note}.`)));
 	} else if (profile) {
 		section.append(absent('No allocation was sampled.', 'Try a shorter distance, such as ' +

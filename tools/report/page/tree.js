@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The tree behind a flame graph. Stacks may be thousands deep: no recursion.
 
-const Z_95 = 1.959963984540054;
-
 /**
  * @typedef {object} Call
  * @property {string} name
@@ -13,6 +11,9 @@ const Z_95 = 1.959963984540054;
  * @property {number} depth
  * @property {number} start the bytes to its left
  * @property {number} bytes
+ * @property {number} low
+ * @property {number} high
+ * @property {Holder | null} holder of all its bytes; null if there are several
  * @property {number} variance
  * @property {number} objects
  * @property {boolean} matches
@@ -30,6 +31,55 @@ function intervalOf({ bytes: value, variance }) {
 }
 
 /**
+ * The interval of a part of a heap. Its own variance bounds it, and so does the whole
+ * less the rest, which is what the counters know.
+ * @param {Heap} heap
+ * @param {Call} root
+ * @param {{bytes: number, variance: number}} part
+ */
+function intervalIn(heap, root, part) {
+	if (heap.isGrowth) {
+		const margin = Z_95 * Math.sqrt(part.variance);
+
+		return { low: Math.max(part.bytes - margin, 0), high: part.bytes + margin };
+	}
+	if (part.bytes === root.bytes)
+		return { low: heap.low, high: heap.high };
+	const own = intervalOf(part);
+	const rest = intervalOf({ bytes: root.bytes - part.bytes,
+		variance: Math.max(root.variance - part.variance, 0) });
+
+	return { low: clamp(heap.low - rest.high, own.low, part.bytes),
+		high: clamp(heap.high - rest.low, part.bytes, own.high) };
+}
+
+/**
+ * A call that is just one holder has the interval that the table gives for that.
+ * @param {Heap} heap
+ * @param {Call} root
+ * @param {Call} call
+ */
+function bound(heap, root, call) {
+	const holder = heap.isGrowth || call === root ? null : call.holder;
+	const { low, high } = holder?.bytes === call.bytes ? holder : intervalIn(heap, root, call);
+
+	call.low = low;
+	call.high = Math.min(high, holder?.high ?? high);
+}
+
+/**
+ * @param {Call} call
+ * @param {{bytes: number, variance: number, objects: number}} part
+ * @param {Holder | null} holder whose part it is
+ */
+function addPart(call, part, holder) {
+	call.holder = !call.bytes || call.holder === holder ? holder : null;
+	call.bytes += part.bytes;
+	call.variance += part.variance;
+	call.objects += part.objects;
+}
+
+/**
  * @param {Call | null} parent
  * @param {string} name
  * @param {string} file
@@ -38,16 +88,16 @@ function intervalOf({ bytes: value, variance }) {
  */
 function newCall(parent, name, file, isType) {
 	return { name, file, isType, parent, children: [], depth: parent ? parent.depth + 1 : 0,
-		start: 0, bytes: 0, variance: 0, objects: 0, matches: false };
+		start: 0, bytes: 0, low: 0, high: 0, holder: null, variance: 0, objects: 0, matches: false };
 }
 
 /**
  * Every call, each after its parent, with only its own bytes.
  * @param {Profile} profile
- * @param {View} view
+ * @param {Heap} heap
  * @param {boolean} fold a function that calls itself becomes one frame
  */
-function callsOf(profile, view, fold) {
+function callsOf(profile, heap, fold) {
 	const calls = [newCall(null, 'all', '', false)];
 	const callAt = [0], functionOf = [-1];
 	/** @type {Map<string, number>} */
@@ -69,17 +119,12 @@ function callsOf(profile, view, fold) {
 		callAt.push(fold && functionOf[parent] === id ? parent :
 			child(parent, id, ...profile.functions[id]));
 	}
-	for (const site of profile.sites) {
-		const [value, variance, objects] = site[view];
+	for (const holder of heap.holders.values()) {
+		for (const share of holder.shares.filter(one => one.bytes)) {
+			const { node, type } = siteOf(profile, share.site);
 
-		if (value < 0.5)
-			continue;
-		const call = calls[site.type ? child(callAt[site.node], -1, site.type, '') :
-			callAt[site.node]];
-
-		call.bytes += value;
-		call.variance += variance;
-		call.objects += objects;
+			addPart(calls[type ? child(callAt[node], -1, type, '') : callAt[node]], share, holder);
+		}
 	}
 	return calls;
 }
@@ -87,25 +132,24 @@ function callsOf(profile, view, fold) {
 /**
  * The calls that have bytes, laid out, in depth-first order from the root.
  * @param {Profile} profile
- * @param {View} view
+ * @param {Heap} heap
  * @param {boolean} fold
  */
-function treeOf(profile, view, fold) {
-	const calls = callsOf(profile, view, fold);
+function treeOf(profile, heap, fold) {
+	const calls = callsOf(profile, heap, fold);
 	const pending = [calls[0]], order = [];
 
 	for (const call of calls.reverse()) {
 		if (!call.parent || !call.bytes)
 			continue;
 		call.parent.children.push(call);
-		call.parent.bytes += call.bytes;
-		call.parent.variance += call.variance;
-		call.parent.objects += call.objects;
+		addPart(call.parent, call, call.holder);
 	}
 	for (let call; (call = pending.pop());) {
 		let start = call.start;
 
 		order.push(call);
+		bound(heap, order[0], call);
 		call.children.sort((a, b) => b.bytes - a.bytes || (a.name < b.name ? -1 : 1));
 		for (const child of call.children) {
 			child.start = start;

@@ -6,6 +6,7 @@ interface Report {
 	source: string;
 	/** The licence of dygraphs. */
 	notice: string;
+	findings: Finding[];
 	/** These six are absent for a page profile. */
 	host?: Host;
 	figures?: Figure[];
@@ -14,8 +15,27 @@ interface Report {
 	collections?: Collection[];
 	rows?: Row[];
 	points?: Point[];
+	/** Absent if no purpose has counted anything. */
+	peak?: Peak;
 	profile?: Profile;
 	census?: Census;
+}
+
+interface Finding {
+	kind: string;
+	text: string;
+	bytes: number;
+	holder: string | null;
+	alarm: boolean;
+}
+
+/** The most that any space had in use. */
+interface Peak {
+	space: string;
+	bytes: number;
+	ns: number;
+	/** Set if no point shows it: it came after this, and by `ns`. */
+	afterNs?: number;
 }
 
 interface Host {
@@ -57,29 +77,39 @@ interface Row {
 	calls: number;
 }
 
-/** A snapshot, by row. `high` is the most since the point before. */
-interface Point { ns: number; live: number[]; high: number[] }
+/** The counters at one time, by row. */
+interface Point { ns: number; live: number[] }
 
 type View = 'live' | 'peak' | 'allocated';
-type Estimate = [bytes: number, variance: number, objects: number];
-interface Site extends Record<View, Estimate> { node: number; type: string }
-interface Amount { bytes: number; low: number; high: number; objects: number }
-interface Frame { name: string; file: string; line: number }
+/** With its 95% interval. */
+interface Amount { bytes: number; low: number; high: number }
 
-interface Holder extends Amount {
-	/** null where its sites differ. */
-	purpose: string | null;
-	type: string | null;
-	stack: Frame[];
+/** An array of numbers that is read a few at a time. */
+type Flat = number[];
+
+interface PackedHeap extends Amount {
+	ns: number;
+	/** A sentence, less its stop, on how the total relates to the counters. */
+	coverage: string;
+	/** Site, bytes, variance for each byte, and objects. */
+	shares: Flat;
+	/** Stack, and how far its holder's interval goes down and up; unless it is exact. */
+	reaches: Flat;
 }
 
-interface Holders extends Amount { count: number; holders: Holder[] }
-
-interface Profile extends Record<View, Holders> {
-	sites: Site[];
-	/** Parent and function of node 1, 2, ... Parents come first; 0 is the root. */
-	nodes: number[];
+interface Profile extends Record<View, PackedHeap> {
+	/** The live heap at earlier times, oldest first. */
+	moments: PackedHeap[];
 	functions: [name: string, file: string][];
+	/** Function and line, for each line that any stack has. */
+	lines: Flat;
+	/** Parent and function of node 1, 2, ... Parents come first; 0 is the root. */
+	nodes: Flat;
+	/** Holders' stacks 1, 2, ...: the callers' stack or 0, then function and line. */
+	stacks: Flat;
+	kinds: [type: string, space: string, purpose: string][];
+	/** Node, stack and kind of site 0, 1, ... */
+	sites: Flat;
 	notes: string[];
 }
 
