@@ -12,7 +12,7 @@ like "the summary's first holder" "$(grep -A2 '^Top holders' <<<"$err")" \
 run report r.htr -o r.html
 is "a report is written" "$status" 0
 if have node "${CHROMIUM:-chromium}"; then
-	try env TMPDIR="$tmp" node "$top_srcdir/tests/hosts/lua/finding.mjs" r.html Stacks
+	try env TMPDIR="$tmp" node "$top_srcdir/tests/hosts/lua/finding.mjs" r.html
 	is "the first function that the report names" \
 		"$(grep -Eo 'parse|remember|render' <<<"$out" | head -n 1)" remember ||
 		diag "$out" "$err"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // One browser, and checks on its page that print TAP.
+import { execFileSync } from 'node:child_process';
 import { Browser } from './browser.mjs';
 
 export const FRAMES = '.flame > div > div';
@@ -24,6 +25,26 @@ export async function says(name, selector, want) {
 	const got = await page.text(selector);
 
 	ok(name, got.includes(want), got, want);
+}
+
+/** What the command prints. */
+export const heaptally = (...words) => execFileSync(`${process.env.top_builddir}/heaptally`, words,
+	{ encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] });
+export const explained = source => JSON.parse(heaptally('explain', '--json', source)).findings;
+
+/** The first size in some text, in MiB. */
+export function mib(text) {
+	const [, number, unit] = /([\d.]+) (B|KiB|MiB)/.exec(text);
+
+	return number / { B: 2 ** 20, KiB: 1024, MiB: 1 }[unit];
+}
+
+export async function sameFindings(source) {
+	is(`${source}: the findings are those of explain`, await page.run(() =>
+		[...document.querySelectorAll('.findings > div')].map(row =>
+			[row.firstChild.textContent, row.lastChild.textContent, row.matches('.alarm')])),
+	explained(source).map(({ kind, text, alarm }) => [kind, text.replace(/[\n\u202e]/g,
+		c => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`), alarm]));
 }
 
 /** Runs some checks on a report, which must stay quiet and off the network. */

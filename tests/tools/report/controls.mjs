@@ -153,6 +153,7 @@ async function zoomKeys() {
 	ok('or on the point under the mouse', await around('memory', 5), await ticks('memory', 'x'));
 	await says('hints speak of a mouse', '#memory .hint', 'Drag to zoom');
 	ok('and not of a finger', !/\bTap\b/.test(await page.text('main')));
+	await page.press(CHART, 'Escape');
 }
 
 async function touch() {

@@ -10,6 +10,7 @@
 #define MIB (UINT64_C(1) << 20)
 #define PAGE 16384
 #define DEEP 3000
+#define FIRST_ADDRESS 0x10000
 #define HOSTILE "</script><img src=x onerror=alert(1)><!--&amp;\"'"
 
 static struct fake_clock clock_;
@@ -21,12 +22,14 @@ static uintptr_t next_page = 0x7f0000000000;
 /* Outermost first. */
 static const char *frames[DEEP + 2];
 static size_t depth;
+static const char *file = "src/app.c";
+static uint32_t main_line = 10;
 
 static void walk(struct htally_walk *to, void *arg)
 {
 	(void)arg;
 	for (size_t i = depth; i--;)
-		htally_walk_frame(to, frames[i], "src/app.c", 10 + i);
+		htally_walk_frame(to, frames[i], file, i ? 10 + i : main_line);
 }
 
 static void enter(const char *function)
@@ -38,7 +41,7 @@ static void enter(const char *function)
 static void allocate(const char *function, const char *type, size_t size,
 		     size_t count, bool keep)
 {
-	static uintptr_t next = 0x10000;
+	static uintptr_t next = FIRST_ADDRESS;
 	const uint32_t id = htally_type(tally, type);
 	const uintptr_t first = next;
 
@@ -86,7 +89,7 @@ static void tick(uint64_t ns)
  * For 20 s, "cache" gains 1 MiB a second. "nursery" has 8 MiB at even seconds,
  * and 40 MiB at 12 s. The collection before each odd second n > 1 takes n ms.
  */
-static void count(const char *cache_name, bool tear_down)
+static void count(const char *cache_name)
 {
 	struct htally_space *space = fixture_space(tally, "heap", MIB);
 	struct htally_purpose *cache = fixture_purpose(space, cache_name);
@@ -111,10 +114,6 @@ static void count(const char *cache_name, bool tear_down)
 		htally_gauge_set(rss, (60 + second) * MIB);
 		tick(SEC - pause);
 	}
-	if (tear_down) {
-		htally_count_free(cache, 20);
-		htally_count_free(nursery, young);
-	}
 }
 
 static void known(void)
@@ -128,7 +127,7 @@ static void known(void)
 	enter("visit");
 	enter("visit");
 	allocate("visit", "Node", MIB, 3, true);
-	count("cache", false);
+	count("cache");
 
 	census_begin();
 	pages(40, "Entry", 1, "Node", 0);
@@ -144,17 +143,12 @@ static void killed(void)
 	raise(SIGKILL);
 }
 
-static void tidy(void)
-{
-	count("cache", true);
-}
-
 static void hostile(void)
 {
 	enter("__proto__");
 	enter("bad\xff\n\xe2\x80\xae"); /* NOLINT(misc-misleading-bidirectional) */
 	allocate(HOSTILE, HOSTILE, MIB, 1, true);
-	count(HOSTILE, false);
+	count(HOSTILE);
 	htally_count_alloc(
 		fixture_purpose(fixture_space(tally, HOSTILE, 1), "x"), 1);
 	fixture_gauge(tally, HOSTILE);
@@ -190,7 +184,7 @@ static void large(void)
 			 true);
 		enter(names[i]);
 	}
-	count("cache", false);
+	count("cache");
 	census_begin();
 	for (size_t i = 0; i < 100000; i++)
 		pages(1, names[i % 500], i * 7 % 128 + 1, names[i % 499 + 500],
@@ -213,7 +207,7 @@ static void tower(void)
 	allocate("thin", "Blob", MIB, 1, true);
 	for (size_t i = 0; i < COUNT_OF(gauges); i++)
 		htally_gauge_set(fixture_gauge(tally, gauges[i]), 2048);
-	count("cache", false);
+	count("cache");
 }
 
 /* A stack that never forks, but narrows by a twentieth at each frame. */
@@ -243,6 +237,44 @@ static void dips(void)
 	}
 }
 
+/* Holders that differ only in a caller's line, a folder or a long name's end. */
+static void twins(void)
+{
+	static char names[2][200];
+
+	enter("main");
+	for (main_line = 100; main_line < 120; main_line++)
+		allocate("make", "Blob", MIB - main_line, 1, true);
+	main_line = 10;
+	for (int i = 0; i < 2; i++) {
+		snprintf(names[i], sizeof(names[i]), "f%0150d", i);
+		allocate(names[i], "Blob", 2 * MIB, 1, true);
+	}
+	allocate("make", "Blob", 3 * MIB, 1, true);
+	file = "lib/app.c";
+	allocate("make", "Blob", 2 * MIB, 1, true);
+	allocate("make", "Node", MIB, 1, true);
+}
+
+/* In each of 10 s, "swell" gains 16 MiB, "drip" 64 KiB, and "ebb" loses 8 MiB. */
+static void tides(void)
+{
+	struct htally_purpose *all =
+		fixture_purpose(fixture_space(tally, "heap", MIB), "all");
+
+	enter("main");
+	allocate("ebb", "Blob", 8 * MIB, 11, true);
+	htally_count_alloc(all, 88);
+	for (uintptr_t i = 0; i < 10; i++) {
+		tick(SEC);
+		htally_free_note(tally, (void *)(FIRST_ADDRESS + i * 8 * MIB));
+		htally_count_alloc(all, 9);
+		allocate("drip", "Blob", 1024, 64, true);
+		allocate("swell", "Blob", 16 * MIB, 1, true);
+	}
+	tick(SEC);
+}
+
 static void bare(void)
 {
 }
@@ -252,11 +284,12 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*act)(void);
-	} scenes[] = { { "known", known }, { "killed", killed },
-		       { "tidy", tidy },   { "hostile", hostile },
-		       { "large", large }, { "lengthy", lengthy },
-		       { "dips", dips },   { "bare", bare },
-		       { "tower", tower }, { "taper", taper } };
+	} scenes[] = { { "known", known },     { "killed", killed },
+		       { "hostile", hostile }, { "large", large },
+		       { "lengthy", lengthy }, { "dips", dips },
+		       { "bare", bare },       { "tower", tower },
+		       { "taper", taper },     { "twins", twins },
+		       { "tides", tides } };
 
 	for (size_t i = 0; argc == 3 && i < COUNT_OF(scenes); i++) {
 		if (strcmp(argv[1], scenes[i].name) != 0)

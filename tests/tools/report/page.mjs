@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 // Uses the reports of page.sh as a reader would. host.c has the truths.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { FRAMES, framesInSight, is, ok, page, plan, rows, says, using } from './checks.mjs';
+import { FRAMES, framesInSight, is, ok, page, plan, rows, sameFindings, says, using }
+	from './checks.mjs';
 
 const HOSTILE = '</script><img src=x onerror=alert(1)><!--&amp;"\'';
-const finding = topic => `[data-topic=${topic}] dd`;
+const finding = kind => `[data-kind=${kind}] dd`;
 
 /** Which of some theme colours a canvas has at each point, given in its pixels. */
 function colorsAt(selector, names, points) {
@@ -35,18 +36,11 @@ function chartPoint(seconds, mib) {
 }
 
 async function findings() {
-	await says('the peak and when', finding('Peak'), 'peaked at 52.0 MiB, 12.0 s into the run, ' +
-		'with 40.0 MiB in nursery. It was last at 28.0 MiB. ' +
-		'Mapped memory reached 64.0 MiB. RSS reached 80.0 MiB.');
-	await says('what grew', finding('Growth'), 'cache grew by 19.0 MiB from 1.00 s to 20.0 s. ' +
-		'It kept growing: its lowest level was 6.00 MiB in the second quarter of the run, and 16.0 MiB');
-	await says('who holds most', finding('Stacks'),
-		'remember (app.c:12) ← serve ← main holds the most: 12.0 MiB, 75% of live memory, as Entry.');
-	await says('who pins pages', finding('Pages'), 'Entry pins 40 of the 80 pages in use: ' +
-		'2.50 KiB of it keeps 640 KiB from being freed. Overall, the pages are 31% full.');
-	await says('pauses', finding('Pauses'), '9 collections took 99.0 ms, 0.5% of the run. ' +
-		'The longest took 19.0 ms.');
-	await says('an exit', finding('Fate'), 'exited by itself after 20.0 s');
+	await sameFindings('known.htr');
+	is('a holder and its size stand out', await page.texts(`${finding('pins')} > *`), ['Entry', '640 KiB']);
+	await says('so does a command', `${finding('growth')} code`, 'heaptally diff --from');
+	is('each kind leads to its section', await page.run(() => ['peak', 'pins', 'pauses'].map(kind =>
+		document.querySelector(`[data-kind=${kind}] a`).hash)), ['#memory', '#pages', '#pauses']);
 	await says('no losses', '#overhead', 'Nothing was lost');
 	await says("dygraphs' licence", 'footer pre', 'Permission is hereby granted');
 }
@@ -60,6 +54,11 @@ async function memory() {
 
 	is('purposes are stacked where the axes say', await painted(),
 		['series-0', 'series-0', 'none', 'none', 'series-1']);
+	const [x, y] = await chartPoint(12, 52);
+
+	is('the peak is marked', await colorsAt('#memory canvas', ['text'], [[x, y - 8], [x + 20, y - 8]]),
+		['text', 'none']);
+	await says('and named', '#memory .peak', '52.0 MiB at 12.0 s');
 	await page.theme('dark');
 	is('and painted again in the dark', (await painted())[4], 'series-1');
 	await page.theme('light');
@@ -70,7 +69,8 @@ async function memory() {
 	is('the table of purposes', await page.texts(rows('Purposes')), [
 		'nursery 8.00 MiB 40.0 MiB 112 MiB 20', 'cache 20.0 MiB 20.0 MiB 20.0 MiB 20',
 		'mapped 64.0 MiB 64.0 MiB 64.0 MiB 1']);
-	await page.press('#memory .chart', 'Home', 'ArrowRight', 'ArrowRight');
+	// The first point is at time 0, where the samples are.
+	await page.press('#memory .chart', 'Home', 'ArrowRight', 'ArrowRight', 'ArrowRight');
 	await says('arrows move the cursor', '#memory .readout', 'At 2.00 s: 10.0 MiB in use');
 	is('and the legend follows', await page.texts('#memory .legend button'),
 		['nursery 8.00 MiB', 'cache 2.00 MiB', 'mapped 64.0 MiB', 'RSS 62.0 MiB']);
@@ -83,7 +83,7 @@ async function memory() {
 
 	await toggle(2, 3, 4);
 	is('and so can all', await painted(), points.map(() => 'none'));
-	await page.press('#memory .chart', 'Home', 'ArrowRight');
+	await page.press('#memory .chart', 'Home', 'ArrowRight', 'ArrowRight');
 	await says('the cursor still moves', '#memory .readout', 'At 1.00 s');
 	await toggle(2, 3, 4);
 	is('they come back', (await painted()).slice(0, 2), ['series-1', 'none']);
@@ -113,6 +113,7 @@ async function flame() {
 	const share = async name => Math.round(16 * (await page.box(FRAMES, name)).width /
 		(await page.box(FRAMES, 'all')).width);
 
+	await page.click('#stacks .choice span', 'Live');
 	is('live frames', await framesInSight(),
 		'Blob Entry Node all load main remember serve visit visit visit');
 	is('are as wide as their bytes', [await share('serve'), await share('remember')], [15, 12]);
@@ -174,26 +175,27 @@ async function sampled() {
 
 	ok('the bounds hold the truth', low < 12 && high > 12 && high - low < 10, row);
 	await page.click(FRAMES, 'remember');
-	await says("the page's own bounds equal the library's", '#stacks .detail', range);
+	await says("a frame that is one holder has its bounds", '#stacks .detail', range);
 	await says('collections that were not kept', '#pauses .caution', 'of the 9 collections');
 	await says('are a loss', rows('Losses'), 'events-missing');
 }
 
 async function hostile() {
-	for (const selector of [finding('Growth'), finding('Stacks'), finding('Pages'), FRAMES,
+	for (const selector of [finding('growth'), finding('pins'), FRAMES,
 		'#memory .legend', '#memory .choice', rows('Gauges'), rows('The longest pauses'),
 		rows('Top stacks'), rows('Types')])
 		await says(`a name stays text in ${selector}`, selector, HOSTILE.slice(0, 31));
+	await sameFindings('hostile.htr');
 	await says('bad bytes and overrides are spelled out', FRAMES, 'bad\\377\\u000a\\u202e');
 	is('the title', await page.run(() => document.title), '<img src=x> · heaptally');
 	await page.press('#memory .chart', 'End');
+	await says('and in what is picked', '.picks', HOSTILE);
 	await page.press('.map', 'End');
 	is('no name became an element', await page.texts('img'), []);
 }
 
 async function large() {
 	await says('100,000 pages', '#pages .tiles', '100,000');
-	await says('a peak that only samples saw', finding('Peak'), 'no snapshot caught: 75.7 MiB');
 	await says('a tall graph opens past its trunk', FRAMES, 'level_3000');
 	await page.press('.flame', 'Home');
 	await says('Home goes to the root', FRAMES, 'all | level_1 |');
@@ -209,6 +211,24 @@ async function large() {
 	await says('the last page, zoomed in', '#pages .detail', (0x7f0000000000 + 99999 * 16384).toString(16));
 	await page.click('#pages .more');
 	is('more types on request', (await page.texts(rows('Types'))).length, 60);
+}
+
+async function twins() {
+	await page.click('#stacks .more');
+	const stacks = await page.texts(`${rows('Top stacks')} td:nth-child(2)`);
+
+	is('no two holders look the same', [stacks.length, new Set(stacks).size], [24, 24]);
+	await says('a folder tells files apart, and a holder lists its types', rows('Top stacks'),
+		'3.00 MiB make lib/app.c:11 main lib/app.c:10 Blob Node');
+	await page.type('#stacks [type=search]', 'app.c:119');
+	is("a search knows the smallest holder's lines", await page.text('.flame .match'), 'main');
+	await page.type('#stacks [type=search]', 'make lib/app.c:11');
+	await says('and takes a frame as the table has it', '#stacks .found', '1 frame: 3.00 MiB');
+}
+
+async function thinned() {
+	await sameFindings('lengthy.htr');
+	await says('thinning keeps the fullest', '#memory .readout', '4.32 s: 105 MiB');
 }
 
 async function bare() {
@@ -230,19 +250,14 @@ try {
 	await using('hostile', hostile, narrow);
 	await using('large', large);
 	await using('bare', bare);
-	await using('died', () => says('a death comes first', '.findings > :first-child',
-		'The host was killed, or crashed'));
-	await using('killed', () => says('with its signal, if known', finding('Fate'), 'killed by SIGKILL'));
-	await using('tidy', () => says('freeing at exit hides no growth', finding('Growth'),
-		'cache grew by 19.0 MiB from 1.00 s to 20.0 s, just before most memory was freed'));
-	await using('dips', () => says('dips are no trend', finding('Growth'), 'no steady trend'),
-		() => says('untimed pauses are not 0 s', finding('Pauses'), '40 collections ended; the host'),
-		() => says('nor drawn', '#pauses .absent', 'with no length'));
-	await using('lengthy',
-		() => says('thinning keeps the peak', finding('Peak'), '105 MiB, 4.32 s into the run'),
-		() => says('a negative count', finding('Caution'), 'spike is at -1.00 MiB'));
+	await using('twins', twins);
+	await using('died', () => sameFindings('died.htr'),
+		() => says('a death is an alarm', '.findings > .alarm', 'The host was killed, or crashed'));
+	await using('dips',
+		() => says('untimed pauses are not drawn', '#pauses .absent', 'with no length'));
+	await using('lengthy', thinned);
 	await using('julia',
-		() => says("Julia's page profile", finding('Pages'), 'Main.var"#f#1" pins 1 of the 2 pages'),
+		() => says("Julia's page profile", finding('pins'), 'Main.var"#f#1" pins 1 of the 2 pages'),
 		() => says('has no history', '#memory .absent', 'record=PATH'));
 	await using('misfit', () => says('a wrong page size', '#pages .caution', '--page-size=16384'));
 	await using('swept', () => says('a page in doubt', '#pages .caution', 'listed 1 page as empty'));

@@ -12,9 +12,7 @@ scene known known sample-bytes=all
 need_charts known.html
 scene sampled known sample-bytes=256K,events=4
 scene died killed 2>/dev/null
-"$heaptally" run -q -o killed.htr -- sh -c 'kill -KILL $$' 2>/dev/null
-"$heaptally" report killed.htr -o killed.html
-scene tidy tidy
+scene twins twins sample-bytes=all
 scene dips dips
 scene hostile hostile 'sample-bytes=all,name=<img src=x>'
 scene lengthy lengthy history=10000

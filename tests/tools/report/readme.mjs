@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// readme.mjs NAME: a new user's first look at NAME.html, from the README's example.
-import { flameCover, is, ok, page, plan, rows, says, using } from './checks.mjs';
+// readme.mjs NAME RECORDING: a new user's first look at NAME.html, from the README's example.
+import { explained, flameCover, is, mib, ok, page, plan, rows, says, using } from './checks.mjs';
 
 async function firstLook() {
 	const cover = await flameCover();
@@ -10,6 +10,16 @@ async function firstLook() {
 	ok('the flame graph opens on frames', cover > 0.6, cover);
 	ok('nothing sticks out', await page.run(() =>
 		document.documentElement.scrollWidth <= document.documentElement.clientWidth));
+}
+
+/** The example holds 100,000 objects of 1,000 bytes, and frees them as it exits. */
+async function peak() {
+	const found = explained(process.argv[3]).find(one => one.kind === 'peak').bytes / 2 ** 20;
+	const drawn = mib(await page.text('#memory .readout'));
+
+	ok('the chart reaches the peak', drawn > 95 && drawn > 0.95 * found, drawn, found);
+	ok("its mark is the finding's", Math.abs(mib(await page.text('#memory .peak')) - found) < 0.51,
+		await page.text('#memory .peak'), found);
 }
 
 async function sizeClasses() {
@@ -22,7 +32,7 @@ async function sizeClasses() {
 }
 
 try {
-	await using(process.argv[2], firstLook, sizeClasses);
+	await using(process.argv[2], firstLook, peak, sizeClasses);
 	await page.phone();
 	await using(process.argv[2], firstLook);
 	plan();

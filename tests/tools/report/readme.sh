@@ -21,4 +21,4 @@ fi
 reports=(*.html)
 need_charts "${reports[0]}"
 
-TMPDIR=$tmp node "$top_srcdir/tests/tools/report/readme.mjs" "${reports[0]%.html}"
+TMPDIR=$tmp node "$top_srcdir/tests/tools/report/readme.mjs" "${reports[0]%.html}" ./*.htr
