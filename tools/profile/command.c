@@ -5,6 +5,7 @@
 #include "tools/profile/choices.h"
 #include "tools/profile/notes.h"
 #include "tools/profile/past.h"
+#include "tools/profile/who.h"
 #include "tools/util/human.h"
 #include "tools/util/output.h"
 
@@ -63,13 +64,18 @@ static int print_lifetime_row(FILE *file, const struct holder *holder)
 static void print_lifetimes(FILE *file, const struct holders *holders,
 			    size_t shown)
 {
+	struct roster roster = { 0 };
+
+	for (size_t i = 0; i < MIN_OF(shown, holders->count); i++)
+		roster_add(&roster, holders, &holders->items[i]);
 	fprintf(file, "%9s %10s", "allocated", "objects");
 	for (size_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
 		fprintf(file, " %6s", holders_lifetime_name(i));
 	fprintf(file, " %6s  holder\n", "kept");
 	for (size_t i = 0; i < MIN_OF(shown, holders->count); i++)
-		holders_print_who(file, holders, &holders->items[i],
+		holders_print_who(file, &roster, holders, &holders->items[i],
 				  print_lifetime_row(file, &holders->items[i]));
+	roster_free(&roster);
 	print_lifetime_row(file, &holders->total);
 	fputs("(total)\n", file);
 }

@@ -7,6 +7,7 @@
 #include "tools/profile/changes.h"
 #include "tools/profile/folded.h"
 #include "tools/profile/notes.h"
+#include "tools/profile/who.h"
 #include "tools/profile/whole.h"
 #include "tools/util/human.h"
 
@@ -31,8 +32,12 @@ static void print_table(FILE *file, const struct comparison *all, size_t limit,
 			bool unchanged)
 {
 	struct change rest = { 0 };
+	struct roster roster = { 0 };
 	size_t shown = 0, hidden = 0;
 
+	for (size_t i = 0; i < all->changes.count && (!limit || i < limit); i++)
+		roster_add(&roster, &all->holders[all->changes.items[i].side],
+			   &all->changes.items[i].holder);
 	fprintf(file, ROW "%s bytes, by holder\n", "a", "b", "change",
 		"+- (95%)", profile_view_name(all->holders[0].query.heap.view));
 	for (size_t i = 0; i < all->changes.count; i++) {
@@ -41,9 +46,9 @@ static void print_table(FILE *file, const struct comparison *all, size_t limit,
 		if (!unchanged && fabs(change_of(change)) < 0.5)
 			continue;
 		if (!limit || shown++ < limit) {
-			holders_print_who(file, &all->holders[change->side],
-					  &change->holder,
-					  print_figures(file, change));
+			holders_print_who(
+				file, &roster, &all->holders[change->side],
+				&change->holder, print_figures(file, change));
 			continue;
 		}
 		hidden++;
@@ -51,6 +56,7 @@ static void print_table(FILE *file, const struct comparison *all, size_t limit,
 			rest.sides[side].bytes += change->sides[side].bytes;
 		rest.margin = hypot(rest.margin, change->margin);
 	}
+	roster_free(&roster);
 	if (hidden) {
 		print_figures(file, &rest);
 		fprintf(file, "(%zu more)\n", hidden);

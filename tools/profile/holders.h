@@ -75,9 +75,6 @@ size_t holders_stack(const struct holders *holders, const struct holder *holder,
 
 /* A table of the first @limit, or all if 0, then the rest and the total. */
 void holders_print(FILE *file, const struct holders *holders, size_t limit);
-/* Ends a row with who @holder is. Further lines are indented by @indent. */
-void holders_print_who(FILE *file, const struct holders *holders,
-		       const struct holder *holder, int indent);
 /* "<10us" to ">=10s". */
 const char *holders_lifetime_name(size_t lifetime_class);
 

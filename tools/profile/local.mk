@@ -22,5 +22,6 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/profile.c tools/profile/profile.h \
 	tools/profile/spans.c tools/profile/spans.h \
 	tools/profile/symbols.c tools/profile/symbols.h \
+	tools/profile/who.c tools/profile/who.h \
 	tools/profile/whole.h
 tool_ldadd += $(PROFILE_LIBS) -liberty -lm
