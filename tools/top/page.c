@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/top/page.h"
 
+#include <ctype.h>
 #include <langinfo.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -54,6 +55,30 @@ int page_measure(const struct page *page, const char *text)
 		text += glyph.taken;
 	}
 	return width;
+}
+
+static bool starts_with_unit(const char *text)
+{
+	if (*text && text[1] == 'i')
+		text += 2;
+	return *text == 'B' && !isalpha((unsigned char)text[1]);
+}
+
+size_t page_line_length(const struct page *page, const char *text, int width)
+{
+	size_t len = 0, words = 0;
+
+	while (text[len]) {
+		const struct glyph glyph = next_glyph(page, text + len);
+
+		if (text[len] == ' ' && !starts_with_unit(text + len + 1))
+			words = len;
+		width -= glyph.width;
+		if (width < 0 && len)
+			return words ? words : len;
+		len += glyph.taken;
+	}
+	return len;
 }
 
 /* Copies what fits in @room columns, and returns how many it took. */

@@ -23,7 +23,8 @@ enum style {
 
 struct page {
 	int width;
-	int height; /* 0 for a stream, which has no end */
+	int height;	 /* 0 for a stream, which has no end */
+	int prose_width; /* where sentences wrap */
 	int row;
 	int column;
 	bool unicode;
@@ -37,6 +38,11 @@ struct page {
 bool page_locale_is_unicode(void);
 /* The columns that @text takes once it is made safe. */
 int page_measure(const struct page *page, const char *text);
+/*
+ * The bytes of @text that make a line of at most @width columns, but at least
+ * one character. It ends with a word if it can, and keeps a size with its unit.
+ */
+size_t page_line_length(const struct page *page, const char *text, int width);
 
 /*
  * Adds a cell of @width columns: to the left if positive, to the right if

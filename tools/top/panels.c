@@ -2,67 +2,17 @@
 #include "tools/top/panels.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "tools/top/cells.h"
 #include "tools/top/spark.h"
 #include "tools/util/human.h"
 
-/* "-1023 KiB", and the gap before it. */
-#define AMOUNT_WIDTH 10
 #define TIME_WIDTH 8
-#define PERCENT_WIDTH 5
-#define GAP 2
 #define NAME_WIDTH_MIN 16
 #define SPARK_WIDTH_MIN 11
 #define SPARK_WIDTH_MAX 60
 #define STREAM_SPARK_WIDTH 20
-
-static void put_title(struct page *page, int width, const char *title,
-		      bool sorted, bool rising)
-{
-	static const char *const arrows[2][2] = { { "v", "^" }, { "▾", "▴" } };
-	const char *arrow = sorted ? arrows[page->unicode][rising] : "";
-
-	page_put(page, STYLE_HEADING, width, "%s%s%s", width < 0 ? arrow : "",
-		 title, width < 0 ? "" : arrow);
-}
-
-/* A gauge's unit is unknown. */
-static struct human plain_number(double value, bool sign)
-{
-	const char *plus = sign && value > 0 ? "+" : "";
-	const char *prefix = "MGTPE";
-	struct human out;
-
-	if (fabs(value) < 1e7) {
-		snprintf(out.text, sizeof(out.text), "%s%.0f", plus, value);
-		return out;
-	}
-	for (value /= 1e6; fabs(value) >= 999.95 && prefix[1]; prefix++)
-		value /= 1e3;
-	snprintf(out.text, sizeof(out.text), "%s%.1f%c", plus, value, *prefix);
-	return out;
-}
-
-static void put_amount(struct page *page, enum style style, double value,
-		       bool bytes, bool sign)
-{
-	struct human text = { "-" };
-
-	if (fabs(value) < 0.5)
-		value = 0;
-	if (isnan(value) || !value)
-		style = STYLE_FAINT;
-	else if (sign)
-		style = value > 0 ? STYLE_UP : STYLE_DOWN;
-	if (!isnan(value) && !bytes)
-		text = plain_number(value, sign);
-	else if (!isnan(value))
-		text = sign ? human_change(value) : human_size(value);
-	page_put(page, style, -AMOUNT_WIDTH, "%s", text.text);
-}
 
 /* Which columns of the purposes fit. */
 struct layout {
@@ -159,15 +109,6 @@ static void draw_line_heading(struct page *page, const struct view *view,
 	page_end_line(page, STYLE_HEADING);
 }
 
-static void put_percent(struct page *page, int64_t percent)
-{
-	if (percent < -999 || percent > 9999)
-		page_put(page, STYLE_FAINT, -PERCENT_WIDTH, "-");
-	else
-		page_put(page, STYLE_PLAIN, -PERCENT_WIDTH, "%" PRId64,
-			 percent);
-}
-
 static void draw_line(struct page *page, const struct watch *watch,
 		      const struct layout *layout, const struct line *line)
 {
@@ -205,9 +146,10 @@ static void draw_lines(struct page *page, const struct view *view, size_t first,
 	}
 }
 
-static size_t count_lines(const struct watch *watch)
+static size_t count_lines(const struct page *page, const struct view *view)
 {
-	return watch->line_count;
+	(void)page;
+	return view->watch->line_count;
 }
 
 static const char *no_lines(const struct watch *watch)
@@ -283,9 +225,11 @@ static void draw_collections(struct page *page, const struct view *view,
 	}
 }
 
-static size_t count_collections(const struct watch *watch)
+static size_t count_collections(const struct page *page,
+				const struct view *view)
 {
-	return watch->collection_count;
+	(void)page;
+	return view->watch->collection_count;
 }
 
 static const char *no_collections(const struct watch *watch)
@@ -295,101 +239,21 @@ static const char *no_collections(const struct watch *watch)
 	return "No collections: a host tells of them with htally_gc_start().";
 }
 
-/* Innermost first, with the place of that one. */
-static void put_calls(struct page *page, const struct stack *stack)
-{
-	for (size_t i = 0; i < stack->depth; i++) {
-		const struct symbol *frame = stack->frames[i];
-		const char *slash = strrchr(frame->file, '/');
+static const struct panel purposes_panel = {
+	.count = count_lines,
+	.absence = no_lines,
+	.draw = draw_lines,
+};
 
-		page_put(page, STYLE_FAINT, 0, "%s", i ? " < " : "  ");
-		page_put(page, STYLE_PLAIN, 0, "%s", frame->name);
-		if (!i && frame->line)
-			page_put(page, STYLE_FAINT, 0, " (%s:%u)",
-				 slash ? slash + 1 : frame->file, frame->line);
-	}
-}
+static const struct panel collections_panel = {
+	.count = count_collections,
+	.absence = no_collections,
+	.draw = draw_collections,
+};
 
-static void draw_stack(struct page *page, const struct stacks *stacks,
-		       const struct stack *stack, int purpose_width)
-{
-	put_amount(page, STYLE_STRONG, stack->bytes, true, false);
-	if (stack->bytes > 0 && stack->margin > 0)
-		page_put(page, STYLE_FAINT, -(PERCENT_WIDTH + 1), "%.0f%%",
-			 MIN_OF(100 * stack->margin / stack->bytes, 999));
-	else
-		page_put(page, STYLE_FAINT, -(PERCENT_WIDTH + 1), "-");
-	put_percent(page, stacks->total > 0 ? (int64_t)(100 * stack->bytes /
-							stacks->total) :
-					      HTALLY_NO_PERCENT);
-	if (!isnan(stack->change))
-		put_amount(page, STYLE_PLAIN, stack->change, true, true);
-	if (purpose_width)
-		page_put(page, STYLE_FAINT, purpose_width, "  %s",
-			 stack->purpose);
-	put_calls(page, stack);
-	page_end_line(page, STYLE_PLAIN);
-}
-
-static int purpose_width(const struct page *page, const struct stacks *stacks)
-{
-	int width = 0;
-
-	for (size_t i = 0; i < stacks->count; i++)
-		width = MAX_OF(width,
-			       page_measure(page, stacks->items[i].purpose));
-	if (!width || page->width < 70)
-		return 0;
-	return GAP + MIN_OF(MAX_OF(width, 7), page->width / 6);
-}
-
-static void draw_stacks(struct page *page, const struct view *view,
-			size_t first, size_t count, long cursor)
-{
-	static const char *const titles[HTALLY_VIEWS] = {
-		[HTALLY_VIEW_LIVE] = "LIVE",
-		[HTALLY_VIEW_ALLOCATED] = "ALLOCATED",
-		[HTALLY_VIEW_PEAK] = "AT PEAK",
-	};
-	const struct watch *watch = view->watch;
-	const struct stacks *stacks = &watch->stacks;
-	const int width = purpose_width(page, stacks);
-	const bool changes = stacks->count && !isnan(stacks->items[0].change);
-	const bool by_change = changes && watch->order == ORDER_CHANGE;
-
-	put_title(page, -AMOUNT_WIDTH, titles[stacks->view], !by_change,
-		  watch->reversed);
-	page_put(page, STYLE_HEADING, -(PERCENT_WIDTH + 1), "%s",
-		 page->unicode ? "±" : "+-");
-	page_put(page, STYLE_HEADING, -PERCENT_WIDTH, "%%");
-	if (changes)
-		put_title(page, -AMOUNT_WIDTH, "CHANGE", by_change,
-			  watch->reversed);
-	if (width)
-		page_put(page, STYLE_HEADING, width, "  PURPOSE");
-	page_offer(page, STYLE_HEADING, "STACK");
-	page_end_line(page, STYLE_HEADING);
-	for (size_t i = first; i < first + count; i++) {
-		page->selected = (long)i == cursor;
-		draw_stack(page, stacks, &stacks->items[i], width);
-	}
-}
-
-static size_t count_stacks(const struct watch *watch)
-{
-	return watch->stacks.count;
-}
-
-static const char *no_stacks(const struct watch *watch)
-{
-	if (watch->stacks.available)
-		return "No sampled allocation is in this profile.";
-	return "No stacks: the host needs the option sample-bytes=512K, or the like.";
-}
-
-const struct panel panels[TABS] = {
-	[TAB_PURPOSES] = { count_lines, no_lines, draw_lines },
-	[TAB_COLLECTIONS] = { count_collections, no_collections,
-			      draw_collections },
-	[TAB_STACKS] = { count_stacks, no_stacks, draw_stacks },
+const struct panel *const panels[TABS] = {
+	[TAB_PURPOSES] = &purposes_panel,
+	[TAB_COLLECTIONS] = &collections_panel,
+	[TAB_STACKS] = &stacks_panel,
+	[TAB_FINDINGS] = &findings_panel,
 };

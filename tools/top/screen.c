@@ -10,7 +10,8 @@
 static void draw_help(struct page *page)
 {
 	static const char *const keys[][2] = {
-		{ "1 2 3 4, Tab", "overview, purposes, collections, stacks" },
+		{ "1 to 5, Tab",
+		  "overview, purposes, collections, stacks, findings" },
 		{ "Up Down j k", "move; also PgUp, PgDn, Home and End" },
 		{ "Enter, Esc", "open and close the frames of a stack" },
 		{ "s, r", "sort by the next column; reverse the order" },
@@ -38,7 +39,7 @@ static void draw_help(struct page *page)
 static void draw_footer(struct page *page, const struct view *view)
 {
 	static const char *const tabs[TABS] = { "all", "purposes", "GC",
-						"stacks" };
+						"stacks", "why" };
 	const bool stacks =
 		view->tab == TAB_STACKS && view->watch->stacks.count;
 

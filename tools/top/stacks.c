@@ -3,15 +3,8 @@
 
 #include <math.h>
 
-#include "tools/profile/holders.h"
+#include "tools/profile/changes.h"
 #include "tools/util/cli.h"
-
-static int by_key(const void *left, const void *right)
-{
-	const struct stack *a = left, *b = right;
-
-	return (a->key > b->key) - (a->key < b->key);
-}
 
 static void copy_holder(struct stack *stack, const struct holders *holders,
 			const struct holder *holder)
@@ -24,6 +17,8 @@ static void copy_holder(struct stack *stack, const struct holders *holders,
 		.bytes = bytes,
 		.margin = MAX_OF(holder->high - bytes, bytes - holder->low),
 		.change = NAN,
+		.made_up = site_is_made_up(holder->site),
+		.space = holder->space ? holder->space : "",
 		.purpose = holder->purpose ? holder->purpose : "",
 		.depth = holders_stack(holders, holder, &frames),
 	};
@@ -31,79 +26,98 @@ static void copy_holder(struct stack *stack, const struct holders *holders,
 		stack->frames[i] = frames[i];
 }
 
-/* Sorted by key. */
-static struct stack_list collect(struct stacks *stacks,
-				 const struct htally_recording *recording,
-				 pid_t pid)
+static void collect(struct holders *holders, struct profile *profile,
+		    const struct stacks *stacks)
 {
 	const struct holders_query query = {
-		.heap.view = stacks->view,
+		.heap = { .view = stacks->view, .raw = stacks->raw },
 		.by = HOLDERS_BY_STACK | HOLDERS_BY_PURPOSE,
 		.depth = stacks->depth,
 	};
-	struct holders holders;
-	struct profile profile;
-	struct stack_list list;
 
-	if (!stacks->symbols)
-		stacks->symbols = symbols_new();
-	profile_init(&profile, stacks->symbols, recording, pid);
-	holders_find(&holders, &profile, &query);
-	list.count = holders.count;
-	list.items = cli_resize(NULL, list.count, sizeof(*list.items));
-	for (size_t i = 0; i < list.count; i++)
-		copy_holder(&list.items[i], &holders, &holders.items[i]);
-	holders_free(&holders);
-	profile_exit(&profile);
-	qsort(list.items, list.count, sizeof(*list.items), by_key);
-	return list;
+	holders_find(holders, profile, &query);
+}
+
+static void make_room(struct stacks *stacks, size_t count)
+{
+	stacks->items =
+		cli_resize(stacks->items, count, sizeof(*stacks->items));
+	stacks->count = count;
+}
+
+static void list_holders(struct stacks *stacks, const struct holders *now)
+{
+	make_room(stacks, now->count);
+	for (size_t i = 0; i < now->count; i++)
+		copy_holder(&stacks->items[i], now, &now->items[i]);
+}
+
+/* What one run has allocated includes all that it had allocated before. */
+static bool is_nested(const struct stacks *stacks, const struct holders *now)
+{
+	const struct htally_host *a = htally_recording_host(stacks->base);
+	const struct htally_host *b =
+		htally_recording_host(now->profile->recording);
+
+	return stacks->view == HTALLY_VIEW_ALLOCATED && a->pid == b->pid &&
+	       a->started_ns == b->started_ns && a->instance == b->instance;
 }
 
 /* A stack that has freed all it held stays in the list, with its fall. */
-static void compare(struct stack_list *now, const struct stack_list *base)
+static void list_changes(struct stacks *stacks, const struct holders *now)
 {
-	const size_t count = now->count;
+	struct holders *base = &stacks->base_holders;
+	struct changes changes;
 
-	now->items = cli_resize(now->items, count + base->count,
-				sizeof(*now->items));
-	for (size_t i = 0; i < count; i++)
-		now->items[i].change = now->items[i].bytes;
-	for (size_t i = 0; i < base->count; i++) {
-		const struct stack *old = &base->items[i];
-		struct stack *same =
-			bsearch(old, now->items, count, sizeof(*old), by_key);
-
-		if (!same) {
-			same = &now->items[now->count++];
-			*same = *old;
-			same->bytes = same->margin = 0;
-		}
-		same->change = same->bytes - old->bytes;
+	if (!base->profile) {
+		profile_init(&stacks->base_profile, stacks->symbols,
+			     stacks->base, 0);
+		collect(base, &stacks->base_profile, stacks);
 	}
+	changes_find(&changes, base, now, is_nested(stacks, now));
+	make_room(stacks, changes.count);
+	for (size_t i = 0; i < changes.count; i++) {
+		const struct change *change = &changes.items[i];
+		const double sure = fabs(change_of(change)) - change->margin;
+		struct stack *stack = &stacks->items[i];
+
+		copy_holder(stack, change->side ? now : base, &change->holder);
+		if (!change->side)
+			stack->bytes = stack->margin = 0;
+		stack->change = change_of(change);
+		if (sure >= 0.5)
+			stack->sure_change = copysign(sure, stack->change);
+	}
+	changes_free(&changes);
 }
 
 void stacks_read(struct stacks *stacks, const struct target *target)
 {
-	struct stack_list now = collect(stacks, target->recording, target->pid);
+	struct holders now;
+	struct profile profile;
 
-	if (stacks->base && !stacks->base_stacks.items)
-		stacks->base_stacks = collect(stacks, stacks->base, 0);
+	profile_init(&profile, stacks->symbols, target->recording, target->pid);
+	collect(&now, &profile, stacks);
 	if (stacks->base)
-		compare(&now, &stacks->base_stacks);
-	free(stacks->items);
-	stacks->items = now.items;
-	stacks->count = now.count;
+		list_changes(stacks, &now);
+	else
+		list_holders(stacks, &now);
 	stacks->available = htally_recording_has_profile(target->recording);
+	stacks->coverage = profile_coverage(target->recording, &now);
 	stacks->total = 0;
 	for (size_t i = 0; i < now.count; i++)
 		stacks->total += now.items[i].bytes;
+	holders_free(&now);
+	profile_exit(&profile);
 }
 
 void stacks_baseline(struct stacks *stacks, const struct htally_recording *base)
 {
 	stacks->base = base && htally_recording_has_profile(base) ? base : NULL;
-	free(stacks->base_stacks.items);
-	stacks->base_stacks = (struct stack_list){ 0 };
+	if (!stacks->base_holders.profile)
+		return;
+	holders_free(&stacks->base_holders);
+	profile_exit(&stacks->base_profile);
 }
 
 void stacks_choose(struct stacks *stacks, enum htally_view view, size_t depth)
@@ -117,9 +131,10 @@ static bool agree(const struct stack *a, const struct stack *b)
 {
 	for (size_t i = 0; i < MIN_OF(a->depth, b->depth); i++)
 		if (a->frames[i]->name != b->frames[i]->name ||
+		    a->frames[i]->file != b->frames[i]->file ||
 		    a->frames[i]->line != b->frames[i]->line)
 			return false;
-	return a->purpose == b->purpose;
+	return a->space == b->space && a->purpose == b->purpose;
 }
 
 long stacks_find(const struct stacks *stacks, const struct stack *stack)
@@ -140,18 +155,27 @@ struct sorting {
 	bool reversed;
 };
 
+static int falling(double a, double b)
+{
+	return (a < b) - (a > b);
+}
+
 static int largest_first(const void *left, const void *right, void *arg)
 {
 	const struct stack *a = left, *b = right;
 	const struct sorting *sorting = arg;
 	int order = 0;
 
+	if (sorting->by_change && !a->sure_change != !b->sure_change)
+		return a->sure_change ? -1 : 1;
 	if (sorting->by_change)
-		order = (a->change < b->change) - (a->change > b->change);
+		order = falling(a->sure_change, b->sure_change);
+	if (sorting->by_change && !order)
+		order = falling(a->change, b->change);
 	if (!order)
-		order = (a->bytes < b->bytes) - (a->bytes > b->bytes);
+		order = falling(a->bytes, b->bytes);
 	if (!order)
-		order = by_key(a, b);
+		order = (a->key > b->key) - (a->key < b->key);
 	return sorting->reversed ? -order : order;
 }
 

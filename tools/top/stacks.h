@@ -5,7 +5,7 @@
 
 #include <heaptally/profile.h>
 
-#include "tools/profile/symbols.h"
+#include "tools/profile/notes.h"
 #include "tools/target/target.h"
 
 /* Stacks that share their first frames are one. More would split recursion. */
@@ -16,30 +16,31 @@
 struct stack {
 	uint64_t key; /* the same in each reading, and in another run */
 	double bytes;
-	double margin; /* to the far end of the 95% interval */
-	double change; /* NAN with no baseline */
+	double margin;	    /* to the far end of the 95% interval */
+	double change;	    /* NAN with no baseline */
+	double sure_change; /* the part of it that is beyond sampling noise */
+	bool made_up;	    /* like [not sampled]: it stands for no code */
+	const char *space;
 	const char *purpose;
 	size_t depth;
 	const struct symbol *frames[STACK_DEPTH_MAX]; /* innermost first */
 };
 
-struct stack_list {
-	struct stack *items;
-	size_t count;
-};
-
-/* It starts zeroed, but for its depth. */
+/* It starts zeroed, but for its depth and its symbols, which it then owns. */
 struct stacks {
 	struct stack *items;
 	size_t count;
 	double total;
+	struct profile_words coverage;
 	bool available; /* the host has a profile */
 	enum htally_view view;
 	size_t depth;
+	bool raw; /* plain estimates; it applies from the next choice */
 
 	struct symbols *symbols;
 	const struct htally_recording *base; /* or NULL */
-	struct stack_list base_stacks;	     /* by key; made when needed */
+	struct profile base_profile;
+	struct holders base_holders; /* both are made when needed */
 };
 
 void stacks_read(struct stacks *stacks, const struct target *target);
@@ -49,6 +50,7 @@ void stacks_baseline(struct stacks *stacks,
 void stacks_choose(struct stacks *stacks, enum htally_view view, size_t depth);
 /* The index of the first that agrees with @stack as far as both go; or -1. */
 long stacks_find(const struct stacks *stacks, const struct stack *stack);
+/* By change, those that may not have changed come last either way. */
 void stacks_sort(struct stacks *stacks, bool by_change, bool reversed);
 /* Says on standard error why some frames have no name. */
 void stacks_warn(struct stacks *stacks);

@@ -121,6 +121,7 @@ struct page terminal_page(void)
 	erase();
 	return (struct page){
 		.width = COLS,
+		.prose_width = COLS,
 		.height = MAX_OF(LINES, 1),
 		.unicode = page_locale_is_unicode(),
 		.draw = draw,

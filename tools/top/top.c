@@ -2,6 +2,7 @@
 /* heaptally top: a host as it runs, on a screen or as plain text. */
 #include <locale.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "lib/clock.h"
 #include "tools/profile/choices.h"
@@ -13,11 +14,13 @@
 
 /* Wide enough for any name and every column; only stacks are ever cut. */
 #define STREAM_WIDTH 1200
+#define STREAM_PROSE_WIDTH 100
 
 enum {
 	OPTION_EVERY = CLI_LONG_ONLY,
 	OPTION_PROFILE,
 	OPTION_DEPTH,
+	OPTION_RAW,
 };
 
 struct request {
@@ -31,6 +34,7 @@ struct request {
 	enum htally_view profile;
 	bool reversed;
 	bool plain;
+	bool raw;
 };
 
 /* Takes @target over, also on a failure. */
@@ -38,6 +42,7 @@ static int start(struct watch *watch, struct target *target,
 		 const struct request *request)
 {
 	watch_start(watch, target, request->every_ns);
+	watch->stacks.raw = request->raw;
 	watch_profile(watch, request->profile, request->depth);
 	if (request->baseline &&
 	    watch_baseline_from(watch, request->baseline)) {
@@ -75,6 +80,15 @@ static void draw_in_stream(struct page *page, enum style style,
 		page->column + page_measure(page, text) - (int)(whole - len);
 }
 
+static int prose_width(int fd)
+{
+	struct winsize size = { 0 };
+
+	if (ioctl(fd, TIOCGWINSZ, &size) || !size.ws_col)
+		return STREAM_PROSE_WIDTH;
+	return MIN_OF(size.ws_col, STREAM_WIDTH);
+}
+
 static int print_frame(struct watch *watch, const char *path)
 {
 	struct view view = { .watch = watch, .whole_run = true };
@@ -90,6 +104,7 @@ static int print_frame(struct watch *watch, const char *path)
 	if (output_open(&out, path, 0))
 		return EXIT_FAILURE;
 	stream.file = out.file;
+	page.prose_width = prose_width(out.fd);
 	if (watch->readings > 1 && !out.replaces)
 		fputc('\n', out.file);
 	view_draw(&page, &view);
@@ -187,6 +202,7 @@ static void parse(struct request *request, int argc, char **argv)
 			request->depth = cli_count("--depth", optarg);
 		if (option == 'n' && !request->frames)
 			cli_usage("--count must be above 0");
+		request->raw |= option == OPTION_RAW;
 		request->reversed |= option == 'r';
 		request->plain |=
 			option == 'p' || option == 'n' || option == 'o';
@@ -232,6 +248,7 @@ static const struct option options[] = {
 	{ "baseline", required_argument, NULL, 'b' },
 	{ "profile", required_argument, NULL, OPTION_PROFILE },
 	{ "depth", required_argument, NULL, OPTION_DEPTH },
+	{ "raw", no_argument, NULL, OPTION_RAW },
 	{ "plain", no_argument, NULL, 'p' },
 	{ "count", required_argument, NULL, 'n' },
 	{ "output", required_argument, NULL, 'o' },
@@ -240,9 +257,9 @@ static const struct option options[] = {
 
 const struct command top_command = {
 	.name = "top",
-	.summary = "watch a host's purposes, collections and stacks",
+	.summary = "watch a host's purposes, collections, stacks and findings",
 	.synopsis = "[OPTION]... [TARGET]",
-	.help = "Watch a host's purposes, collections and stacks; press ? for the keys.\n"
+	.help = "Watch a host's purposes, collections, stacks and findings; ? gives the keys.\n"
 		"TARGET is a recording or a process id. Without one, pick from a list.\n"
 		"Off a terminal, print plain text: once, unless --every or --count is given.\n\n"
 		"      --every=TIME       read again every TIME (default: 1s)\n"
@@ -250,7 +267,7 @@ const struct command top_command = {
 		"  -r, --reverse          reverse the order\n"
 		"  -b, --baseline=FILE    compare against a recording, or saved output of cat\n"
 		"      --profile=WHICH    for stacks: live (default), allocated or peak\n"
-		"      --depth=N          frames to a stack (default 4; up to 32)\n"
+		"      --depth=N          frames to a stack (default 4; up to 32)\n" RAW_HELP
 		"  -p, --plain            print plain text on a terminal too\n"
 		"  -n, --count=N          print plain text N times, or until the host is gone\n"
 		"  -o, --output=FILE      write plain text to FILE, replacing it each time\n",

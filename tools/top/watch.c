@@ -12,6 +12,12 @@
 
 /* How far back an end looks for its start, where collections overlap. */
 #define OVERLAP_MAX 256
+/*
+ * Findings go through the whole history and census. Waiting this many times as
+ * long as they took keeps them to 1% of a CPU.
+ */
+#define FINDINGS_REST 100
+#define FINDINGS_REST_MAX_NS (30 * NS_PER_S)
 
 const char *const order_names[ORDERS] = {
 	[ORDER_LIVE] = "live",	   [ORDER_ALLOC] = "alloc",
@@ -309,6 +315,21 @@ static void raise_peaks(struct watch *watch)
 	}
 }
 
+static void make_findings(struct watch *watch)
+{
+	const uint64_t start = htally_system_ns(CLOCK_PROCESS_CPUTIME_ID);
+	uint64_t cost;
+
+	findings_free(&watch->findings);
+	findings_read(&watch->findings, &watch->target, watch->stacks.symbols);
+	cost = htally_system_ns(CLOCK_PROCESS_CPUTIME_ID) - start;
+	watch->findings_reading = watch->readings;
+	watch->findings_made_ns = htally_system_ns(CLOCK_MONOTONIC);
+	watch->findings_due_ns =
+		watch->findings_made_ns +
+		MIN_OF(cost * FINDINGS_REST, FINDINGS_REST_MAX_NS);
+}
+
 static void digest(struct watch *watch)
 {
 	add_reading(watch);
@@ -323,18 +344,39 @@ void watch_start(struct watch *watch, struct target *target, uint64_t every_ns)
 		.target = *target,
 		.every_ns = every_ns,
 		.stacks.depth = STACK_DEPTH_DEFAULT,
+		.stacks.symbols = symbols_new(),
 	};
 	*target = (struct target){ .fd = -1 };
 	digest(watch);
+	make_findings(watch);
+}
+
+/* The last reading of a host that is gone must have its findings. */
+static int load(struct watch *watch, bool *whole,
+		const struct htally_error *error)
+{
+	if (!*whole) {
+		const int ret =
+			target_load(&watch->target, WATCH_LOAD_TABLES, error);
+
+		if (ret || watch_is_live(watch))
+			return ret;
+		htally_recording_close(watch->target.recording);
+		watch->target.recording = NULL;
+		*whole = true;
+	}
+	return target_load(&watch->target, WATCH_LOAD, error);
 }
 
 int watch_refresh(struct watch *watch, const struct htally_error *error)
 {
 	struct htally_recording *old = watch->target.recording;
+	bool whole =
+		htally_system_ns(CLOCK_MONOTONIC) >= watch->findings_due_ns;
 	int ret;
 
 	watch->target.recording = NULL;
-	ret = target_load(&watch->target, WATCH_LOAD, error);
+	ret = load(watch, &whole, error);
 	if (ret) {
 		watch->target.recording = old;
 		return ret;
@@ -343,6 +385,8 @@ int watch_refresh(struct watch *watch, const struct htally_error *error)
 		htally_recording_close(watch->previous);
 	watch->previous = old;
 	digest(watch);
+	if (whole)
+		make_findings(watch);
 	return 0;
 }
 
@@ -402,6 +446,7 @@ int watch_baseline_from(struct watch *watch, const char *word)
 void watch_stop(struct watch *watch)
 {
 	drop_baseline(watch);
+	findings_free(&watch->findings);
 	stacks_free(&watch->stacks);
 	free_lines(watch);
 	free(watch->collections);

@@ -3,11 +3,13 @@
 #ifndef HTALLY_TOOLS_TOP_WATCH_H
 #define HTALLY_TOOLS_TOP_WATCH_H
 
+#include "tools/explain/findings.h"
 #include "tools/target/side.h"
 #include "tools/top/stacks.h"
 
-#define WATCH_LOAD                                                             \
+#define WATCH_LOAD_TABLES                                                      \
 	(HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS | HTALLY_LOAD_PROFILE)
+#define WATCH_LOAD (WATCH_LOAD_TABLES | FINDINGS_LOAD)
 /* How many of our own readings are kept: an idle host takes no samples. */
 #define WATCH_TRAIL 128
 
@@ -56,6 +58,12 @@ struct watch {
 	size_t collection_count;
 	struct stacks stacks;
 	double paused_share; /* of recent time; NAN if unknown */
+
+	/* They may be from an earlier reading than the tables. */
+	struct findings findings;
+	size_t findings_reading;
+	uint64_t findings_made_ns; /* both on the monotonic clock */
+	uint64_t findings_due_ns;
 
 	enum order order;
 	bool reversed;

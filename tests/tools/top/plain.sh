@@ -5,7 +5,7 @@
 . "${top_srcdir:?}/tests/tools/hosts.bash"
 
 # row NAME: the fields of its line in $out. order: the purposes, as listed.
-row() { grep -F -- "$1" <<<"$out" | tr -s ' ' | sed 's/^ //'; }
+row() { sed '/^FINDINGS/,/^$/d' <<<"$out" | grep -F -- "$1" | tr -s ' ' | sed 's/^ //'; }
 order() { grep -Eo '^(big|busy|gone)\b' <<<"$out" | xargs; }
 
 start +record=auto,history=64 "map 1024" "count big 512" "count gone 768" sample \
@@ -93,7 +93,7 @@ start +record=stacks.htr,sample-bytes=all,budget=off "hold left 3072" \
 cp stacks.htr before.htr
 run top "$pid"
 like "the largest stack" "$(row hold_left)" '^3.00 KiB - 75 hold_left .* main'
-is "comes first" "$(grep -Eo 'hold_(left|right)' <<<"$out" | xargs)" \
+is "comes first" "$(row hold_ | grep -Eo 'hold_(left|right)' | xargs)" \
 	"hold_left hold_right"
 like "names stay text, beside their space" "$out" '^other/\\033\[2J\\301\\256'
 tell "$pid" "drop 0"

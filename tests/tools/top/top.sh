@@ -85,7 +85,7 @@ shows "a narrow one keeps the name, live and the sorted column" \
 for size in "1 1" "3 2" "12 4" "200 3" "5 60"; do
 	# shellcheck disable=SC2086 # two words
 	resize $size
-	press 2 End 3 4 Enter PageDown '?' x 1
+	press 2 End 3 4 Enter PageDown 5 End '?' x 1
 	sleep 0.1
 done
 resize 80 24
