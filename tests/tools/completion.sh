@@ -40,7 +40,8 @@ offers() {
 commands() { sed -n 's/^COMMAND(\(.*\))$/\1/p' "$top_srcdir/tools/commands.def"; }
 
 check_values() {
-	completes 'exp' 'export '
+	completes 'expo' 'export '
+	completes 'expl' 'explain '
 	completes 'export --fo' 'export --format='
 	completes 'export --format=perf' 'export --format=perfetto '
 	completes 'export -f js' 'export -f json '
@@ -51,6 +52,14 @@ check_values() {
 	completes 'cat -o x a\ folder/o' 'cat -o x a\ folder/one.htr '
 	completes "diff $dead $pid" "diff $dead $pid "
 	completes 'cat one a' 'cat one a'
+	completes 'explain one two a\ folder/o' 'explain one two a\ folder/one.htr '
+	completes 'check --max-p' 'check --max-peak='
+	completes 'check --baseline=a\ ' 'check --baseline=a\ folder/'
+	completes "check --max-rss 1G one two $pid" "check --max-rss 1G one two $pid "
+	completes 'diff one two a' 'diff one two a'
+	completes "diff --from=1s $pid" "diff --from=1s $pid "
+	completes 'diff --to 1s one a' 'diff --to 1s one a'
+	completes 'profile --ra' 'profile --raw '
 	completes 'dog --' 'dog --'
 	completes 'diff --by=line,pu' 'diff --by=line,purpose '
 	completes 'set 1 reset-peaks,int' 'set 1 reset-peaks,interval='

@@ -20,10 +20,15 @@ for command in "${commands[@]}"; do
 	is "$command --help" "$status/$err/$out" "0//$same"
 	like "$command has a usage line" "$out" "^Usage: heaptally $command "
 	none "$command's help fits 80 columns" "$(awk 'length > 80' <<<"$out")"
+	section=$(sed -En "/^\.SS $command\$/,/^\.S[SH] /p" <<<"$manual")
 	while read -r option; do
-		like "the man page has $command $option" "$manual" "$option"
-	done < <(grep -Eo -- '--[a-z-]+' <<<"$out" | sort -u)
+		like "the man page has $command $option" "$section" "$option([^a-z-]|\$)"
+	done < <(sed -En 's/^  (-.,|   ) (--[a-z-]+).*/\2/p' <<<"$out" |
+		grep -vx -e --help -e --output)
+	like "and $command in its synopsis" "$manual" "^.fBheaptally $command.fR"
 done
+like "the man page has check's status" \
+	"$(sed -n '/^\.SH EXIT STATUS/,/^\.SH/p' <<<"$manual")" 'check.fR gives 3 '
 
 wrong() {
 	run "${@:2}"
@@ -54,6 +59,11 @@ wrong "needs --baseline" top --sort=change a
 wrong "needs a TARGET" top --baseline=a
 wrong "from 1 to 32" top --depth=33 a
 wrong "above 0" top --count=0 a
+wrong "missing operand" explain
+wrong "missing operand" check --max-peak=1M
+wrong "give a limit" check a
+wrong "needs --baseline" check --max-growth=5% a
+wrong "no percentage" check --baseline=a --max-growth=5 b
 wrong "negative" clean --older-than=-1h
 
 if have groff; then
