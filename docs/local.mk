@@ -8,6 +8,7 @@ EXTRA_DIST += \
 	docs/command.md \
 	docs/concurrency.md \
 	docs/embedding.md \
+	docs/explain.md \
 	docs/formats.md \
 	docs/fragmentation.md \
 	docs/glossary.md \

@@ -42,8 +42,8 @@ static void release(struct chunk *list, struct htally_purpose *purpose)
 {
 	for (struct chunk *next; list; list = next) {
 		next = list->next;
-		htally_free_note(tally, list);
 		htally_count_free(purpose, CHUNK_BYTES);
+		htally_free_note(tally, list);
 		used_bytes -= CHUNK_BYTES;
 		free(list);
 	}
@@ -82,6 +82,9 @@ static int start(const char *options)
 		fprintf(stderr, "oom: %s\n", err);
 		return -1;
 	}
+	/* The purposes count just the chunks, so holders can be scaled to them. */
+	htally_space_sampled(tally, heap,
+			     HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_ALLOCATED);
 	htally_count_map(heap, LIMIT_BYTES);
 	htally_thread_init(&thread, tally);
 	return 0;

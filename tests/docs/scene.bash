@@ -42,6 +42,7 @@ stock_programs() {
 		"\${command[@]}" "\$@"
 		status=\$?
 		[[ \$status != 124 ]] || exit 0
+		[[ \$1\$status != check3 ]] || exit 3
 		((status == 0 || status > 128)) || echo "heaptally \$*: status \$status" >>'$tmp/failed'
 		exit \$status
 	EOF

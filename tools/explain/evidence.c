@@ -10,6 +10,7 @@
 
 /* So many samples give a holder to within about a third. */
 #define SAMPLES_WANTED 32
+#define SMALL_HEAP (128 << 10)
 
 struct finding *finding_add(struct findings *findings, const char *kind,
 			    enum rank rank, double bytes)
@@ -111,7 +112,7 @@ void finding_say_how_to_sample(struct finding *finding,
 	finding_say(finding, " Next: %s",
 		    preloaded ? "heaptally run -O " :
 				"start it with the options ");
-	if (distance < 1024)
+	if (bytes < SMALL_HEAP)
 		finding_say(finding, "sample-bytes=all");
 	else
 		finding_say(finding, "sample-bytes=%" PRIu64 "K",

@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* A smaller part of the rise than this is no cause. */
-#define RISE_PART 5
+#define RISE_PART 10
 
 bool has_holders(const struct evidence *evidence, size_t index)
 {

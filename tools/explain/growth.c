@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "tools/explain/gains.h"
 
 #define GROWERS_MAX 3
@@ -58,43 +59,64 @@ static struct growth growth_of(const struct evidence *evidence, uint32_t id,
 	return growth;
 }
 
-/* A small leak may show in its purpose, and be lost in the whole. */
-static struct growth find_steepest(const struct evidence *evidence)
+static void keep_steeper(struct growth *best, const struct growth *other,
+			 bool take)
+{
+	series_free(take ? &best->series : &other->series);
+	if (take)
+		*best = *other;
+}
+
+/*
+ * Purposes are judged one by one: in the whole, a small leak may be lost, and a
+ * cache that is still filling may pass for part of it.
+ */
+static struct growth find_in_rows(const struct evidence *evidence, size_t last)
 {
 	const struct htally_recording *recording = evidence->recording;
-	const size_t last = last_at_work(evidence);
-	struct growth best = { series_new(&evidence->past), .purpose = -1 };
 	/* With no purposes, what is mapped is steadier than the estimates. */
 	const uint32_t kind = evidence->usage.counted ? HTALLY_ROW_PURPOSE :
 							HTALLY_ROW_MAPPED;
+	struct growth best = { series_new(&evidence->past), .purpose = -1 };
+	struct growth all = { series_new(&evidence->past), .purpose = -1 };
 	double fall = 0;
 
-	memcpy(best.series.values, evidence->used.values,
-	       evidence->past.count * sizeof(*best.series.values));
-	best.trend = series_trend(&best.series, last);
 	for (uint32_t id = 0; id < recording->name_count; id++) {
+		const struct htally_name *name = &recording->names[id];
 		struct growth one;
 
-		if (recording->names[id].kind != kind ||
+		if (name->kind != kind ||
 		    !htally_snapshot_added(&recording->current)[id].units)
 			continue;
 		one = growth_of(evidence, id, -1, last);
 		fall = MAX_OF(fall, one.trend.gain);
 		series_free(&one.series);
 		one = growth_of(evidence, id, 1, last);
-		if (one.trend.gain >
-		    best.trend.gain * (best.purpose < 0 ? 0.9 : 1)) {
-			series_free(&best.series);
-			best = one;
-		} else {
-			series_free(&one.series);
-		}
+		if (one.trend.gain > 0 && name->space == evidence->usage.space)
+			series_add(&all.series, id, 1);
+		keep_steeper(&best, &one, one.trend.gain > best.trend.gain);
 	}
+	all.trend = series_trend(&all.series, last);
+	keep_steeper(&best, &all, all.trend.gain > best.trend.gain * 1.1);
 	if (kind == HTALLY_ROW_MAPPED)
 		best.purpose = -1;
 	/* Memory that moves from one purpose to another has not grown. */
-	if (best.purpose >= 0 && fall > best.trend.gain * 0.75)
+	if (fall > best.trend.gain * 0.75)
 		best.trend.gain = 0;
+	return best;
+}
+
+/* The whole may rise steadily where no purpose does, as when buffers double. */
+static struct growth find_steepest(const struct evidence *evidence)
+{
+	const size_t last = last_at_work(evidence);
+	struct growth best = find_in_rows(evidence, last);
+	struct growth whole = { series_new(&evidence->past), .purpose = -1 };
+
+	memcpy(whole.series.values, evidence->used.values,
+	       evidence->past.count * sizeof(*whole.series.values));
+	whole.trend = series_trend(&whole.series, last);
+	keep_steeper(&best, &whole, whole.trend.gain > 8 * best.trend.gain);
 	return best;
 }
 
@@ -138,11 +160,14 @@ static bool is_of(const struct evidence *evidence, const struct holder *holder,
 
 static struct finding *add_growth(struct evidence *evidence, double bytes)
 {
-	const double heap = MAX_OF(evidence->used.values[evidence->end], 1);
-	const enum rank rank =
-		bytes < evidence->outside / 10 || bytes < heap / 200 ?
-			RANK_DETAIL :
-			RANK_LEADING;
+	/* The shorter the run, the more it takes to tell a leak from its work. */
+	const bool brief =
+		evidence->past.points[evidence->end].ns < NS_PER_S / 2;
+	const double least =
+		evidence->used.values[evidence->end] / (brief ? 8 : 200);
+	const enum rank rank = bytes < MAX_OF(least, evidence->outside / 10) ?
+				       RANK_DETAIL :
+				       RANK_LEADING;
 
 	evidence->grows = true;
 	return finding_add(evidence->findings, "growth", rank, bytes);

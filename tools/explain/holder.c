@@ -2,6 +2,7 @@
 /* Findings about size: how large the heap got, and who holds it. */
 #include <string.h>
 
+#include "lib/clock.h"
 #include "tools/explain/evidence.h"
 
 /* One that holds less than this part is no cause. */
@@ -187,7 +188,10 @@ static void say_counted_peak(struct finding *finding,
 		finding_say(finding, " or more, by %s", TIME(usage->peak_ns));
 	finding_say(finding, ", with %s in ", SIZE(usage->largest_bytes));
 	finding_say_purpose(finding, evidence, usage->largest);
-	finding_say(finding, ". It was last at %s.", SIZE(usage->live));
+	if (strcmp(SIZE(usage->live), SIZE(usage->peak)) != 0)
+		finding_say(finding, ". It was last at %s.", SIZE(usage->live));
+	else
+		finding_say(finding, ". It was last seen at that level.");
 }
 
 static void say_sampled_peak(struct finding *finding,
@@ -263,7 +267,8 @@ void find_peak(struct evidence *evidence)
 	if (rss > 0)
 		finding_say(finding, " RSS reached %s.", SIZE(rss));
 	if (evidence->usage.counted && !evidence->grows &&
-	    evidence->past.count > 8)
+	    evidence->past.count > 8 &&
+	    evidence->past.points[evidence->end].ns > NS_PER_S / 10)
 		finding_say(finding,
 			    " No purpose rose steadily after start-up.");
 }

@@ -12,7 +12,7 @@
 #define POINTS_MIN 4
 #define GAIN_MIN (64 << 10)
 /* A shorter run is all start-up. */
-#define RUN_MIN_NS 1e8
+#define RUN_MIN_NS 2e7
 
 struct series series_new(const struct past *past)
 {

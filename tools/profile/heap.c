@@ -276,17 +276,13 @@ static void settle(struct reading *reading)
 }
 
 static void add_plain(const struct reading *reading, const char *label,
-		      double bytes, double weight)
+		      struct share share)
 {
 	struct heap *heap = reading->heap;
-	const struct share share = {
-		.site = make_site(reading, label, 0),
-		.pool = heap->pools,
-		.bytes = bytes,
-		.weight = weight,
-		.ratio = 1,
-	};
 
+	share.site = make_site(reading, label, 0);
+	share.pool = heap->pools;
+	share.ratio = 1;
 	append(&heap->shares, &heap->count, &share);
 }
 
@@ -317,7 +313,9 @@ static void add_rounding(const struct reading *reading)
 		if (heap->pools[i].rule == POOL_SCALED)
 			rounding += MAX_OF(
 				heap->pools[i].exact - heap->pools[i].bytes, 0);
-	add_plain(reading, "[rounding]", rounding, 0);
+	/* It rests on the sizes of the objects that happened to be sampled. */
+	add_plain(reading, "[rounding]",
+		  (struct share){ .bytes = rounding, .doubt = rounding / 2 });
 	heap->bytes += rounding;
 }
 
@@ -386,8 +384,10 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 		note_thinned_sites(&reading);
 	settle(&reading);
 	if (!heap->scaled)
-		add_plain(&reading, "[smaller holders]", rest,
-			  reading.distance - 1);
+		add_plain(&reading, "[smaller holders]",
+			  (struct share){
+				  .bytes = rest,
+				  .weight = MAX_OF(reading.distance - 1, 0) });
 	add_up(&reading, apply_ceiling(&reading));
 	exact_free(&reading.exact);
 	free(reading.unseen);

@@ -51,9 +51,12 @@ near "RSS outside the heap" "$(bytes anonymous resident)" $((64 << 20)) 15
 near "a spike between two periods" "$(bytes one_spike peak)" 70000000 2
 like "where the end is the problem, run shows the end" "$(<resident.err)" '^Top holders at the end'
 
+"$heaptally" run -q -o example.htr -- "$top_builddir/examples/leak" 1000000 >/dev/null
+is "the manual's leak" "$(found example '.[0].holder')" read_request
+
 plant tiny tiny sample-bytes=1G
 like "with no evidence it says so, and what to try" "$(found tiny '.[0].text')" \
-	'^No stack can be named.*Next: heaptally run -O sample-bytes=1K -- COMMAND$'
+	'^No stack can be named.*Next: heaptally run -O sample-bytes=all -- COMMAND$'
 
 words() { tr -s ' \n' ' '; }
 run explain own_class.htr
