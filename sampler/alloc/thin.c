@@ -11,6 +11,7 @@
 
 /* A kind's quota with no debt, were there one then. */
 #define QUOTA 2048
+#define QUIET_QUOTA 512
 /* A caller is spared as far as this share of its kind's quota. */
 #define CALLER_SHARE 16
 /* A weight's square must fit in a struct htally_measure many times over. */
@@ -70,6 +71,20 @@ static void charge_candidate(struct htally *tally, uint64_t size, uint64_t now)
 	htally_budget_review(&alloc->candidates, now);
 }
 
+/*
+ * By what factor a kind is over its quota. A few preempted samples can run up a
+ * debt that leaves almost none, so the quietest kinds feel it more slowly.
+ */
+static double excess_of(uint32_t count, uint32_t doublings)
+{
+	const double busy =
+		(double)count * (double)(UINT64_C(1) << doublings) / QUOTA;
+	const double quiet =
+		(double)count * (1U << doublings / 3) / QUIET_QUOTA;
+
+	return MIN_OF(busy, quiet * quiet);
+}
+
 uint64_t htally_thin(struct htally_thread *thread,
 		     const struct htally_candidate *candidate, uint64_t now)
 {
@@ -77,15 +92,15 @@ uint64_t htally_thin(struct htally_thread *thread,
 	const uint64_t size = candidate->allocation->size;
 	const uint64_t distance = candidate->distance;
 	double excess, luck;
-	uint32_t doublings;
+	uint32_t count, doublings;
 	uint64_t wider;
 
 	if (alloc->budget.ppm == HTALLY_OFF || distance == HTALLY_SAMPLE_ALL)
 		return distance;
 	charge_candidate(thread->tally, size, now);
-	excess = count_candidate(thread, candidate, now);
+	count = count_candidate(thread, candidate, now);
 	doublings = load_relaxed(&alloc->budget.doublings);
-	excess *= (double)(UINT64_C(1) << doublings) / QUOTA;
+	excess = excess_of(count, doublings);
 	if (!doublings || excess <= 1)
 		return distance;
 	wider = (uint64_t)MIN_OF((double)MAX_OF(distance, size) * excess,

@@ -67,7 +67,7 @@ play() {
 # lacks BLOCK: skips if it needs what this machine or build is without.
 lacks() {
 	local name
-	[[ ${CFLAGS:-} == *-fsanitize=* ]] && grep -qE 'heaptally run|LD_PRELOAD|\b(short|long|packed|thin)\.htr' "$1" &&
+	[[ ${CFLAGS:-} == *-fsanitize=* ]] && grep -qE 'heaptally run|LD_PRELOAD|\b(long|packed|thin)\.htr' "$1" &&
 		skip "a sanitizer's runtime must come first, and so must a preload" && return
 	for name in "${optional[@]}"; do
 		grep -qE "(^|[|&$] |-- | {2})${name/c++/c[+][+]} " "$1" && [[ ! -e $bin/$name ]] &&
@@ -88,8 +88,10 @@ figure() { "$top_builddir/heaptally" pages "$scene/$1" 2>&1 | awk -v label="$2" 
 conclusions() {
 	case $1 in
 	docs/leak.md)
-		[[ ! -e $scene/long.htr ]] || like "$1: 20,000 more requests leaked" \
-			"$("$bin/heaptally" diff "$scene"/{short,long}.htr 2>&1)" '512-1K .* \+20[0-9]{6} '
+		[[ ! -e $scene/long.htr ]] || like "$1: one request in ten leaked" \
+			"$("$bin/heaptally" diff --from=0 "$scene/long.htr" 2>&1)" '512-1K .* \+100000000 '
+		[[ ! -e $scene/long.htr ]] || like "$1: and explain leads with it" \
+			"$("$bin/heaptally" explain "$scene/long.htr" | head -n 1)" ' read_request .leak.c:18'
 		;;
 	docs/oom.md)
 		like "$1: hash tables held three quarters" \

@@ -39,9 +39,11 @@ static size_t shared_frames(const struct gains *gains, const struct change *a,
 /*
  * A cache that is filled by one path and refreshed by another moves from stack
  * to stack, and that is no growth. So a fall is set against the gain with the
- * most frames in common; or else, in its purpose, the nearest in size.
+ * most frames in common; or else, in its purpose, the nearest in size, if it
+ * is @sure to be more than the noise of that gain.
  */
-static void set_against(struct gains *gains, const struct change *fall)
+static void set_against(struct gains *gains, const struct change *fall,
+			bool sure)
 {
 	struct gain *heir = NULL;
 	size_t most = 0;
@@ -61,7 +63,7 @@ static void set_against(struct gains *gains, const struct change *fall)
 			most = shared;
 		}
 	}
-	if (!heir)
+	if (!heir || (!most && !sure))
 		return;
 	heir->bytes += change_of(fall);
 	heir->margin = hypot(heir->margin, fall->margin);
@@ -89,21 +91,22 @@ static void keep_causes(struct gains *gains, double rise)
 	     i++) {
 		const struct change *change = &changes->items[i];
 
-		if (!is_cause(change_of(change), change->margin, rise) ||
+		if (!is_cause(change_of(change), 0, rise) ||
 		    !site_names_code(change->holder.site))
 			continue;
 		gains->items[gains->count++] =
 			(struct gain){ change, change_of(change),
 				       change->margin };
-		sum += change_of(change) - change->margin;
+		sum += MAX_OF(change_of(change) - change->margin, 0);
 	}
-	/* Only gains that are surely more than the rise need that. */
-	for (size_t i = 0; sum > rise && i < changes->count; i++) {
+	for (size_t i = 0; i < changes->count; i++) {
 		const struct change *change = &changes->items[i];
 
 		if (is_cause(-change_of(change), 0, rise) &&
 		    site_names_code(change->holder.site))
-			set_against(gains, change);
+			set_against(gains, change,
+				    sum > rise || -change_of(change) >
+							  2 * change->margin);
 	}
 	for (size_t i = 0; i < gains->count; i++)
 		if (is_cause(gains->items[i].bytes, gains->items[i].margin,

@@ -10,6 +10,8 @@
 
 /* Where no sample tells, rounding is taken to be at most this much an object. */
 #define ROUNDING_MAX 16
+/* A site with this part of its purpose's allocations is thinned in full. */
+#define BUSY_PART 16
 
 struct reading {
 	struct heap *heap;
@@ -228,6 +230,33 @@ static double reconcile(const struct reading *reading, uint32_t index,
 		       0;
 }
 
+static double allocated_by(const struct share *share)
+{
+	return share->site->bytes[HTALLY_VIEW_ALLOCATED].value;
+}
+
+/*
+ * The budget thins a purpose's busy sites alike. One that had no sample meanwhile
+ * shows no sign of that, but is as uncertain as those that did.
+ */
+static void share_thinning(struct share *shares, size_t count)
+{
+	double bytes = 0, variance = 0, allocated = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		bytes += shares[i].bytes;
+		variance += shares[i].bytes * shares[i].weight;
+		allocated += allocated_by(&shares[i]);
+	}
+	for (size_t i = 0; bytes > 0 && allocated > 0 && i < count; i++) {
+		const double busy = MIN_OF(
+			BUSY_PART * allocated_by(&shares[i]) / allocated, 1);
+
+		shares[i].weight =
+			MAX_OF(shares[i].weight, busy * variance / bytes);
+	}
+}
+
 static void settle_pool(const struct reading *reading, uint32_t index,
 			struct share *shares, size_t count)
 {
@@ -235,6 +264,8 @@ static void settle_pool(const struct reading *reading, uint32_t index,
 	struct pool *pool = &heap->pools[index];
 	const double left = reconcile(reading, index, shares, count);
 
+	if (pool->rule == POOL_SCALED && reading->unseen[index])
+		share_thinning(shares, count);
 	pool->widest = MAX_OF(reading->unseen[index], reading->distance);
 	for (size_t i = 0; i < count; i++) {
 		if (!reading->profile->watched && pool->rule != POOL_PLAIN &&

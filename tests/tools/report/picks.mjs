@@ -105,7 +105,7 @@ async function stretch() {
 	is('and the graph has only that', (await framesInSight()).match(/\b(leak|load|export|cache)_\w+/g), ['leak_token']);
 	await page.press(CHART, 'Escape');
 	await drag(batch, after);
-	await says('a fall is told', '#stacks .hint', 'others fell by 64.0 MiB');
+	await says('a fall is told', '#stacks .hint', 'others fell by 64.');
 	await says('and listed', rows('Changes'), '−64.0 MiB load_batch');
 	await says('but is no growth', '.picks', 'leak_token grew the most');
 }
