@@ -58,8 +58,8 @@ struct human evidence_when(const struct evidence *evidence, size_t point);
 /* Each adds its own. Later ones use what earlier ones left in @evidence. */
 void find_fate(struct evidence *evidence);
 void find_resident(struct evidence *evidence);
-void find_growth(struct evidence *evidence);
 void find_pins(struct evidence *evidence);
+void find_growth(struct evidence *evidence);
 void find_holder(struct evidence *evidence);
 void find_peak(struct evidence *evidence);
 void find_spikes(struct evidence *evidence);

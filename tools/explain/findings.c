@@ -78,8 +78,8 @@ void findings_read(struct findings *findings, const struct target *target,
 	gather(&evidence, symbols);
 	find_fate(&evidence);
 	find_resident(&evidence);
-	find_growth(&evidence);
 	find_pins(&evidence);
+	find_growth(&evidence);
 	find_holder(&evidence);
 	find_peak(&evidence);
 	find_spikes(&evidence);

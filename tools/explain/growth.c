@@ -306,24 +306,42 @@ static void say_no_grower(struct evidence *evidence,
 			TIME(points[growth->trend.last].ns), evidence->operand);
 }
 
+/* Samples may have no purposes, or be those of a space that overlaps this one. */
+static bool space_is_sampled(const struct evidence *evidence, uint32_t purpose)
+{
+	const struct htally_name *names = evidence->recording->names;
+	const struct htally_site *site;
+
+	for (size_t i = 0;
+	     (site = htally_recording_site(evidence->recording, i)); i++)
+		if (!strcmp(site->space, names[names[purpose].space].text))
+			return true;
+	return false;
+}
+
+static bool blame(struct evidence *evidence, struct growth growth)
+{
+	const size_t points[] = { moment_in(evidence, &growth, 0, 0.4),
+				  moment_in(evidence, &growth, 0.6, 1) };
+
+	if (growth.purpose >= 0 &&
+	    !space_is_sampled(evidence, (uint32_t)growth.purpose))
+		growth.purpose = -1;
+	/* A leak may come by many paths through one function. */
+	if (points[0] != SIZE_MAX && points[1] != SIZE_MAX &&
+	    (blame_growers(evidence, &growth, points, BLAME_DEPTH) ||
+	     blame_growers(evidence, &growth, points, 1)))
+		return true;
+	return blame_by_size(evidence, &growth);
+}
+
 void find_growth(struct evidence *evidence)
 {
 	const struct growth growth = find_steepest(evidence);
-	size_t points[2];
-	bool named = false;
 
-	if (growth.trend.gain > 0) {
-		points[0] = moment_in(evidence, &growth, 0, 0.4);
-		points[1] = moment_in(evidence, &growth, 0.6, 1);
-		/* A leak may come by many paths through one function. */
-		if (points[0] != SIZE_MAX && points[1] != SIZE_MAX)
-			named = blame_growers(evidence, &growth, points,
-					      BLAME_DEPTH) ||
-				blame_growers(evidence, &growth, points, 1);
-		named = named || blame_by_size(evidence, &growth);
-		/* Estimates alone wander, and that is no growth. */
-		if (!named && evidence->usage.counted)
-			say_no_grower(evidence, &growth);
-	}
+	/* Estimates alone wander, and that is no growth. */
+	if (growth.trend.gain > 0 && !blame(evidence, growth) &&
+	    evidence->usage.counted)
+		say_no_grower(evidence, &growth);
 	series_free(&growth.series);
 }

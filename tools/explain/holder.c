@@ -63,8 +63,9 @@ static void say_no_holder(struct evidence *evidence,
 		(double)evidence_figure(evidence, HTALLY_STAT_SAMPLE_BYTES);
 	const double bytes =
 		holders->count ? holders->total.bytes : evidence->usage.peak;
-	struct finding *finding =
-		finding_add(evidence->findings, "caution", RANK_FACT, 0);
+	struct finding *finding = finding_add(
+		evidence->findings, "caution",
+		evidence->recording->profile ? RANK_FACT : RANK_DETAIL, 0);
 
 	if (!evidence->recording->profile) {
 		finding_say(finding,

@@ -20,7 +20,7 @@ void findings_of_pages(struct findings *findings,
 	const double waste = top ? (double)page_waste(&top->pinned) : 0;
 	const bool much = waste > MAX_OF(heap_bytes, (double)total->bytes) / 4;
 	struct finding *finding =
-		finding_add(findings, "pins", much ? RANK_CAUSE : RANK_DETAIL,
+		finding_add(findings, "pins", much ? RANK_LEADING : RANK_DETAIL,
 			    waste ? (double)top->pinned.bytes : 0);
 
 	if (waste) {

@@ -277,6 +277,9 @@ static void settle_pool(const struct reading *reading, uint32_t index,
 		pool->variance += shares[i].bytes * shares[i].weight;
 		append(&heap->shares, &heap->count, &shares[i]);
 	}
+	if (pool->rule == POOL_CAPPED && reading->exact.simultaneous &&
+	    reading->exact.flags[reading->recording->names[index - 1].space])
+		heap->bound += pool->exact;
 	if (pool->rule != POOL_SCALED)
 		return;
 	heap->scaled = true;

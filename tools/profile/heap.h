@@ -57,6 +57,7 @@ struct heap {
 	double bytes;
 	struct interval interval;
 	double counted; /* the exact bytes of the pools that are scaled */
+	double bound;	/* and of those that are only capped */
 	bool scaled;	/* some pool is */
 	bool capped;	/* some estimate was above its ceiling */
 	double stretch; /* the peak may have been this many times as large */

@@ -73,6 +73,11 @@ struct profile_words profile_coverage(const struct htally_recording *recording,
 			 100 * bytes / rss, human_size(rss).text,
 			 query->view == HTALLY_VIEW_PEAK ? " peak RSS" :
 							   " RSS");
+	else if (!heap->scaled && heap->bound > 0 && bytes <= heap->bound)
+		snprintf(share, sizeof(share),
+			 ": %.0f%% of the %s that is counted",
+			 100 * bytes / heap->bound,
+			 human_size(heap->bound).text);
 	snprintf(out.text, sizeof(out.text), "%s %s%s%s",
 		 heap->scaled && all ? "The exact counters have" :
 		 heap->scaled ? "Scaled to the exact counters, which have" :

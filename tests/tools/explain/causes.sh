@@ -54,6 +54,13 @@ like "where the end is the problem, run shows the end" "$(<resident.err)" '^Top 
 "$heaptally" run -q -o example.htr -- "$top_builddir/examples/leak" 1000000 >/dev/null
 is "the manual's leak" "$(found example '.[0].holder')" read_request
 
+# It grows, frees most of that, and is left with pages that one type pins.
+if [[ -e $top_builddir/heaptally-boehm.so ]] && have guile; then
+	GUILE_AUTO_COMPILE=0 "$heaptally" run -q --host=boehm -O census=exit -o pins.htr -- \
+		guile "$top_srcdir/examples/fragment.scm"
+	is "the manual's fragmented heap" "$(found pins 'map(select(.holder))[0].kind')" pins
+fi
+
 plant tiny tiny sample-bytes=1G
 like "with no evidence it says so, and what to try" "$(found tiny '.[0].text')" \
 	'^No stack can be named.*Next: heaptally run -O sample-bytes=all -- COMMAND$'
