@@ -38,7 +38,10 @@ static int load_slot(const struct htally_moments_section *head,
 	const size_t size = htally_moment_size(head->names, head->holders);
 	struct htally_moment *moment;
 	uint64_t before, after = 0;
-	/* [moment] Pairs with the writer's two stores of the sequence. */
+	/*
+	 * [moment] Pairs with the writer's two stores of the sequence. Without
+	 * both reads, parts of two moments could pass for one.
+	 */
 	int ret = htally_input_read(in, HTALLY_SECTION_MOMENTS, offset, &before,
 				    sizeof(before));
 

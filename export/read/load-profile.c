@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "export/read/profile.h"
+#include "lib/delay.h"
 #include "lib/strings.h"
 #include "stats/profile/frames.h"
 #include "stats/profile/stacks.h"
@@ -189,7 +190,10 @@ static int load_failures(struct htally_loaded_profile *profile,
 
 	if (!htally_input_size(in, HTALLY_SECTION_FAILURES))
 		return 0;
-	/* [failure] The sequences are read before the rest, and after it. */
+	/*
+	 * [failure] Pairs with htally_profile_fail(). The sequences are read
+	 * first and again in disown_reused(), or two failures could be mixed.
+	 */
 	ret = htally_input_read(in, HTALLY_SECTION_FAILURES, 0, &first,
 				sizeof(first));
 	if (!ret)
@@ -278,6 +282,7 @@ static int load_stacks(struct htally_loaded_profile *profile,
 
 	for (size_t i = 0; i < stack_count(profile); i++)
 		last = MAX_OF(last, stack_at(profile, i)->key.stack);
+	htally_delay(HTALLY_DELAY_SPARE);
 	ret = load_arena(stacks, in, HTALLY_SECTION_STACKS,
 			 (last + 1 + HTALLY_CHUNK_FRAMES) * sizeof(uint64_t));
 	if (!ret)

@@ -105,7 +105,8 @@ static void sift_down(struct htally_moment_holder *items, uint32_t at)
 }
 
 static void consider(struct selection *best,
-		     const struct htally_site_record *record, uint32_t site)
+		     const struct htally_site_record *record, uint32_t site,
+		     uint32_t tag)
 {
 	const bool full = best->count == HTALLY_MOMENT_HOLDERS;
 	const uint64_t bytes = load_relaxed(&record->live.bytes.value);
@@ -114,6 +115,8 @@ static void consider(struct selection *best,
 
 	if (!bytes)
 		return;
+	if (tag)
+		htally_delay(HTALLY_DELAY_SPARE);
 	if (full)
 		best->rest += MIN_OF(bytes, best->items->bytes);
 	if (full && bytes <= best->items->bytes)
@@ -123,7 +126,7 @@ static void consider(struct selection *best,
 	estimate = htally_measure_read(&live.bytes, HTALLY_BYTE_BITS);
 	best->items[full ? 0 : best->count++] = (struct htally_moment_holder){
 		.site = site,
-		.tag = load_relaxed(&record->tag),
+		.tag = tag,
 		.bytes = bytes,
 		.variance = (float)(estimate.variance / estimate.value),
 		.objects =
@@ -140,8 +143,19 @@ static void consider_all(struct selection *best,
 			 const struct htally_sites *sites, uint32_t first,
 			 uint32_t count)
 {
-	for (uint32_t site = first; site < first + count; site++)
-		consider(best, &sites->section->records[site], site);
+	for (uint32_t site = first; site < first + count; site++) {
+		const struct htally_site_record *record =
+			&sites->section->records[site];
+		/*
+		 * [spare-tag] Pairs with rewrite(). Read after the bytes, it
+		 * could be the next owner's, who would be blamed for them.
+		 */
+		const uint32_t tag = site >= sites->first_spare ?
+					     load_acquire(&record->tag) :
+					     0;
+
+		consider(best, record, site, tag);
+	}
 }
 
 /* Records that were never used are not read, so as not to make them resident. */

@@ -132,7 +132,10 @@ static bool take(struct htally_spares *spares, uint32_t index)
 	uint64_t seen = idle;
 
 	htally_delay(HTALLY_DELAY_SPARE);
-	/* [spare] Pairs with drop(). */
+	/*
+	 * [spare] Pairs with drop(). Without it we could miss the last holder's
+	 * sums, or that it saw a peak.
+	 */
 	if (!cas_seq(&spare->state, &seen, BUSY | 1))
 		return false;
 	/* A sample may have come, seen a peak and gone since pick() looked. */
@@ -164,12 +167,16 @@ uint32_t htally_spare_get(struct htally_spares *spares,
 		index = pick(spares, hash);
 		if (index == UINT32_MAX)
 			break;
+		/* First, or a child that is forked now would find it BUSY. */
+		store_relaxed(&spares->used, true);
 		if (!take(spares, index))
 			continue;
-		store_relaxed(&spares->used, true);
 		rewrite(spares, index, *key, frames, depth);
 		store_relaxed(&spares->all[index].hash, hash);
-		/* [spare] Pairs with hold(). */
+		/*
+		 * [spare] Pairs with hold(), or a finder's sums could be cleared
+		 * with the old ones.
+		 */
 		add_seq(&spares->all[index].state, (hash & ~REFERENCES) - BUSY);
 		return spares->sites->first_spare + index;
 	}
