@@ -11,6 +11,7 @@ enum htally_delay_point {
 	HTALLY_DELAY_SUM_REMOVED,  /* frees summed, allocations not again */
 	HTALLY_DELAY_PEAK,	   /* a peak read, not yet raised */
 	HTALLY_DELAY_PEAK_BANK,	   /* a peak's bank found, not yet entered */
+	HTALLY_DELAY_PEAK_RESET,   /* a reset counted, its bank not cleared */
 	HTALLY_DELAY_NAME,	   /* a name written, not yet exposed */
 	HTALLY_DELAY_TOKEN,	   /* the token just taken */
 	HTALLY_DELAY_DEADLINE,	   /* the next deadline found, not stored */
@@ -28,7 +29,7 @@ enum htally_delay_point {
 	HTALLY_DELAY_SITE_PEAK,	   /* a site's peak found stale, not saved */
 	HTALLY_DELAY_LETTER,	   /* a request taken, not yet copied */
 	HTALLY_DELAY_FORK,	   /* the child's copy made, the fork not */
-	HTALLY_DELAY_SPARE,	   /* a spare site found, or half rewritten */
+	HTALLY_DELAY_SPARE,	   /* a spare site half read or rewritten */
 	HTALLY_DELAY_MOMENT,	   /* a moment written, not yet exposed */
 	HTALLY_DELAY_POINTS,
 };

@@ -99,6 +99,7 @@ __cold void htally_peaks_reset(struct htally_peaks *peaks,
 	const uint64_t number = add_seq(&peaks->resets, 1) + 1;
 	const uint32_t bank = free_bank(peaks);
 
+	htally_delay(HTALLY_DELAY_PEAK_RESET);
 	/* Counted only now, or a newer name could keep an old word in @bank. */
 	for (uint32_t id = load_relaxed(count); id--;)
 		store_relaxed(htally_peak_word(peaks, bank, id), 0);

@@ -62,6 +62,19 @@ struct heap {
 	uint64_t removed;
 };
 
+/* What held as a look began. */
+struct look {
+	bool reset;
+	struct htally_raiser raiser;
+	uint64_t now;
+};
+
+static uint64_t estimate(const struct htally *tally)
+{
+	return load_relaxed(
+		&tally->stats.values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+}
+
 static enum htally_basis basis_of(const struct htally_name *name, uint8_t flags)
 {
 	const bool objects = flags & HTALLY_SAMPLED_LIVE;
@@ -119,42 +132,62 @@ static void note_ceiling(struct htally *tally, const struct heap *heap,
 	store_relaxed(&section->removed, heap->removed);
 }
 
+static uint64_t peak_figure(const struct htally *tally)
+{
+	const struct htally_peaks *peaks = &tally->peaks;
+
+	return load_relaxed(htally_peak_word(peaks, htally_peaks_bank(peaks),
+					     peaks->names));
+}
+
+static void leave_peak_to_sites(struct htally *tally, const struct look *look)
+{
+	struct htally_sites *sites = &tally->profile.sites;
+	const bool theirs = sites->exact_peak == HTALLY_NO_EXACT_PEAK;
+
+	store_relaxed(&sites->exact_peak, HTALLY_NO_EXACT_PEAK);
+	tally->alloc.watch.rose = false;
+	/* If we come late to a reset, they may have found a peak since. */
+	if (look->reset && (!theirs || peak_figure(tally) <= estimate(tally)))
+		htally_sites_make_peak(sites, look->raiser, 0, look->now);
+}
+
 /* Returns whether the heap has outgrown its peak by a good part of a step. */
 static bool follow_peak(struct htally *tally, const struct heap *heap,
-			uint64_t resets, uint64_t now)
+			const struct look *look)
 {
 	struct htally_watch *watch = &tally->alloc.watch;
 	struct htally_sites *sites = &tally->profile.sites;
-	const bool reset = resets != watch->resets;
-	const bool afresh = reset || heap->basis != watch->basis;
-	const int64_t before = watch->peak;
-	/* That look may have come between an allocation's count and its sample. */
-	const bool again = watch->rose && heap->total == before;
-	const uint64_t bytes = (uint64_t)MAX_OF(heap->total, 0);
+	const bool afresh = look->reset || heap->basis != watch->basis;
+	int64_t before = watch->peak;
+	uint64_t bytes;
+	bool again;
 
-	watch->resets = resets;
+	/* While the sites find the peak, they see what falls between looks. */
+	if (sites->exact_peak == HTALLY_NO_EXACT_PEAK)
+		before = MAX_OF(before, (int64_t)peak_figure(tally));
+	/* That look may have come between an allocation's count and its sample. */
+	again = watch->rose && heap->total == before;
+	watch->basis = heap->basis;
+	watch->rose = afresh || heap->total > before;
+	watch->peak = watch->rose ? heap->total : before;
+	note_ceiling(tally, heap, afresh);
 	if (sites_find_the_peak(tally, heap)) {
-		watch->basis = HTALLY_BY_SAMPLES;
-		store_relaxed(&sites->exact_peak, HTALLY_NO_EXACT_PEAK);
-		if (reset)
-			htally_sites_make_peak(sites, 0, now);
+		leave_peak_to_sites(tally, look);
 		return false;
 	}
-	watch->basis = heap->basis;
-	note_ceiling(tally, heap, afresh);
-	watch->rose = afresh || heap->total > before;
+	bytes = (uint64_t)MAX_OF(watch->peak, 0);
+	if (sites->exact_peak != bytes)
+		store_relaxed(&sites->exact_peak, bytes);
 	if (!watch->rose && !again)
 		return false;
-	watch->peak = heap->total;
-	store_relaxed(&sites->exact_peak, bytes);
 	htally_moments_note_peak(&tally->profile.moments, &watch->snap,
 				 load_relaxed(&sites->section->epoch) + 1);
-	/* A reset in between has a look of its own to come. */
-	if (load_seq(&tally->peaks.resets) == resets)
-		htally_sites_make_peak(
-			sites, heap->basis == HTALLY_BY_OBJECTS ? bytes : 0,
-			now);
-	return !afresh && heap->total - before > before / LOOK_PART / 4;
+	htally_sites_make_peak(sites, look->raiser,
+			       heap->basis == HTALLY_BY_OBJECTS ? bytes : 0,
+			       look->now);
+	return !afresh && (int64_t)((uint64_t)heap->total - (uint64_t)before) >
+				  before / LOOK_PART / 4;
 }
 
 static bool differ(uint64_t a, uint64_t b, uint64_t by)
@@ -167,8 +200,7 @@ static void follow_history(struct htally *tally, int64_t total, uint64_t now,
 {
 	struct htally_moments *moments = &tally->profile.moments;
 	struct htally_watch *watch = &tally->alloc.watch;
-	const uint64_t sampled = load_relaxed(
-		&tally->stats.values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+	const uint64_t sampled = estimate(tally);
 	const uint64_t part = (uint64_t)MAX_OF(total, 0) / MOMENT_PART
 			      << MIN_OF(doublings, 3);
 
@@ -190,8 +222,15 @@ static void follow_history(struct htally *tally, int64_t total, uint64_t now,
 static void look(struct htally *tally)
 {
 	struct htally_watch *watch = &tally->alloc.watch;
-	const uint64_t resets = htally_raiser_start(&tally->peaks).resets;
+	/*
+	 * [watch-reset] Pairs with htally_reset_peaks(). Without it we could
+	 * take a heap from before the reset for the first peak after it.
+	 */
+	const bool reset = load_relaxed(&watch->reset) &&
+			   exchange_seq(&watch->reset, false);
 	const uint64_t start = htally_clock_now(&tally->clock);
+	const struct look look = { reset, htally_raiser_start(&tally->peaks),
+				   start };
 	uint32_t doublings = 0;
 	struct heap heap;
 	uint64_t end;
@@ -202,10 +241,9 @@ static void look(struct htally *tally)
 			  htally_names_count(&tally->names), start);
 	htally_stats_keep_highs(&tally->stats, &watch->snap);
 	heap = measure(watch);
-	grew = follow_peak(tally, &heap, resets, start);
+	grew = follow_peak(tally, &heap, &look);
 	if (heap.basis <= HTALLY_BY_MAPPED)
-		heap.total = (int64_t)load_relaxed(
-			&tally->stats.values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
+		heap.total = (int64_t)estimate(tally);
 	follow_history(tally, heap.total, start,
 		       grew ? 0 : watch->budget.doublings);
 	end = htally_clock_now(&tally->clock);
@@ -224,22 +262,31 @@ static void look(struct htally *tally)
 			<< doublings);
 }
 
+static bool try_look(struct htally *tally)
+{
+	struct htally_token *token = &tally->alloc.watch.token;
+	const int saved = errno;
+
+	if (!htally_token_try(token))
+		return false;
+	look(tally);
+	errno = saved;
+	htally_token_release(token);
+	return true;
+}
+
 void htally_watch_look(struct htally *tally)
 {
 	struct htally_watch *watch = &tally->alloc.watch;
 	const uint64_t *figures = tally->stats.values;
-	int saved;
 
 	/* A host that has never sampled has no profile to speak of. */
 	if (!load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) &&
 	    !load_relaxed(&figures[HTALLY_STAT_ALLOC_SAMPLES]))
 		return;
-	if (!htally_token_try(&watch->token))
-		return;
-	saved = errno;
-	look(tally);
-	errno = saved;
-	htally_token_release(&watch->token);
+	/* A reset that found the token taken has left its look to us. */
+	if (try_look(tally) && load_relaxed(&watch->reset))
+		try_look(tally);
 }
 
 void htally_watch_pass(struct htally *tally, uint64_t bytes)
@@ -260,8 +307,10 @@ void htally_watch_sample(struct htally *tally, uint64_t size, uint64_t distance,
 		MAX_OF(size, MIN_OF(distance, HTALLY_SAMPLE_DELAY));
 	uint64_t start, end;
 
-	if (!quiet || distance == HTALLY_SAMPLE_ALL ||
-	    doublings < QUIET_DOUBLINGS) {
+	/* As in htally_alloc_charge(), sample-bytes=all must run up no debt. */
+	if (!quiet || doublings < QUIET_DOUBLINGS ||
+	    load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) <=
+		    HTALLY_SAMPLE_ALL) {
 		htally_watch_pass(tally, bytes);
 		return;
 	}

@@ -31,12 +31,12 @@ struct htally_watch {
 	struct htally_budget budget;
 	uint8_t *flags; /* by name; the section mirrors them */
 	uint32_t names;
+	bool reset; /* of peaks, which no look has yet acted on */
 
 	struct htally_token token;
 	/* The rest is the holder's. */
 	struct htally_snapshot snap;
 	enum htally_basis basis;
-	uint64_t resets; /* of peaks, as of the last look */
 	int64_t peak;
 	bool rose; /* the last look found a new peak */
 	uint64_t removed;

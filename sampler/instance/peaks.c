@@ -7,6 +7,11 @@ void htally_reset_peaks(struct htally *tally)
 	if (!htally_region_writable(&tally->region))
 		return;
 	htally_stats_reset_peaks(&tally->stats);
+	/*
+	 * [watch-reset] Pairs with look(). Without it that could raise the
+	 * profile's peak before we had cleared it, and leave it at 0.
+	 */
+	store_release(&tally->alloc.watch.reset, true);
 	if (tally->look)
 		tally->look(tally);
 }

@@ -279,27 +279,26 @@ void htally_site_born(struct htally_sites *sites, uint32_t site,
 	}
 }
 
-void htally_sites_make_peak(struct htally_sites *sites, uint64_t bytes,
+void htally_sites_make_peak(struct htally_sites *sites,
+			    struct htally_raiser raiser, uint64_t bytes,
 			    uint64_t now)
 {
 	const struct htally_stats *stats = sites->stats;
-	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
-	uint64_t figure;
+	uint64_t figure = bytes;
 
+	htally_delay(HTALLY_DELAY_SITE_PEAK);
 	/* [site-epoch] Pairs with mark_peak(), or an older peak could follow us. */
 	add_seq(&sites->section->epoch, 1);
-	do {
+	if (!figure) {
 		const uint64_t estimate = load_relaxed(
 			&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
 
-		figure = bytes ? bytes :
-				 MIN_OF(estimate,
-					load_relaxed(&sites->exact_peak));
-		htally_raiser_measured(&raiser);
-		htally_raiser_raise(&raiser, stats->peaks->names, figure);
-		/* After a reset, that count is from before it. */
-		bytes = 0;
-	} while (htally_raiser_again(&raiser));
+		figure = MIN_OF(estimate, load_relaxed(&sites->exact_peak));
+	}
+	htally_raiser_measured(&raiser);
+	htally_raiser_raise(&raiser, stats->peaks->names, figure);
+	/* No second try: a reset that overtook us is owed a peak of its own. */
+	htally_raiser_again(&raiser);
 	htally_stats_set(stats, HTALLY_STAT_PROFILE_PEAK_NS, figure ? now : 0);
 }
 

@@ -98,8 +98,12 @@ bool htally_site_in_peak(const struct htally_sites *sites, uint32_t site);
 /* Hands the sums of a site that nobody else uses to its overflow site. */
 void htally_site_retire(struct htally_sites *sites, uint32_t site);
 
-/* Makes the present the peak. It is of @bytes, or of the estimate for 0. */
-void htally_sites_make_peak(struct htally_sites *sites, uint64_t bytes,
+/*
+ * Makes the present the peak. It is of @bytes, or of the estimate for 0. @raiser
+ * was started before those were measured.
+ */
+void htally_sites_make_peak(struct htally_sites *sites,
+			    struct htally_raiser raiser, uint64_t bytes,
 			    uint64_t now);
 
 #endif
