@@ -1,4 +1,5 @@
 # The malloc preload.
 
-script_tests += tests/hosts/malloc/counts.sh tests/hosts/malloc/quirks.sh
+script_tests += tests/hosts/malloc/counts.sh tests/hosts/malloc/failures.sh \
+	tests/hosts/malloc/quirks.sh
 EXTRA_DIST += tests/hosts/malloc/objects.cc tests/hosts/malloc/pool.c

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT
-/*
- * Races in the heap profile. What another thread would do in a race window is
- * done there by the hook, on the same thread, so each case is sure to happen.
- */
-#define HTALLY_DELAY_HOOKS 1
+/* Races in the heap profile. */
+#include "tests/stats/profile/scene.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/delay.h"
 #include "tests/lib/child.h"
 #include "tests/lib/stepping.h"
 #include "tests/sampler/alloc/host.h"
@@ -19,23 +15,6 @@
 
 static struct host host;
 static void *objects[OBJECTS];
-
-static void (*intruder)(void);
-static enum htally_delay_point window;
-static int passes_left;
-
-static void hook(enum htally_delay_point point)
-{
-	if (point == window && passes_left && !--passes_left)
-		intruder();
-}
-
-static void intrude(enum htally_delay_point point, int pass, void (*fn)(void))
-{
-	window = point;
-	passes_left = pass;
-	intruder = fn;
-}
 
 static void start_with_objects(void)
 {
