@@ -79,6 +79,11 @@ uint32_t type_depth(uint32_t type)
 	return type % 8 ? 1 + type % 4 : 30 + type;
 }
 
+uint64_t type_grain(uint32_t type)
+{
+	return 3 + 2 * type;
+}
+
 static void walk(struct htally_walk *frames, void *arg)
 {
 	char name[NAME_SIZE];
@@ -121,6 +126,9 @@ static void on_outline(const struct htally_sampled_alloc *sample, void *arg)
 
 void heap_start(void)
 {
+	/* Untrue, but the peak then has the counters' figure. */
+	if (one_in(2))
+		must(htally_space_sampled(tally, space, HTALLY_SAMPLED_LIVE));
 	must(htally_alloc_callback_add(tally, HTALLY_STREAM_ALL, on_sample,
 				       NULL, NULL));
 	must(htally_alloc_callback_add(tally, HTALLY_STREAM_OUTLINE, on_outline,
@@ -141,7 +149,9 @@ static void allocate(uint32_t part, uint64_t index)
 	const uint32_t type = below(TYPES);
 	const struct htally_allocation it = {
 		.address = address_of(part, index),
-		.size = 1 + below(one_in(32) ? 200000 : 2000),
+		.size = type_grain(type) *
+			(1 + below((one_in(32) ? 200000 : 2000) /
+				   type_grain(type))),
 		.purpose = purpose_of(below(COUNTER_LATE)),
 		.type = type_id(type),
 	};
@@ -162,6 +172,23 @@ static void allocate(uint32_t part, uint64_t index)
 		expect(object->weight == 16 * it.size,
 		       "sample-bytes=all weighed %zu bytes as %" PRIu64 "/16",
 		       it.size, object->weight);
+}
+
+void act_failure(void)
+{
+	const uint32_t interrupted = self->type;
+	const uint32_t type = below(TYPES);
+	const struct htally_allocation it = { .size = type_grain(type),
+					      .type = type_id(type) };
+
+	self->type = type;
+	errno = EDOM;
+	htally_alloc_failed(&self->thread, &it);
+	expect(errno == EDOM, "a failure changed errno");
+	self->type = interrupted;
+	add_relaxed(self->in_handler ? &this_round->handlers_failures :
+				       &this_round->failures,
+		    1);
 }
 
 static void forget(struct object *object)

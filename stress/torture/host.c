@@ -21,23 +21,15 @@ struct act {
 };
 
 static const struct act acts[] = {
-	{ act_count, 1000, true },
-	{ act_pulse, 200, true },
-	{ act_burst, 40, true },
-	{ act_poll, 800, true },
-	{ act_take, 30, true },
-	{ act_shared_object, 500, true },
-	{ act_event, 200, true },
-	{ act_name, 100, false },
-	{ act_own_object, 1000, false },
-	{ act_read, 150, false },
-	{ act_collect, 30, false },
-	{ act_turn, 100, false },
-	{ act_callbacks, 30, false },
-	{ act_register, 10, false },
-	{ act_alloc_callback, 10, false },
-	{ act_capture, 2, false },
-	{ act_guest, 1, false },
+	{ act_count, 1000, true },   { act_pulse, 200, true },
+	{ act_burst, 40, true },     { act_poll, 800, true },
+	{ act_take, 30, true },	     { act_shared_object, 500, true },
+	{ act_failure, 30, true },   { act_event, 200, true },
+	{ act_name, 100, false },    { act_own_object, 1000, false },
+	{ act_read, 150, false },    { act_collect, 30, false },
+	{ act_turn, 100, false },    { act_callbacks, 30, false },
+	{ act_register, 10, false }, { act_alloc_callback, 10, false },
+	{ act_capture, 2, false },   { act_guest, 1, false },
 	{ act_fork, 2, false },
 };
 

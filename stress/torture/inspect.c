@@ -7,15 +7,6 @@
 #include <string.h>
 
 #define REQUEST_NS (100 * MS)
-#define DEPTH_MAX 128
-/* Far above the truth, and far below a sum that went negative. */
-#define BYTES_MAX 1e15
-
-static uint64_t stat_of(const struct htally_recording *recording,
-			enum htally_stat stat)
-{
-	return htally_snapshot_stat(htally_recording_current(recording), stat);
-}
 
 static void check_history(const struct htally_recording *recording)
 {
@@ -47,87 +38,6 @@ static void check_events(const struct htally_recording *recording,
 	check_figure("events kept and missing",
 		     count + htally_recording_events_missing(recording),
 		     FIGURE_EVENTS, floor);
-}
-
-/* Returns its type, or TYPES for an overflow site. */
-static uint32_t check_site(const struct htally_recording *recording,
-			   const struct htally_site *site)
-{
-	const uint32_t type = (uint32_t)(site->type[0] - '0');
-	struct htally_frame frames[DEPTH_MAX];
-	char name[NAME_SIZE];
-	size_t depth;
-
-	for (uint32_t view = 0; view < HTALLY_VIEWS; view++)
-		expect(site->bytes[view].value < BYTES_MAX,
-		       "a site's bytes went below zero");
-	if (site->overflow || type >= TYPES) {
-		expect(site->overflow, "a site has no type");
-		return TYPES;
-	}
-	type_name(type, name);
-	expect(!strcmp(site->type, name), "a site's type is torn");
-	depth = htally_site_frames(recording, site, frames, DEPTH_MAX);
-	if (!depth || !frames[0].function)
-		return type;
-	expect(depth == type_depth(type), "a stack has the wrong depth");
-	for (size_t i = 0; i < depth; i++)
-		expect(frames[i].function && frames[i].line == i &&
-			       !strcmp(frames[i].function, name),
-		       "a stack has a wrong frame");
-	return type;
-}
-
-static void add_truth(struct type_truth *sum, const struct type_truth *part)
-{
-	sum->samples += part->samples;
-	sum->allocated += part->allocated;
-	sum->live += part->live;
-}
-
-static void compare(const struct type_truth *got, const struct type_truth *want)
-{
-	expect(!memcmp(got, want, sizeof(*got)),
-	       "the profile's samples, allocated and live are %" PRIu64
-	       ", %" PRIu64 ", %" PRIu64 "; not %" PRIu64 ", %" PRIu64
-	       ", %" PRIu64,
-	       got->samples, got->allocated, got->live, want->samples,
-	       want->allocated, want->live);
-}
-
-static void check_profile(const struct htally_recording *recording,
-			  bool settled)
-{
-	struct type_truth types[TYPES + 1] = { 0 }, got = { 0 }, want = { 0 };
-	const struct htally_site *site;
-
-	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++) {
-		const struct type_truth part = {
-			site->samples,
-			(uint64_t)(16 *
-				   site->bytes[HTALLY_VIEW_ALLOCATED].value),
-			(uint64_t)(16 * site->bytes[HTALLY_VIEW_LIVE].value),
-		};
-
-		add_truth(&types[check_site(recording, site)], &part);
-		add_truth(&got, &part);
-	}
-	if (!settled)
-		return;
-	for (uint32_t type = 0; type < TYPES; type++) {
-		add_truth(&want, &this_round->types[type]);
-		if (!types[TYPES].samples)
-			compare(&types[type], &this_round->types[type]);
-	}
-	compare(&got, &want);
-	expect(stat_of(recording, HTALLY_STAT_ALLOC_SAMPLES) == want.samples &&
-		       stat_of(recording, HTALLY_STAT_ALLOC_OVERFLOWS) ==
-			       types[TYPES].samples &&
-		       stat_of(recording, HTALLY_STAT_OUTLINE_SAMPLES) ==
-			       this_round->outlines &&
-		       stat_of(recording, HTALLY_STAT_SAMPLE) ==
-			       this_round->samples,
-	       "a total of samples differs from what the callbacks saw");
 }
 
 static void check_recording(const struct htally_recording *recording,

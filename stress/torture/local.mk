@@ -11,6 +11,7 @@ stress_torture_libtorture_a_SOURCES = \
 	stress/torture/inspect.c \
 	stress/torture/main.c \
 	stress/torture/oracle.c \
+	stress/torture/profile.c \
 	stress/torture/round.c \
 	stress/torture/sampling.c \
 	stress/torture/torture.h

@@ -25,6 +25,7 @@ static void draw_delays(void)
 	for (uint32_t point = 0; point < HTALLY_DELAY_POINTS; point++) {
 		const bool in_each_allocation = point == HTALLY_DELAY_LIVE ||
 						point == HTALLY_DELAY_PEAK ||
+						point == HTALLY_DELAY_SPARE ||
 						point == HTALLY_DELAY_CALLBACK;
 
 		this_round->delay_bits[point] =
@@ -36,8 +37,11 @@ static void draw_delays(void)
 
 static void draw_host(const char *path, const char *options)
 {
+	/* Either table may fill first, and send new sites to the spares. */
+	static const char *const tables[] = { "", "", "max-sites=40,",
+					      "stack-space=16K," };
 	struct round *round = this_round;
-	const char *tight = one_in(4) ? "max-sites=40," : "";
+	const char *tight = tables[below(ARRAY_SIZE(tables))];
 	const char *budget = one_in(4) ? "10%" : "off";
 	const char *rseq = one_in(4) ? "off" : "on";
 	/* Then one CPU counts by rseq while the others add atomically. */

@@ -84,6 +84,9 @@ enum deed {
 	DEED_OUTSIDE_READ,
 	DEED_SETTING,
 	DEED_ALLOC_SAMPLE,
+	DEED_SPARE,
+	DEED_MOMENT,
+	DEED_FAILURE,
 	DEED_SWEEP,
 	DEED_EVENT,
 	DEED_CENSUS,
@@ -125,6 +128,8 @@ struct round {
 	struct figures done;
 	struct type_truth types[TYPES];
 	uint64_t outlines;
+	uint64_t failures;
+	uint64_t handlers_failures; /* which may go unreported */
 	uint64_t samples;
 	uint64_t published;
 	uint64_t prints[PRINTS]; /* a sample's number, and a hash of it */
@@ -167,6 +172,12 @@ static inline void did(enum deed deed)
 	add_relaxed(&this_round->deeds[deed], 1);
 }
 
+static inline uint64_t stat_of(const struct htally_recording *recording,
+			       enum htally_stat stat)
+{
+	return htally_snapshot_stat(htally_recording_current(recording), stat);
+}
+
 static inline uint64_t now_ns(void)
 {
 	return htally_system_ns(CLOCK_MONOTONIC);
@@ -196,6 +207,9 @@ void outside_read(bool settled);
 void outside_read_history(void);
 void outside_request(void);
 
+/* profile.c */
+void check_profile(const struct htally_recording *recording, bool settled);
+
 /* delays.c */
 void nap_us(uint64_t us);
 void dawdle(void);
@@ -224,6 +238,9 @@ void heap_enter(void);
 void type_name(uint32_t type, char *name);
 uint32_t type_id(uint32_t type);
 uint32_t type_depth(uint32_t type);
+/* The size of each of its objects is a multiple of this. */
+uint64_t type_grain(uint32_t type);
+void act_failure(void);
 void act_own_object(void);
 void act_shared_object(void);
 void act_alloc_callback(void);
