@@ -21,6 +21,12 @@ fuzz_rows_sources = tools/target/rows.c tools/util/cli.c tools/util/human.c
 fuzz_targets += recording
 if BUILD_TOOLS
 fuzz_targets += pages
+fuzz_targets += findings
+fuzz_findings_sources = $(filter tools/explain/% tools/pages/% \
+	tools/profile/% tools/target/% tools/util/%,$(tools_libcommand_a_SOURCES))
+fuzz_findings_libs = $(PROFILE_LIBS) -liberty -lm
+fuzz_findings_seeds = stress/fuzz/seeds/recording/moments-packed.gz \
+	stress/fuzz/seeds/recording/version-1-packed.gz
 endif
 
 FUZZ_CC = clang

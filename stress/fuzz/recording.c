@@ -7,6 +7,7 @@
 #include <heaptally/profile.h>
 #include <string.h>
 
+#include "export/read/profile.h"
 #include "stress/fuzz/fuzz.h"
 
 #define FRAMES 128
@@ -61,25 +62,45 @@ static void use_frame(const struct htally_frame *frame)
 		sink = strlen(frame->module->path);
 }
 
+static void use_site(const struct htally_recording *recording,
+		     const struct htally_site *site)
+{
+	struct htally_frame frames[FRAMES];
+	size_t depth = htally_site_frames(recording, site, frames, FRAMES);
+
+	fuzz_check(depth == site->depth || depth == FRAMES);
+	sink = strlen(site->space) + strlen(site->purpose) + strlen(site->type);
+	while (depth--)
+		use_frame(&frames[depth]);
+}
+
+static void use_moment(const struct htally_moment *moment)
+{
+	for (uint32_t id = 0; id < moment->names; id++)
+		sink = (size_t)moment->live[id];
+	for (uint32_t i = 0; i < moment->holders; i++)
+		fuzz_check(htally_moment_holders(moment)[i].objects >= 0);
+}
+
 static void use_profile(const struct htally_recording *recording)
 {
+	const struct htally_loaded_profile *profile = recording->profile;
 	const struct htally_module *module;
 	const struct htally_site *site;
-	struct htally_frame frames[FRAMES];
 
 	for (size_t i = 0; (module = htally_recording_module(recording, i));
 	     i++)
 		sink = strlen(module->path) + strlen(module->build_id);
-	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++) {
-		size_t depth =
-			htally_site_frames(recording, site, frames, FRAMES);
-
-		fuzz_check(depth == site->depth || depth == FRAMES);
-		sink = strlen(site->space) + strlen(site->purpose) +
-		       strlen(site->type);
-		while (depth--)
-			use_frame(&frames[depth]);
-	}
+	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++)
+		use_site(recording, site);
+	if (!profile)
+		return;
+	for (size_t i = 0; i < profile->failure_count; i++)
+		use_site(recording, &profile->failures[i].site.site);
+	for (size_t i = 0; i < profile->moment_count; i++)
+		use_moment(profile->moments[i]);
+	if (profile->peak)
+		use_moment(profile->peak);
 }
 
 static void use_census(const struct htally_census *census)
