@@ -30,8 +30,12 @@ PRELOAD_EXPORT void *malloc(size_t size)
 static slow_path void *calloc_slowly(size_t count, size_t size,
 				     const void *caller)
 {
+	size_t bytes;
+
 	thread_undo(count * size);
-	return thread_offer(route.calloc(count, size), count * size, caller);
+	if (__builtin_mul_overflow(count, size, &bytes))
+		bytes = SIZE_MAX;
+	return thread_offer(route.calloc(count, size), bytes, caller);
 }
 
 PRELOAD_EXPORT void *calloc(size_t count, size_t size)

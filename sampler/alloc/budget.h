@@ -14,9 +14,9 @@
  * The percentages of the budget to aim at. The rest is for what can't be timed:
  * the countdown, and evicted caches.
  */
-#define HTALLY_AIM_SAMPLES 50
+#define HTALLY_AIM_SAMPLES 60
 #define HTALLY_AIM_LOOKS 15
-#define HTALLY_AIM_CANDIDATES 15
+#define HTALLY_AIM_CANDIDATES 10
 
 struct htally_budget {
 	uint64_t ppm;	  /* or HTALLY_OFF */

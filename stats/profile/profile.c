@@ -101,8 +101,8 @@ static uint32_t site_of(struct htally_profile *profile,
 			     &key.stack))
 		site = htally_site_find(&profile->sites, &key);
 	if (!site)
-		site = htally_spare_get(&profile->spares, &sample->key,
-					sample->frames, sample->depth);
+		site = htally_spare_get(&profile->spares, &key, sample->frames,
+					sample->depth);
 	if (site)
 		return site;
 	htally_stats_add(profile->sites.stats, HTALLY_STAT_ALLOC_OVERFLOWS, 1);

@@ -114,11 +114,13 @@ static void rewrite(const struct htally_spares *spares, uint32_t index,
 	fence_release();
 	htally_site_retire(spares->sites, site);
 	htally_delay(HTALLY_DELAY_SPARE);
-	key.stack = htally_stack_put(spares->arena,
-				     spares->offset + index * HTALLY_STACK_ROOM,
-				     frames, depth);
-	if (depth > HTALLY_ROOM_FRAMES)
+	if (!key.stack && depth > HTALLY_ROOM_FRAMES)
 		key.flags |= HTALLY_SITE_CUT;
+	if (!key.stack)
+		key.stack = htally_stack_put(spares->arena,
+					     spares->offset +
+						     index * HTALLY_STACK_ROOM,
+					     frames, depth);
 	record->key_size = sizeof(key);
 	record->key = key;
 	store_release(&record->tag, tag + 1);

@@ -3,7 +3,8 @@
  * Sites that are reused. A new site comes here once the tables that only grow
  * are full, so that a crowd of dead stacks can't hide a late leak.
  *
- * Each spare has a record among the sites, and room of its own for a stack. Its
+ * Each spare has a record among the sites, and room for a stack that the set of
+ * stacks could not take. Its
  * private state is one word: part of its key's hash, and a count of references,
  * one for each sample that is live or being taken. A thread finds a spare by
  * adding a reference and then checking the hash. It takes over one that has no

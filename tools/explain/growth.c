@@ -260,7 +260,9 @@ static bool blame_by_size(struct evidence *evidence,
 		const struct holder *holder = &holders.items[i];
 		struct finding *finding;
 
-		found = is_of(evidence, holder, growth->purpose) &&
+		/* That holds only of samples that the counters take in. */
+		found = (growth->purpose >= 0 || holders.heap.scaled) &&
+			is_of(evidence, holder, growth->purpose) &&
 			site_names_code(holder->site) &&
 			all - holder->low < growth->trend.gain / 2 &&
 			growth->trend.gain >= evidence->outside / 10;
