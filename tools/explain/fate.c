@@ -63,6 +63,12 @@ static void find_failures(struct evidence *evidence, bool ended_well)
 			    exit_status(evidence));
 }
 
+static const char *signal_name(int signal)
+{
+	/* NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread. */
+	return signal == SIGKILL ? "SIGKILL" : strsignal(signal);
+}
+
 void find_fate(struct evidence *evidence)
 {
 	const struct htally_host *host = &evidence->recording->host;
@@ -89,13 +95,9 @@ void find_fate(struct evidence *evidence)
 			"The host exited by itself after %s; it was not killed.",
 			TIME(ns));
 	else if (host->signal && host->signal < NSIG)
-		finding_say(
-			finding,
-			"The host was killed by signal %" PRIu32 " (%s).",
-			host->signal,
-			/* NOLINTNEXTLINE(concurrency-mt-unsafe): one thread. */
-			host->signal == SIGKILL ? "SIGKILL" :
-						  strsignal((int)host->signal));
+		finding_say(finding,
+			    "The host was killed by signal %" PRIu32 " (%s).",
+			    host->signal, signal_name((int)host->signal));
 	else
 		finding_say(
 			finding,

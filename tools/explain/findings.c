@@ -13,26 +13,24 @@
 /* With no counter, the estimates have to do. */
 static struct series sampled_series(const struct past *past)
 {
+	const struct htally_loaded_profile *profile = past->recording->profile;
 	const struct series series = series_new(past);
+	double bytes = 0;
 
-	for (size_t i = 0; past->recording->profile && i < past->count; i++) {
+	for (size_t i = 0; profile && i < past->count; i++) {
 		const struct point *point = &past->points[i];
 		const struct heap_query query = { .moment = point->moment };
 		struct heap heap;
 
-		if (point->moment == past->recording->profile->peak &&
-		    point->moment) {
-			series.values[i] = i ? series.values[i - 1] : 0;
-		} else if (point->moment || i == past->count - 1) {
+		if (past_has_holders(past, i)) {
 			heap_read(&heap, past->recording, &query);
-			series.values[i] = heap.bytes;
+			bytes = heap.bytes;
 			heap_free(&heap);
-		} else if (past->recording->profile->moment_count) {
-			series.values[i] = i ? series.values[i - 1] : 0;
-		} else {
-			series.values[i] = (double)htally_snapshot_stat(
+		} else if (point->snap && !profile->moment_count) {
+			bytes = (double)htally_snapshot_stat(
 				point->snap, HTALLY_STAT_PROFILE_LIVE_BYTES);
 		}
+		series.values[i] = bytes;
 	}
 	return series;
 }

@@ -6,17 +6,6 @@
 /* A smaller part of the rise than this is no cause. */
 #define RISE_PART 10
 
-bool has_holders(const struct evidence *evidence, size_t index)
-{
-	const struct htally_moment *moment =
-		evidence->past.points[index].moment;
-
-	if (!moment)
-		return index + 1 == evidence->past.count &&
-		       evidence->recording->profile;
-	return moment != evidence->recording->profile->peak;
-}
-
 static size_t shared_frames(const struct gains *gains, const struct change *a,
 			    const struct change *b)
 {

@@ -22,10 +22,7 @@ struct gains {
 	struct changes changes;
 };
 
-/* Whether the point at @index has holders to compare. */
-bool has_holders(const struct evidence *evidence, size_t index);
-
-/* Compares two such @points, between which the counters rose by @rise. */
+/* Compares two @points that have holders, between which the counters rose by @rise. */
 void gains_find(struct gains *gains, struct evidence *evidence,
 		const size_t *points, uint32_t by, size_t depth, double rise);
 void gains_free(struct gains *gains);

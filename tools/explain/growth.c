@@ -138,8 +138,8 @@ static size_t moment_in(const struct evidence *evidence,
 			fabs(trend_offset(trend, &growth->series, i)) +
 			trend->gain * MIN_OF(fabs(at), fabs(1 - at)) / 2;
 
-		if (has_holders(evidence, i) && at >= from && at <= to &&
-		    cost < least) {
+		if (past_has_holders(&evidence->past, i) && at >= from &&
+		    at <= to && cost < least) {
 			least = cost;
 			best = i;
 		}
@@ -215,27 +215,41 @@ static void blame_grower(struct evidence *evidence, const struct growth *growth,
 	}
 }
 
+static bool rose_in(const struct gains *gains, const struct gain *gain)
+{
+	for (size_t i = 0; i < gains->changes.count; i++)
+		if (gains->changes.items[i].holder.key ==
+		    gain->change->holder.key)
+			return change_of(&gains->changes.items[i]) > 0;
+	return false;
+}
+
+/* @points are near the start, the end, and the middle; or the start again. */
 static bool blame_growers(struct evidence *evidence,
 			  const struct growth *growth, const size_t *points,
 			  size_t depth)
 {
 	const double all = growth->series.values[points[1]] -
 			   growth->series.values[points[0]];
+	const uint32_t by = HOLDERS_BY_LINE |
+			    (growth->purpose >= 0 ? HOLDERS_BY_PURPOSE : 0);
+	const size_t second_half[] = { points[2], points[1] };
 	const struct gain *growers[GROWERS_MAX];
-	struct gains gains;
+	struct gains gains, later;
 	size_t count = 0;
 
-	gains_find(&gains, evidence, points,
-		   HOLDERS_BY_LINE |
-			   (growth->purpose >= 0 ? HOLDERS_BY_PURPOSE : 0),
-		   depth, all);
+	gains_find(&gains, evidence, points, by, depth, all);
+	/* One that gained only at first was loading. */
+	gains_find(&later, evidence, second_half, by, depth, all);
 	for (size_t i = 0; count < GROWERS_MAX && i < gains.count; i++)
 		if (is_of(evidence, &gains.items[i].change->holder,
-			  growth->purpose))
+			  growth->purpose) &&
+		    rose_in(&later, &gains.items[i]))
 			growers[count++] = &gains.items[i];
 	for (size_t i = 0; i < count; i++)
 		blame_grower(evidence, growth, growers[i], all, count == 1);
 	gains_free(&gains);
+	gains_free(&later);
 	return count;
 }
 
@@ -323,8 +337,10 @@ static bool space_is_sampled(const struct evidence *evidence, uint32_t purpose)
 
 static bool blame(struct evidence *evidence, struct growth growth)
 {
-	const size_t points[] = { moment_in(evidence, &growth, 0, 0.4),
-				  moment_in(evidence, &growth, 0.6, 1) };
+	const size_t first = moment_in(evidence, &growth, 0, 0.4);
+	const size_t middle = moment_in(evidence, &growth, 0.25, 0.55);
+	const size_t points[] = { first, moment_in(evidence, &growth, 0.6, 1),
+				  middle == SIZE_MAX ? first : middle };
 
 	if (growth.purpose >= 0 &&
 	    !space_is_sampled(evidence, (uint32_t)growth.purpose))

@@ -21,9 +21,9 @@ void findings_of_pages(struct findings *findings,
 	const bool much = waste > MAX_OF(heap_bytes, (double)total->bytes) / 4;
 	struct finding *finding =
 		finding_add(findings, "pins", much ? RANK_LEADING : RANK_DETAIL,
-			    waste ? (double)top->pinned.bytes : 0);
+			    top ? (double)top->pinned.bytes : 0);
 
-	if (waste) {
+	if (top) {
 		finding->holder = cli_format("%s", top->name);
 		finding_say(
 			finding,

@@ -9,7 +9,7 @@
 /* The last point with holders at or before @index; or SIZE_MAX. */
 static size_t moment_by(const struct evidence *evidence, size_t index)
 {
-	while (index != SIZE_MAX && !has_holders(evidence, index))
+	while (index != SIZE_MAX && !past_has_holders(&evidence->past, index))
 		index--;
 	return index;
 }
@@ -20,7 +20,7 @@ static size_t fullest_moment(const struct evidence *evidence,
 	size_t best = SIZE_MAX;
 
 	for (size_t i = spike->before + 1; i < spike->after; i++)
-		if (has_holders(evidence, i) &&
+		if (past_has_holders(&evidence->past, i) &&
 		    (best == SIZE_MAX ||
 		     evidence->used.values[i] > evidence->used.values[best]))
 			best = i;

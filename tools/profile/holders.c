@@ -105,18 +105,18 @@ void holders_find(struct holders *holders, struct profile *profile,
 		  const struct holders_query *query)
 {
 	const struct heap *heap = &holders->heap;
-	struct heap_sum *sums = NULL;
+	struct heap_sum *sums;
 	struct map places = { 0 };
 
 	*holders = (struct holders){ .profile = profile, .query = *query };
 	heap_read(&holders->heap, profile->recording, &query->heap);
+	sums = cli_resize(NULL, heap->count, sizeof(*sums));
 	for (size_t i = 0; i < heap->count; i++) {
 		const struct share *share = &heap->shares[i];
 		const size_t known = holders->count;
 		const size_t place = holder_for(holders, &places, share->site);
 
 		if (place == known) {
-			sums = cli_grow(sums, known, sizeof(*sums));
 			sums[place] = (struct heap_sum){
 				.whole_pools =
 					!(query->by & ~HOLDERS_BY_PURPOSE),

@@ -68,6 +68,15 @@ void past_free(struct past *past)
 	free(past->points);
 }
 
+bool past_has_holders(const struct past *past, size_t index)
+{
+	const struct htally_loaded_profile *profile = past->recording->profile;
+	const struct htally_moment *moment = past->points[index].moment;
+
+	return profile &&
+	       (moment ? moment != profile->peak : index + 1 == past->count);
+}
+
 uint64_t past_time(const char *option, const char *text)
 {
 	return !strcmp(text, "0") || !strcmp(text, "0s") ?

@@ -21,6 +21,8 @@ struct past {
 
 void past_read(struct past *past, const struct htally_recording *recording);
 void past_free(struct past *past);
+/* True of the present and of moments, but for the peak's, which has only counters. */
+bool past_has_holders(const struct past *past, size_t index);
 
 struct point point_of_moment(const struct htally_moment *moment);
 struct point point_of_snapshot(const struct htally_snapshot *snap);

@@ -30,10 +30,10 @@ too_much_sampled|asks_too_much|exact=0|cache_put|fate|512 MiB failed .* in greed
 while IFS='|' read -r name mode options culprit rest; do
 	plant "$name" "$mode" "$options"
 	is "$name: $culprit is blamed" \
-		"$(found "$name" 'map(.holder // empty)[0] // "nobody"')" "$culprit" &&
-		like "$name: the first finding's kind" "$(found "$name" '.[0].kind')" "^(${rest%|*})$" &&
-		like "$name: and its words" "$(found "$name" '.[0].text')" "${rest##*|}" ||
+		"$(found "$name" 'map(.holder // empty)[0] // "nobody"')" "$culprit" ||
 		diag "$(<"$name.err")"
+	like "$name: the first finding's kind" "$(found "$name" '.[0].kind')" "^(${rest%|*})$"
+	like "$name: and its words" "$(found "$name" '.[0].text')" "${rest##*|}"
 done <<<"$table"
 
 bytes() { found "$1" "map(select(.kind == \"$2\"))[0].bytes"; }
