@@ -22,7 +22,9 @@ bool htally_move_note(struct htally *tally, const void *from, const void *to)
 	start = htally_clock_now(&tally->clock);
 	htally_profile_settle(&tally->profile, &sample, (uintptr_t)to, start);
 	htally_alloc_charge(tally, start, true);
-	if (!to)
+	/* One that came and went since the last look has changed nothing. */
+	if (!to &&
+	    sample.born_ns <= load_relaxed(&tally->alloc.watch.looked_ns))
 		htally_watch_sample(tally, sample.weight.size,
 				    sample.weight.bytes >> HTALLY_BYTE_BITS,
 				    true);

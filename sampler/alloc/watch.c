@@ -9,8 +9,10 @@
 /* Parts of the heap's size: between looks, and between moments. */
 #define LOOK_PART 128
 #define MOMENT_PART 64
+/* Between looks that keep finding it as it was. */
+#define CALM_PART 32
 /* A level heap still gets a moment in each such part of the run so far. */
-#define TIME_PART 256
+#define TIME_PART 64
 #define STEP_MIN (HTALLY_SAMPLE_DELAY / 2)
 #define STEP_DOUBLINGS_MAX 16
 /* From here on, looks may be further apart than samples. */
@@ -195,28 +197,62 @@ static bool differ(uint64_t a, uint64_t b, uint64_t by)
 	return (int64_t)(a - b) > (int64_t)by || (int64_t)(b - a) > (int64_t)by;
 }
 
-static void follow_history(struct htally *tally, int64_t total, uint64_t now,
-			   uint32_t doublings)
+static uint64_t distance_of(const struct htally *tally)
+{
+	return MIN_OF(load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]),
+		      HTALLY_SAMPLE_DEFAULT);
+}
+
+static void follow_history(struct htally *tally, const struct heap *heap,
+			   uint64_t now, uint32_t doublings)
 {
 	struct htally_moments *moments = &tally->profile.moments;
 	struct htally_watch *watch = &tally->alloc.watch;
 	const uint64_t sampled = estimate(tally);
+	const bool counted = heap->basis > HTALLY_BY_MAPPED;
+	const int64_t total = counted ? heap->total : (int64_t)sampled;
 	const uint64_t part = (uint64_t)MAX_OF(total, 0) / MOMENT_PART
 			      << MIN_OF(doublings, 3);
+	/* A sample or two more or less is noise, unless there is no counter. */
+	const uint64_t noise =
+		2 * distance_of(tally) + (counted ? 8 : 1) * part;
 
 	if (moments->count) {
 		const struct htally_kept_moment *last =
 			&moments->kept[moments->count - 1];
 
 		if (now < last->time_ns ||
-		    (!differ(total, last->total, part) &&
-		     !differ(sampled, watch->sampled, 8 * part) &&
-		     now - last->time_ns <= now / TIME_PART))
+		    (!(counted && differ(total, last->total, part)) &&
+		     !differ(sampled, watch->sampled, noise) &&
+		     now - last->time_ns <=
+			     MAX_OF(now / TIME_PART, HTALLY_MOMENT_NS)))
 			return;
 	}
 	watch->sampled = sampled;
 	htally_moments_add(moments, &tally->profile.spares, &watch->snap,
 			   total);
+}
+
+/*
+ * The bytes until the next look, budget aside. They double while the heap only
+ * churns. Counters of blocks are coarse anyway, and a sweep looks at their peak.
+ */
+static uint64_t pace(struct htally *tally, const struct heap *heap)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+	const uint64_t bytes = (uint64_t)MAX_OF(heap->total, 0);
+	const uint64_t distance = distance_of(tally);
+	const uint64_t least =
+		MAX_OF(MAX_OF(bytes / LOOK_PART, STEP_MIN),
+		       heap->basis == HTALLY_BY_OBJECTS ? 0 : distance);
+	const uint64_t most =
+		MAX_OF(MAX_OF(bytes / CALM_PART, 2 * distance), least);
+	const bool calm = !differ(bytes, watch->calm_at, least / 4);
+
+	watch->calm_at = bytes;
+	watch->pace =
+		calm ? MIN_OF(MAX_OF(2 * watch->pace, least), most) : least;
+	return watch->pace;
 }
 
 static void look(struct htally *tally)
@@ -242,10 +278,7 @@ static void look(struct htally *tally)
 	htally_stats_keep_highs(&tally->stats, &watch->snap);
 	heap = measure(watch);
 	grew = follow_peak(tally, &heap, &look);
-	if (heap.basis <= HTALLY_BY_MAPPED)
-		heap.total = (int64_t)estimate(tally);
-	follow_history(tally, heap.total, start,
-		       grew ? 0 : watch->budget.doublings);
+	follow_history(tally, &heap, start, grew ? 0 : watch->budget.doublings);
 	end = htally_clock_now(&tally->clock);
 	htally_stats_add(&tally->stats, HTALLY_STAT_OVERHEAD_NS,
 			 htally_sub_saturating(end, start));
@@ -256,10 +289,8 @@ static void look(struct htally *tally)
 		htally_budget_review(&watch->budget, end);
 		doublings = MIN_OF(watch->budget.doublings, STEP_DOUBLINGS_MAX);
 	}
-	store_relaxed(
-		&watch->step,
-		(uint64_t)MAX_OF(heap.total / LOOK_PART, (int64_t)STEP_MIN)
-			<< doublings);
+	store_relaxed(&watch->step, pace(tally, &heap) << doublings);
+	store_relaxed(&watch->looked_ns, start);
 }
 
 static bool try_look(struct htally *tally)

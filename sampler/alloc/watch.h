@@ -28,6 +28,7 @@ enum htally_basis {
 struct htally_watch {
 	uint64_t passed; /* bytes since the last look */
 	uint64_t step;	 /* and until the next */
+	uint64_t looked_ns;
 	struct htally_budget budget;
 	uint8_t *flags; /* by name; the section mirrors them */
 	uint32_t names;
@@ -38,7 +39,9 @@ struct htally_watch {
 	struct htally_snapshot snap;
 	enum htally_basis basis;
 	int64_t peak;
-	bool rose; /* the last look found a new peak */
+	bool rose;	  /* the last look found a new peak */
+	uint64_t pace;	  /* the step, before the budget widens it */
+	uint64_t calm_at; /* the heap's size at the last look */
 	uint64_t removed;
 	uint64_t sampled; /* the profile's estimate, at the last moment */
 };

@@ -201,14 +201,14 @@ static uint32_t least_worth(const struct htally_moments *moments)
 {
 	const struct htally_kept_moment *kept = moments->kept;
 	const uint32_t last = moments->count - 1;
-	const double share = (double)kept[last].time_ns / HTALLY_MOMENTS + 1;
-	double most = 1, least = 0;
+	const double share = (double)MAX_OF(kept[last].time_ns / HTALLY_MOMENTS,
+					    HTALLY_MOMENT_NS);
+	const double most = (double)MAX_OF(moments->most, 1);
+	double least = 0;
 	uint32_t found = 0;
 
 	if (last < 2)
 		return 0;
-	for (uint32_t i = 0; i <= last; i++)
-		most = MAX_OF(most, magnitude((double)kept[i].total));
 	/* A burst would otherwise touch every slot's page, only to be thinned. */
 	if (worth_of(&kept[last - 2], share, most) < 1)
 		return last - 1;
@@ -260,5 +260,6 @@ void htally_moments_add(struct htally_moments *moments,
 		.total = total,
 		.slot = moments->vacant,
 	};
+	moments->most = MAX_OF(moments->most, total);
 	vacate_one(moments);
 }

@@ -18,6 +18,8 @@
 #define HTALLY_PEAK_MOMENTS 2
 #define HTALLY_MOMENTS 128
 #define HTALLY_MOMENT_HOLDERS 96
+/* A level heap needs no moments closer together. */
+#define HTALLY_MOMENT_NS UINT64_C(4000000)
 
 /* Beside the HTALLY_SAMPLED_* flags of a space: one of its purposes had a sample. */
 #define HTALLY_SPACE_SEEN 0x80u
@@ -77,6 +79,7 @@ struct htally_moments {
 	uint32_t names;
 	uint32_t slots;
 	uint64_t writes;
+	int64_t most;	    /* of all totals so far */
 	uint32_t peak_slot; /* the next to be written */
 	uint32_t vacant;
 	uint32_t count;

@@ -9,6 +9,9 @@
 
 /* A preload reads what is mapped each time it may have grown by this part. */
 #define MAPPED_LAG 16
+/* The most that a host with time to spare lets pass between two looks. */
+#define CALM_STRETCH (1 + 1.0 / 32)
+#define CALM_BYTES (2.0 * HTALLY_SAMPLE_DEFAULT)
 
 int64_t gauge_id(const struct htally_recording *recording, const char *name)
 {
@@ -161,8 +164,8 @@ static void find_peak(struct exact *exact)
 			 last.added - (double)profile->watched->removed);
 	/* That bound is sure, but useless where much came and went between looks. */
 	ceiling = MIN_OF(ceiling,
-			 MAX_OF(most, sum_of_peaks(exact)) * HEAP_STRETCH +
-				 2 * HTALLY_SAMPLE_DELAY);
+			 MAX_OF(most, sum_of_peaks(exact)) * CALM_STRETCH +
+				 CALM_BYTES);
 	if (most > 0 && ceiling > most)
 		exact->stretch = ceiling / most;
 }
