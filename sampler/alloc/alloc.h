@@ -63,8 +63,12 @@ void htally_alloc_take_failure(struct htally_thread *thread,
  * budget has thinned the busiest allocations. Returns the one to draw points at.
  */
 uint64_t htally_distance_publish(struct htally *tally);
-/* Counts the time since @start as ours; with @budgeted, against the budget. */
-void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted);
+/*
+ * Counts the time since @start as ours; with @budgeted, against the budget.
+ * Returns the time now.
+ */
+uint64_t htally_alloc_charge(struct htally *tally, uint64_t start,
+			     bool budgeted);
 
 /* Fills @trace by the thread's walker, or else the unwinder. */
 void htally_alloc_trace(const struct htally_thread *thread, const void *caller,

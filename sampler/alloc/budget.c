@@ -8,7 +8,7 @@
 /* Idle time earns credit, so that a short burst is sampled in full. */
 #define CREDIT_MAX (500 * MS)
 #define CREDIT_AT_START (200 * MS)
-#define DEBT_STEP (32 * MS)
+#define DEBT_STEP (24 * MS)
 #define DOUBLINGS_MAX 30
 /* A sample that took longer was preempted, or stopped with the world. */
 #define COST_MAX (MS / 2)

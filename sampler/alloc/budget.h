@@ -14,8 +14,8 @@
  * The percentages of the budget to aim at. The rest is for what can't be timed:
  * the countdown, and evicted caches.
  */
-#define HTALLY_AIM_SAMPLES 60
-#define HTALLY_AIM_LOOKS 15
+#define HTALLY_AIM_SAMPLES 55
+#define HTALLY_AIM_LOOKS 15 /* which is a part of the samples' share */
 #define HTALLY_AIM_CANDIDATES 10
 
 struct htally_budget {

@@ -50,7 +50,8 @@ static uint64_t review_budget(struct htally *tally, uint64_t now)
 	return htally_distance_publish(tally);
 }
 
-void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted)
+uint64_t htally_alloc_charge(struct htally *tally, uint64_t start,
+			     bool budgeted)
 {
 	struct htally_alloc *alloc = &tally->alloc;
 	const uint64_t now = htally_clock_now(&tally->clock);
@@ -64,9 +65,10 @@ void htally_alloc_charge(struct htally *tally, uint64_t start, bool budgeted)
 	 */
 	if (!budgeted || load_relaxed(&alloc->distances[HTALLY_STREAM_ALL]) <=
 				 HTALLY_SAMPLE_ALL)
-		return;
+		return now;
 	htally_budget_charge(&alloc->budget, cost, now);
 	review_budget(tally, now);
+	return now;
 }
 
 static uint64_t distance_now(struct htally *tally, enum htally_stream stream)

@@ -225,7 +225,8 @@ static void follow_history(struct htally *tally, const struct heap *heap,
 		    (!(counted && differ(total, last->total, part)) &&
 		     !differ(sampled, watch->sampled, noise) &&
 		     now - last->time_ns <=
-			     MAX_OF(now / TIME_PART, HTALLY_MOMENT_NS)))
+			     MAX_OF(now / TIME_PART, HTALLY_MOMENT_NS)
+				     << MIN_OF(doublings, 2)))
 			return;
 	}
 	watch->sampled = sampled;
@@ -279,10 +280,8 @@ static void look(struct htally *tally)
 	heap = measure(watch);
 	grew = follow_peak(tally, &heap, &look);
 	follow_history(tally, &heap, start, grew ? 0 : watch->budget.doublings);
-	end = htally_clock_now(&tally->clock);
-	htally_stats_add(&tally->stats, HTALLY_STAT_OVERHEAD_NS,
-			 htally_sub_saturating(end, start));
 	/* A heap can outgrow its peak only so often, so those looks are free. */
+	end = htally_alloc_charge(tally, start, !grew);
 	if (!grew) {
 		htally_budget_charge(&watch->budget,
 				     htally_sub_saturating(end, start), end);
@@ -334,24 +333,14 @@ void htally_watch_sample(struct htally *tally, uint64_t size, uint64_t distance,
 {
 	struct htally_watch *watch = &tally->alloc.watch;
 	const uint32_t doublings = load_relaxed(&watch->budget.doublings);
-	const uint64_t bytes =
-		MAX_OF(size, MIN_OF(distance, HTALLY_SAMPLE_DELAY));
-	uint64_t start, end;
+	uint64_t bytes = MAX_OF(size, MIN_OF(distance, HTALLY_SAMPLE_DELAY));
 
-	/* As in htally_alloc_charge(), sample-bytes=all must run up no debt. */
-	if (!quiet || doublings < QUIET_DOUBLINGS ||
-	    load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) <=
-		    HTALLY_SAMPLE_ALL) {
-		htally_watch_pass(tally, bytes);
-		return;
-	}
-	/* Those looks are the sample's to pay for, or nothing would bound them. */
-	start = htally_clock_now(&tally->clock);
-	htally_watch_pass(tally, MAX_OF(size, distance) << MIN_OF(
-					 doublings, STEP_DOUBLINGS_MAX));
-	end = htally_clock_now(&tally->clock);
-	htally_budget_charge(&tally->alloc.budget,
-			     htally_sub_saturating(end, start), end);
+	/* The samples' budget bounds these looks. It doesn't at sample-bytes=all. */
+	if (quiet && doublings >= QUIET_DOUBLINGS &&
+	    distance_of(tally) > HTALLY_SAMPLE_ALL)
+		bytes = MAX_OF(size, distance)
+			<< MIN_OF(doublings, STEP_DOUBLINGS_MAX);
+	htally_watch_pass(tally, bytes);
 }
 
 static void flag(struct htally *tally, uint32_t space, uint8_t flags)

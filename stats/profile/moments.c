@@ -11,6 +11,12 @@
  * and corners stay, and no gap grows to more than a few shares.
  */
 #define CORNER_WORTH 8
+/*
+ * A slot's first use faults a page of the file in, which costs many times the
+ * moment itself. So a run earns its slots as it goes on.
+ */
+#define FIRST_SLOTS 24
+#define NS_PER_SLOT 40000000
 
 void htally_moments_plan(struct htally_moments *moments,
 			 struct htally_region *region, uint32_t names,
@@ -201,6 +207,8 @@ static uint32_t least_worth(const struct htally_moments *moments)
 {
 	const struct htally_kept_moment *kept = moments->kept;
 	const uint32_t last = moments->count - 1;
+	const uint64_t room = MIN_OF(
+		FIRST_SLOTS + kept[last].time_ns / NS_PER_SLOT, HTALLY_MOMENTS);
 	const double share = (double)MAX_OF(kept[last].time_ns / HTALLY_MOMENTS,
 					    HTALLY_MOMENT_NS);
 	const double most = (double)MAX_OF(moments->most, 1);
@@ -212,8 +220,7 @@ static uint32_t least_worth(const struct htally_moments *moments)
 	/* A burst would otherwise touch every slot's page, only to be thinned. */
 	if (worth_of(&kept[last - 2], share, most) < 1)
 		return last - 1;
-	for (uint32_t i = 1; moments->count == HTALLY_MOMENTS && i < last;
-	     i++) {
+	for (uint32_t i = 1; moments->count >= room && i < last; i++) {
 		const double worth = worth_of(&kept[i - 1], share, most);
 
 		if (!found || worth < least) {
