@@ -243,7 +243,8 @@ static void follows_the_model(void)
 	dead = host_sum(&host, NULL);
 	model.samples = model.freed = dead.samples;
 	model.allocated = bytes_of(&dead, HTALLY_VIEW_ALLOCATED);
-	for (int i = 0; i < SCALED(3000); i++) {
+	/* Fewer steps than the first term may not use every spare up. */
+	for (int i = 0; i < 400 + SCALED(3000); i++) {
 		act(&model, &rng);
 		compare(&model, &faults);
 	}
