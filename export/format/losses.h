@@ -21,7 +21,6 @@ struct htally_loss {
 	bool rare;	 /* hardly ever seen, so no format shows it at zero */
 	bool of_samples; /* it counts some of the allocation samples */
 	bool spoils_profile; /* the profile then lacks stacks, names or bytes */
-	const char *meaning; /* for the report; NULL for the figure's help */
 	struct {
 		uint32_t place; /* from 1; 0 if the view leaves it out */
 		const char *words;

@@ -6,8 +6,8 @@
  *
  * Summing them is too dear for each allocation. Slow paths add up the bytes
  * that pass, and look each time that those could have changed the heap by 1/128.
- * Looks have a budget of their own, which spaces them further. Whoever holds the
- * token looks; the others pass by.
+ * Looks spread out while the heap only churns, and when they pass their share of
+ * the budget. Whoever holds the token looks; the others pass by.
  */
 #ifndef HTALLY_SAMPLER_ALLOC_WATCH_H
 #define HTALLY_SAMPLER_ALLOC_WATCH_H
@@ -22,7 +22,6 @@ enum htally_basis {
 	HTALLY_BY_MAPPED,   /* of spaces that are sampled, but not counted */
 	HTALLY_BY_PURPOSES, /* of spaces that have had a sample */
 	HTALLY_BY_OBJECTS,  /* purposes that count just what is sampled */
-	HTALLY_BASES,
 };
 
 struct htally_watch {

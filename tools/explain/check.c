@@ -48,15 +48,15 @@ static int measure(struct figures *figures, const char *word)
 	struct target target;
 	struct usage usage;
 	struct past past;
-	double live, rss;
+	double rss;
 
 	if (target_open(&target, word, LOAD))
 		return EXIT_FAILURE;
 	past_read(&past, target.recording);
-	usage = usage_read(&past, &live);
+	usage = usage_read(&past);
 	rss = usage_peak_rss(target.recording);
 	figures->of[PEAK] = usage.counted ? usage.peak : NAN;
-	figures->of[LIVE] = usage.counted ? live : NAN;
+	figures->of[LIVE] = usage.counted ? usage.most_live : NAN;
 	figures->of[RSS] = rss > 0 ? rss : NAN;
 	past_free(&past);
 	target_close(&target);

@@ -38,14 +38,13 @@ static struct series sampled_series(const struct past *past)
 static void gather(struct evidence *evidence, struct symbols *symbols)
 {
 	const struct target *target = evidence->target;
-	double most_live;
 
 	evidence->recording = target->recording;
 	evidence->operand = target_operand(target->path);
 	profile_init(&evidence->profile, symbols, target->recording,
 		     target->pid);
 	past_read(&evidence->past, target->recording);
-	evidence->usage = usage_read(&evidence->past, &most_live);
+	evidence->usage = usage_read(&evidence->past);
 	evidence->used =
 		evidence->usage.counted ?
 			usage_series(&evidence->past, evidence->usage.space) :

@@ -74,7 +74,7 @@ static void take_highs(struct usage *usage, const struct past *past,
 	}
 }
 
-struct usage usage_read(const struct past *past, double *most_live)
+struct usage usage_read(const struct past *past)
 {
 	const struct htally_recording *recording = past->recording;
 	struct usage *sums =
@@ -102,10 +102,9 @@ struct usage usage_read(const struct past *past, double *most_live)
 	if (high.peak > MAX_OF(usage.peak, 0))
 		usage = high;
 	usage.peak = MAX_OF(usage.peak, 0);
-	*most_live = 0;
 	for (uint32_t id = 0; id < recording->name_count; id++) {
 		usage.spaces += sums[id].counted;
-		*most_live = MAX_OF(*most_live, sums[id].live);
+		usage.most_live = MAX_OF(usage.most_live, sums[id].live);
 	}
 	usage.counted = usage.spaces;
 	usage.live = usage.counted ? sums[usage.space].live : 0;

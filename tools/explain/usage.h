@@ -13,6 +13,7 @@ struct usage {
 	uint32_t space;
 	uint32_t spaces; /* how many have counted something */
 	double live;
+	double most_live; /* in any one space */
 	double peak;
 	uint64_t peak_ns;
 	/* It fell between two points, the first at after_ns, and may have been more. */
@@ -22,8 +23,8 @@ struct usage {
 	double largest_bytes;
 };
 
-/* Of the space with the highest peak, and the most that any has live. */
-struct usage usage_read(const struct past *past, double *most_live);
+/* Of the space with the highest peak. */
+struct usage usage_read(const struct past *past);
 /* The sum of a space's purposes. */
 struct series usage_series(const struct past *past, uint32_t space);
 

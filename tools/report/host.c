@@ -76,8 +76,7 @@ static void put_if_lost(struct htally_json *json,
 		return;
 	if (head)
 		*shown.group = '\0';
-	put_loss(json, &shown,
-		 loss->meaning ? loss->meaning : htally_figure_help(figure),
+	put_loss(json, &shown, htally_figure_help(figure),
 		 htally_snapshot_stat(snap, figure->stat),
 		 loss->spoils_profile);
 }

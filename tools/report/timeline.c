@@ -137,7 +137,7 @@ void report_timeline(struct htally_json *json,
 
 	put_rows(json, &columns, htally_recording_current(recording));
 	past_read(&past, recording);
-	usage = usage_read(&past, &(double){ 0 });
+	usage = usage_read(&past);
 	put_peak(json, recording, &usage);
 	last = past.count - 1;
 	points = MIN_OF(CELLS_MAX / (columns.count + 1), (size_t)POINTS_MAX);
