@@ -10,11 +10,14 @@
 #include "tools/explain/gains.h"
 
 #define GROWERS_MAX 3
+/* A full cache has allocated this many times as much as it did while rising. */
+#define FILLED_TURNOVER 2
 
 struct growth {
 	struct series series;
 	struct trend trend;
 	int64_t purpose; /* or -1 for the whole heap */
+	double filled;	 /* a gain that was only start-up */
 };
 
 static uint64_t added_by(const struct htally_snapshot *snap)
@@ -49,13 +52,72 @@ static size_t last_at_work(const struct evidence *evidence)
 	return points[last].ns > points[end].ns / 3 ? last : end;
 }
 
+/* Bytes allocated between two snapshots; with no counters, a rough estimate. */
+static double turnover(const struct evidence *evidence, int64_t purpose,
+		       const struct htally_snapshot *from,
+		       const struct htally_snapshot *to)
+{
+	double bytes = 0;
+
+	if (!evidence->usage.counted)
+		return (double)(to->data->stats[HTALLY_STAT_ALLOC_SAMPLES] -
+				from->data->stats[HTALLY_STAT_ALLOC_SAMPLES]) *
+		       (double)to->data->stats[HTALLY_STAT_SAMPLE_BYTES_NOW];
+	for (uint32_t id = 0; id < MIN_OF(from->count, to->count); id++)
+		if (to->names[id].kind == HTALLY_ROW_PURPOSE &&
+		    (purpose < 0 || purpose == id))
+			bytes += (double)(htally_snapshot_added(to)[id].units -
+					  htally_snapshot_added(from)[id]
+						  .units) *
+				 (double)to->names[id].unit_bytes;
+	return bytes;
+}
+
+/*
+ * By the clock, a cache that is slow to fill looks like a leak. But once it is
+ * full, it does far more work than it took to get there, and rises no further.
+ */
+static bool has_filled(const struct evidence *evidence,
+		       const struct growth *growth, size_t last)
+{
+	const struct trend *trend = &growth->trend;
+	const double *values = growth->series.values;
+	const struct htally_snapshot *before = NULL;
+	double rising = trend->gain, level = 0;
+	size_t full = last;
+
+	while (full > trend->first &&
+	       values[full - 1] >= values[trend->last] - trend->gain / 16)
+		full--;
+	for (size_t i = trend->first; i <= last; i++) {
+		const struct htally_snapshot *snap =
+			evidence->past.points[i].snap;
+
+		if (snap && before)
+			*(i <= full ? &rising : &level) += turnover(
+				evidence, growth->purpose, before, snap);
+		before = snap ? snap : before;
+	}
+	return level > FILLED_TURNOVER * rising;
+}
+
+static void find_trend(const struct evidence *evidence, struct growth *growth,
+		       size_t last)
+{
+	growth->trend = series_trend(&growth->series, last);
+	if (growth->trend.gain <= 0 || !has_filled(evidence, growth, last))
+		return;
+	growth->filled = growth->trend.gain;
+	growth->trend = (struct trend){ 0 };
+}
+
 static struct growth growth_of(const struct evidence *evidence, uint32_t id,
 			       double sign, size_t last)
 {
 	struct growth growth = { series_new(&evidence->past), .purpose = id };
 
 	series_add(&growth.series, id, sign);
-	growth.trend = series_trend(&growth.series, last);
+	find_trend(evidence, &growth, last);
 	return growth;
 }
 
@@ -79,7 +141,7 @@ static struct growth find_in_rows(const struct evidence *evidence, size_t last)
 							HTALLY_ROW_MAPPED;
 	struct growth best = { series_new(&evidence->past), .purpose = -1 };
 	struct growth all = { series_new(&evidence->past), .purpose = -1 };
-	double fall = 0;
+	double fall = 0, filled = 0;
 
 	for (uint32_t id = 0; id < recording->name_count; id++) {
 		const struct htally_name *name = &recording->names[id];
@@ -92,17 +154,19 @@ static struct growth find_in_rows(const struct evidence *evidence, size_t last)
 		fall = MAX_OF(fall, one.trend.gain);
 		series_free(&one.series);
 		one = growth_of(evidence, id, 1, last);
+		filled = MAX_OF(filled, one.filled);
 		if (one.trend.gain > 0 && name->space == evidence->usage.space)
 			series_add(&all.series, id, 1);
 		keep_steeper(&best, &one, one.trend.gain > best.trend.gain);
 	}
-	all.trend = series_trend(&all.series, last);
+	find_trend(evidence, &all, last);
 	keep_steeper(&best, &all, all.trend.gain > best.trend.gain * 1.1);
 	if (kind == HTALLY_ROW_MAPPED)
 		best.purpose = -1;
 	/* Memory that moves from one purpose to another has not grown. */
 	if (fall > best.trend.gain * 0.75)
 		best.trend.gain = 0;
+	best.filled = filled;
 	return best;
 }
 
@@ -115,8 +179,10 @@ static struct growth find_steepest(const struct evidence *evidence)
 
 	memcpy(whole.series.values, evidence->used.values,
 	       evidence->past.count * sizeof(*whole.series.values));
-	whole.trend = series_trend(&whole.series, last);
-	keep_steeper(&best, &whole, whole.trend.gain > 8 * best.trend.gain);
+	find_trend(evidence, &whole, last);
+	keep_steeper(&best, &whole,
+		     whole.trend.gain >
+			     8 * MAX_OF(best.trend.gain, best.filled));
 	return best;
 }
 

@@ -19,6 +19,8 @@ dead_sites|after_dead_stacks|budget=off|leak|growth|holder|^leak
 one_spike|one_spike||first_batch|holder|at the peak
 by_realloc|by_realloc||by_realloc|holder|64.0 MiB
 level|level||cache_put|holder|19.1 MiB
+slow_to_fill|slow_to_fill||cache_put|holder|19.1 MiB
+sampled_fill|slow_to_fill|exact=0|cache_put|holder|^cache_put
 anonymous|anonymous||nobody|resident|anonymous memory, 6[0-9.]+ MiB.*lies outside
 shared|shared||nobody|resident|shared memory, 6[0-9.]+ MiB
 resident|freed_but_resident||nobody|resident|allocator keeps what was freed

@@ -231,6 +231,21 @@ static void level(void)
 		fill(cache_put, 0, 5000, 4000);
 }
 
+/* Filling takes most of the run, as it does where page faults are slow. */
+static void slow_to_fill(void)
+{
+	const double start = now();
+	double end;
+
+	for (int t = 0; t < 100; t++) {
+		fill(cache_put, t * 50, 50, 4000);
+		rest(5);
+	}
+	end = now() + (now() - start) / 5;
+	for (int round = 0; round < 16 || now() < end; round++)
+		fill(cache_put, 0, 5000, 4000);
+}
+
 static void mappings(int flags)
 {
 	fill(cache_put, 0, 4000, 1000);
@@ -318,6 +333,7 @@ int main(int argc, char **argv)
 		MODE(one_spike),
 		MODE(by_realloc),
 		MODE(level),
+		MODE(slow_to_fill),
 		MODE(anonymous),
 		MODE(shared),
 		MODE(freed_but_resident),
