@@ -14,6 +14,14 @@ const struct launch_gauge launch_gauges[LAUNCH_GAUGES] = {
 	{ LAUNCH_GAUGE_THREADS, "\nThreads:", .bytes = false },
 };
 
+const struct launch_gauge *launch_gauge_named(const char *name)
+{
+	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
+		if (!strcmp(name, launch_gauges[i].name))
+			return &launch_gauges[i];
+	return NULL;
+}
+
 bool launch_status_value(const char *status, const char *field, uint64_t *value)
 {
 	const char *line = strstr(status, field);

@@ -38,6 +38,8 @@ struct launch_gauge {
 
 #define LAUNCH_GAUGES 6
 extern const struct launch_gauge launch_gauges[LAUNCH_GAUGES];
+/* NULL unless the preloads have a gauge of that name. */
+const struct launch_gauge *launch_gauge_named(const char *name);
 
 /*
  * Finds @field, such as "\nVmRSS:", in the text of /proc/PID/status. Sizes are

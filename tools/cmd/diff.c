@@ -83,10 +83,9 @@ static size_t pair_up(struct change *changes, const struct rows *a,
 /* A gauge has no unit, but those of the preloads are known. */
 static bool is_size(const struct row *row)
 {
-	for (size_t i = 0; !row->unit_bytes && i < LAUNCH_GAUGES; i++)
-		if (!strcmp(row->name, launch_gauges[i].name))
-			return launch_gauges[i].bytes;
-	return row->unit_bytes;
+	const struct launch_gauge *gauge = launch_gauge_named(row->name);
+
+	return row->unit_bytes || (gauge && gauge->bytes);
 }
 
 static void add_change(struct table *table, const struct change *change)

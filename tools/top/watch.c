@@ -96,16 +96,6 @@ static char *label_of(const struct htally_row *row, bool several_spaces)
 	return cli_format("%s", row->name);
 }
 
-/* NULL unless @row is a gauge that the preloads have. */
-static const struct launch_gauge *known_gauge(const struct htally_row *row)
-{
-	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
-		if (row->kind == HTALLY_ROW_GAUGE &&
-		    !strcmp(row->name, launch_gauges[i].name))
-			return &launch_gauges[i];
-	return NULL;
-}
-
 static void add_line(struct watch *watch, const struct htally_row *row,
 		     const struct span *span, bool several_spaces)
 {
@@ -116,7 +106,8 @@ static void add_line(struct watch *watch, const struct htally_row *row,
 	const double grown = (double)to.live - (double)from.live;
 	const double base = (double)rows_live(&watch->baseline, row);
 	const bool gauge = row->kind == HTALLY_ROW_GAUGE;
-	const struct launch_gauge *known = known_gauge(row);
+	const struct launch_gauge *known =
+		gauge ? launch_gauge_named(row->name) : NULL;
 	struct line line = {
 		.kind = row->kind,
 		.id = row->id,
