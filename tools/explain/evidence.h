@@ -55,6 +55,13 @@ uint64_t evidence_figure(const struct evidence *evidence,
 /* "now", "at the end", or "at 2.5s". */
 struct human evidence_when(const struct evidence *evidence, size_t point);
 
+/*
+ * Whether most of the allocations up to point @last came after point @turn, by
+ * which there had been @gain bytes or more. @purpose is -1 for all.
+ */
+bool was_start_up(const struct evidence *evidence, int64_t purpose, size_t turn,
+		  size_t last, double gain);
+
 /* Each adds its own. Later ones use what earlier ones left in @evidence. */
 void find_fate(struct evidence *evidence);
 void find_resident(struct evidence *evidence);

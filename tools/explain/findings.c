@@ -35,6 +35,21 @@ static struct series sampled_series(const struct past *past)
 	return series;
 }
 
+/* A fall that most of the work comes after has only ended a spike. */
+static size_t find_end(const struct evidence *evidence)
+{
+	const size_t last = evidence->past.count - 1;
+	size_t top;
+
+	if (target_host(evidence->target)->state != HTALLY_HOST_EXITED)
+		return last;
+	top = series_before_fall(&evidence->used);
+	return was_start_up(evidence, -1, top, last,
+			    evidence->used.values[top]) ?
+		       last :
+		       top;
+}
+
 static void gather(struct evidence *evidence, struct symbols *symbols)
 {
 	const struct target *target = evidence->target;
@@ -49,9 +64,7 @@ static void gather(struct evidence *evidence, struct symbols *symbols)
 		evidence->usage.counted ?
 			usage_series(&evidence->past, evidence->usage.space) :
 			sampled_series(&evidence->past);
-	evidence->end = target_host(target)->state == HTALLY_HOST_EXITED ?
-				series_before_fall(&evidence->used) :
-				evidence->past.count - 1;
+	evidence->end = find_end(evidence);
 }
 
 /* Stable, so that those of one rank stay in the order that they were found. */

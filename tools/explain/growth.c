@@ -10,8 +10,6 @@
 #include "tools/explain/gains.h"
 
 #define GROWERS_MAX 3
-/* A full cache has allocated this many times as much as it did while rising. */
-#define FILLED_TURNOVER 2
 
 struct growth {
 	struct series series;
@@ -52,63 +50,23 @@ static size_t last_at_work(const struct evidence *evidence)
 	return points[last].ns > points[end].ns / 3 ? last : end;
 }
 
-/* Bytes allocated between two snapshots; with no counters, a rough estimate. */
-static double turnover(const struct evidence *evidence, int64_t purpose,
-		       const struct htally_snapshot *from,
-		       const struct htally_snapshot *to)
-{
-	double bytes = 0;
-
-	if (!evidence->usage.counted)
-		return (double)(to->data->stats[HTALLY_STAT_ALLOC_SAMPLES] -
-				from->data->stats[HTALLY_STAT_ALLOC_SAMPLES]) *
-		       (double)to->data->stats[HTALLY_STAT_SAMPLE_BYTES_NOW];
-	for (uint32_t id = 0; id < MIN_OF(from->count, to->count); id++)
-		if (to->names[id].kind == HTALLY_ROW_PURPOSE &&
-		    (purpose < 0 || purpose == id))
-			bytes += (double)(htally_snapshot_added(to)[id].units -
-					  htally_snapshot_added(from)[id]
-						  .units) *
-				 (double)to->names[id].unit_bytes;
-	return bytes;
-}
-
-/*
- * By the clock, a cache that is slow to fill looks like a leak. But once it is
- * full, it does far more work than it took to get there, and rises no further.
- */
-static bool has_filled(const struct evidence *evidence,
-		       const struct growth *growth, size_t last)
-{
-	const struct trend *trend = &growth->trend;
-	const double *values = growth->series.values;
-	const struct htally_snapshot *before = NULL;
-	double rising = trend->gain, level = 0;
-	size_t full = last;
-
-	while (full > trend->first &&
-	       values[full - 1] >= values[trend->last] - trend->gain / 16)
-		full--;
-	for (size_t i = trend->first; i <= last; i++) {
-		const struct htally_snapshot *snap =
-			evidence->past.points[i].snap;
-
-		if (snap && before)
-			*(i <= full ? &rising : &level) += turnover(
-				evidence, growth->purpose, before, snap);
-		before = snap ? snap : before;
-	}
-	return level > FILLED_TURNOVER * rising;
-}
-
+/* A cache that is slow to fill looks like a leak, but then works on, level. */
 static void find_trend(const struct evidence *evidence, struct growth *growth,
 		       size_t last)
 {
-	growth->trend = series_trend(&growth->series, last);
-	if (growth->trend.gain <= 0 || !has_filled(evidence, growth, last))
+	const double *values = growth->series.values;
+	const struct trend trend = series_trend(&growth->series, last);
+	size_t full = last;
+
+	if (trend.gain <= 0)
 		return;
-	growth->filled = growth->trend.gain;
-	growth->trend = (struct trend){ 0 };
+	while (full > trend.first &&
+	       values[full - 1] >= values[trend.last] - trend.gain / 16)
+		full--;
+	if (was_start_up(evidence, growth->purpose, full, last, trend.gain))
+		growth->filled = trend.gain;
+	else
+		growth->trend = trend;
 }
 
 static struct growth growth_of(const struct evidence *evidence, uint32_t id,

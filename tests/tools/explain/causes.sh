@@ -7,6 +7,7 @@
 # Name, mode, options, who is blamed first, the first finding's kind and words.
 table='own_class|own_class||leak|growth|by [0-9.]+ MiB from .* MiB/s, in malloc/128-256
 same_class|same_class||leak|growth|kept growing
+few_periods|same_class|interval=1100ms|leak|growth|kept growing
 other_refresher|other_refresher||leak|growth|kept growing
 late|late||leak|growth|kept growing
 torn_down|torn_down||leak|growth|Most memory was freed at
@@ -21,6 +22,7 @@ by_realloc|by_realloc||by_realloc|holder|64.0 MiB
 level|level||cache_put|holder|19.1 MiB
 slow_to_fill|slow_to_fill||cache_put|holder|19.1 MiB
 sampled_fill|slow_to_fill|exact=0|cache_put|holder|^cache_put
+slow_spike|slow_spike||first_batch|holder|^first_batch
 anonymous|anonymous||nobody|resident|anonymous memory, 6[0-9.]+ MiB.*lies outside
 shared|shared||nobody|resident|shared memory, 6[0-9.]+ MiB
 resident|freed_but_resident||nobody|resident|allocator keeps what was freed

@@ -232,18 +232,29 @@ static void level(void)
 }
 
 /* Filling takes most of the run, as it does where page faults are slow. */
-static void slow_to_fill(void)
+static void fill_slowly(void *(*get)(size_t), int keep, double part)
 {
 	const double start = now();
 	double end;
 
 	for (int t = 0; t < 100; t++) {
-		fill(cache_put, t * 50, 50, 4000);
+		fill(get, t * 50, 50, 4000);
 		rest(5);
 	}
-	end = now() + (now() - start) / 5;
-	for (int round = 0; round < 16 || now() < end; round++)
-		fill(cache_put, 0, 5000, 4000);
+	fill(NULL, keep, 5000 - keep, 0);
+	end = now() + (now() - start) * part;
+	for (int done = 0; done < 80000 || now() < end; done += keep)
+		fill(cache_put, 0, keep, 4000);
+}
+
+static void slow_to_fill(void)
+{
+	fill_slowly(cache_put, 5000, 0.2);
+}
+
+static void slow_spike(void)
+{
+	fill_slowly(first_batch, 500, 0.12);
 }
 
 static void mappings(int flags)
@@ -334,6 +345,7 @@ int main(int argc, char **argv)
 		MODE(by_realloc),
 		MODE(level),
 		MODE(slow_to_fill),
+		MODE(slow_spike),
 		MODE(anonymous),
 		MODE(shared),
 		MODE(freed_but_resident),
