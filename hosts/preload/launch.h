@@ -18,6 +18,9 @@
 /* "ROOT RECORDER CHILDREN", from struct launch. */
 #define LAUNCH_STATE "HEAPTALLY_RUN"
 
+/* A preload reads what is mapped each time it may have grown by this part. */
+#define LAUNCH_MAPPED_LAG 16
+
 /* Gauges that every preload has, in bytes. */
 #define LAUNCH_GAUGE_RSS "rss"
 #define LAUNCH_GAUGE_PEAK_RSS "peak-rss"

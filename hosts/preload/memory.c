@@ -12,9 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* An early reading needs allocations of this much, and of this part of all. */
+/* An early reading needs allocations of at least this much. */
 #define EARLY_BYTES_MIN (UINT64_C(256) << 10)
-#define EARLY_PART 16
 /* Those that find no new high are rationed: so many in each window. */
 #define IDLE_READS_MAX 2
 #define WINDOW_NS 50000000
@@ -171,7 +170,7 @@ void preload_poll(size_t bytes)
 	if (!preload_tally || htally_poll(preload_tally, NULL))
 		return;
 	sum = __atomic_add_fetch(&offered, bytes, __ATOMIC_RELAXED);
-	if (sum >= EARLY_BYTES_MIN && sum >= load(&mapped) / EARLY_PART)
+	if (sum >= EARLY_BYTES_MIN && sum >= load(&mapped) / LAUNCH_MAPPED_LAG)
 		refresh(true);
 }
 

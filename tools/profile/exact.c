@@ -7,8 +7,6 @@
 #include "hosts/preload/launch.h"
 #include "tools/util/cli.h"
 
-/* A preload reads what is mapped each time it may have grown by this part. */
-#define MAPPED_LAG 16
 /* The most that a host with time to spare lets pass between two looks. */
 #define CALM_STRETCH (1 + 1.0 / 32)
 #define CALM_BYTES (2.0 * HTALLY_SAMPLE_DEFAULT)
@@ -271,6 +269,7 @@ double exact_ceiling(const struct exact *exact)
 	}
 	if (exact->at_peak)
 		return most;
-	return exact->point.moment ? MIN_OF(then + then / MAPPED_LAG, most) :
-				     MAX_OF(then, 0);
+	return exact->point.moment ?
+		       MIN_OF(then + then / LAUNCH_MAPPED_LAG, most) :
+		       MAX_OF(then, 0);
 }
