@@ -64,6 +64,8 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 	alloc->frames = htally_vm_map(frames_size(alloc));
 	htally_budget_init(&alloc->budget, opts->budget_ppm,
 			   HTALLY_AIM_SAMPLES);
+	htally_budget_init(&alloc->thinning.reserve, opts->budget_ppm,
+			   HTALLY_AIM_RESERVE);
 	htally_budget_init(&alloc->candidates, opts->budget_ppm,
 			   HTALLY_AIM_CANDIDATES);
 	if (!alloc->frames ||

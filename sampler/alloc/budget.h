@@ -15,7 +15,8 @@
  * the countdown, and evicted caches.
  */
 #define HTALLY_AIM_SAMPLES 55
-#define HTALLY_AIM_LOOKS 15 /* which is a part of the samples' share */
+#define HTALLY_AIM_LOOKS 15   /* which is a part of the samples' share */
+#define HTALLY_AIM_RESERVE 25 /* and so is this */
 #define HTALLY_AIM_CANDIDATES 10
 
 struct htally_budget {

@@ -198,11 +198,17 @@ static void take(struct htally_thread *thread, struct taking *taking,
 	 * parent's region.
 	 */
 	if (htally_region_writable(&tally->region)) {
+		uint64_t end;
+
 		if (profiled)
 			note_sample(taking, start);
 		else
 			note_outline(taking);
-		htally_alloc_charge(tally, start, profiled);
+		end = htally_alloc_charge(tally, start, profiled);
+		if (profiled)
+			htally_thin_note_cost(
+				&tally->alloc.thinning,
+				htally_sub_saturating(end, start));
 	}
 	if (called && buffer)
 		run_callbacks(&tally->alloc, buffer, &taking->sample);

@@ -12,6 +12,9 @@
 /* A kind's quota with no debt, were there one then. */
 #define QUOTA 2048
 #define QUIET_QUOTA 512
+/* So many of a kind may come out of the reserve, each at this cost or more. */
+#define RESERVE_QUOTA 128
+#define RESERVE_COST_NS 8000
 /* A caller is spared as far as this share of its kind's quota. */
 #define CALLER_SHARE 16
 /* A weight's square must fit in a struct htally_measure many times over. */
@@ -85,6 +88,26 @@ static double excess_of(uint32_t count, uint32_t doublings)
 	return MIN_OF(busy, quiet * quiet);
 }
 
+/*
+ * Whatever the debt, a leak that has just begun should get some samples. They
+ * are priced by the cheaper of the last two, since either may have been stalled.
+ */
+static bool from_reserve(struct htally_thinning *thinning, uint32_t count,
+			 uint64_t now)
+{
+	const uint64_t cost = MIN_OF(load_relaxed(&thinning->costs[0]),
+				     load_relaxed(&thinning->costs[1]));
+
+	if (count > RESERVE_QUOTA)
+		return false;
+	htally_budget_review(&thinning->reserve, now);
+	if (load_relaxed(&thinning->reserve.doublings))
+		return false;
+	htally_budget_charge(&thinning->reserve, MAX_OF(cost, RESERVE_COST_NS),
+			     now);
+	return true;
+}
+
 uint64_t htally_thin(struct htally_thread *thread,
 		     const struct htally_candidate *candidate, uint64_t now)
 {
@@ -101,7 +124,8 @@ uint64_t htally_thin(struct htally_thread *thread,
 	count = count_candidate(thread, candidate, now);
 	doublings = load_relaxed(&alloc->budget.doublings);
 	excess = excess_of(count, doublings);
-	if (!doublings || excess <= 1)
+	if (!doublings || excess <= 1 ||
+	    from_reserve(&alloc->thinning, count, now))
 		return distance;
 	wider = (uint64_t)MIN_OF((double)MAX_OF(distance, size) * excess,
 				 DISTANCE_MAX);

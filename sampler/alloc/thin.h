@@ -18,7 +18,7 @@
 
 #include <heaptally/alloc.h>
 
-#include "lib/compiler.h"
+#include "sampler/alloc/budget.h"
 
 #define HTALLY_THIN_KINDS 512
 
@@ -30,15 +30,24 @@ struct htally_candidate {
 	uint64_t rounding; /* bytes that were counted beyond its size */
 };
 
-/* Each word has the number of a stretch of time, and a count that fades. */
 struct htally_thinning {
+	/* Each word has the number of a stretch of time, and a count that fades. */
 	uint32_t kinds[HTALLY_THIN_KINDS];
 	uint32_t callers[HTALLY_THIN_KINDS];
+	struct htally_budget reserve; /* for the quietest kinds, in any debt */
+	uint64_t costs[2];	      /* of the last two samples */
 };
 
 /* The distance that @candidate stands for, or 0 to pass it over. Wait-free. */
 uint64_t htally_thin(struct htally_thread *thread,
 		     const struct htally_candidate *candidate, uint64_t now);
+
+static inline void htally_thin_note_cost(struct htally_thinning *thinning,
+					 uint64_t ns)
+{
+	store_relaxed(&thinning->costs[1], load_relaxed(&thinning->costs[0]));
+	store_relaxed(&thinning->costs[0], ns);
+}
 
 static inline const void *
 htally_candidate_caller(const struct htally_candidate *candidate)

@@ -74,9 +74,66 @@ static void beside_churn(const char *name, size_t size, int every)
 	host_stop(&host);
 }
 
+static void stalled_walker(struct htally_walk *walk, void *clock)
+{
+	(void)walk;
+	fake_clock_advance(clock, SEC / 100);
+}
+
+/* Eight samples are preempted, and @wait_ms later a short leak begins. */
+static void after_bad_luck(int wait_ms)
+{
+	const double due = 40000.0 * 1000 / HTALLY_SAMPLE_DEFAULT;
+	struct fake_clock clock = { 0 };
+	struct htally_site kept;
+	struct host host;
+
+	host_start(&host, &clock, "sample-bytes=on,budget=1%");
+	for (int i = 0; i < 16; i++) {
+		htally_thread_set_walker(&host.thread,
+					 i % 2 ? slow_walker : stalled_walker,
+					 &clock);
+		offer(&host, (size_t)BUFFER << (i + 3), 0, &host);
+	}
+	for (int i = 0; i < wait_ms * STEPS / 1000; i++) {
+		fake_clock_advance(&clock, SEC / STEPS);
+		offer(&host, BUFFER, 0, &host);
+	}
+	for (int i = 0; i < 40000; i++) {
+		fake_clock_advance(&clock, 1000);
+		offer(&host, 1000, htally_type(host.tally, "quiet"), &clock);
+	}
+	kept = host_sum(&host, "quiet");
+	tap_ok((double)kept.samples > due / 2,
+	       "a leak %d ms after stalled samples keeps most of its own: %d of %.0f",
+	       wait_ms, (int)kept.samples, due);
+	host_stop(&host);
+}
+
+/* Each kind is quiet, but together they would take over 2% of the time. */
+static void many_quiet_kinds(void)
+{
+	struct fake_clock clock = { 0 };
+	struct host host;
+
+	host_start(&host, &clock, "sample-bytes=on,budget=1%");
+	htally_thread_set_walker(&host.thread, slow_walker, &clock);
+	for (int i = 0; i < SECONDS * 2500; i++) {
+		fake_clock_advance(&clock, SEC / 2500);
+		offer(&host, (size_t)BUFFER << i % 10, 0, &host);
+	}
+	tap_ok(fixture_stat(host.tally, HTALLY_STAT_OVERHEAD_NS) <=
+		       clock.now / 100,
+	       "many quiet kinds stay within the budget");
+	host_stop(&host);
+}
+
 int main(void)
 {
 	beside_churn("a leak of another size", 1000, 1);
 	beside_churn("a leak of the same size", BUFFER, 4000);
+	after_bad_luck(0);
+	after_bad_luck(150);
+	many_quiet_kinds();
 	return tap_done();
 }

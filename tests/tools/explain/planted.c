@@ -169,7 +169,10 @@ static void after_dead_stacks(void)
 {
 	for (unsigned int path = 0; path < 40000; path++)
 		descend(path, 16);
-	lose(40000, 1000);
+	for (int t = 0; t < 40; t++) {
+		lose(1000, 1000);
+		rest(10);
+	}
 }
 
 static double now(void)
