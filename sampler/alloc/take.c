@@ -14,6 +14,7 @@ struct taking {
 	const struct htally_entry *purpose;
 	struct htally_trace trace;
 	double chance;
+	bool reserved; /* see htally_thin() */
 };
 
 static const char *string_of(const struct htally *tally, uint32_t id)
@@ -206,9 +207,8 @@ static void take(struct htally_thread *thread, struct taking *taking,
 			note_outline(taking);
 		end = htally_alloc_charge(tally, start, profiled);
 		if (profiled)
-			htally_thin_note_cost(
-				&tally->alloc.thinning,
-				htally_sub_saturating(end, start));
+			htally_thin_charge(&tally->alloc.thinning,
+					   taking->reserved, start, end);
 	}
 	if (called && buffer)
 		run_callbacks(&tally->alloc, buffer, &taking->sample);
@@ -229,10 +229,11 @@ bool htally_alloc_take(struct htally_thread *thread,
 	const uint64_t start = htally_clock_now(&tally->clock);
 	const bool profiled = candidate->stream == HTALLY_STREAM_ALL;
 	uint64_t kept = distance;
+	bool reserved = false;
 
 	thread->busy = 1;
 	if (profiled)
-		kept = htally_thin(thread, candidate, start);
+		kept = htally_thin(thread, candidate, start, &reserved);
 	if (kept) {
 		struct taking taking = {
 			.sample.allocation = *allocation,
@@ -240,6 +241,7 @@ bool htally_alloc_take(struct htally_thread *thread,
 			.sample.distance = kept,
 			.tally = tally,
 			.candidate = candidate,
+			.reserved = reserved,
 		};
 
 		take(thread, &taking, start);

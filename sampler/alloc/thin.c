@@ -12,9 +12,10 @@
 /* A kind's quota with no debt, were there one then. */
 #define QUOTA 2048
 #define QUIET_QUOTA 512
-/* So many of a kind may come out of the reserve, each at this cost or more. */
+/* So many of a kind may come out of the reserve. */
 #define RESERVE_QUOTA 128
-#define RESERVE_COST_NS 8000
+/* A sample that takes longer was stalled, or has a very deep stack. */
+#define RESERVE_COST_MAX_NS 50000
 /* A caller is spared as far as this share of its kind's quota. */
 #define CALLER_SHARE 16
 /* A weight's square must fit in a struct htally_measure many times over. */
@@ -89,27 +90,35 @@ static double excess_of(uint32_t count, uint32_t doublings)
 }
 
 /*
- * Whatever the debt, a leak that has just begun should get some samples. They
- * are priced by the cheaper of the last two, since either may have been stalled.
+ * Whatever the debt, a leak that has just begun should get some samples. But
+ * where all are costly, the reserve would buy too few to name anything.
  */
-static bool from_reserve(struct htally_thinning *thinning, uint32_t count,
-			 uint64_t now)
+static bool may_use_reserve(struct htally_thinning *thinning, uint32_t count,
+			    uint64_t now)
 {
-	const uint64_t cost = MIN_OF(load_relaxed(&thinning->costs[0]),
-				     load_relaxed(&thinning->costs[1]));
-
-	if (count > RESERVE_QUOTA)
+	if (count > RESERVE_QUOTA ||
+	    load_relaxed(&thinning->cheapest_ns) > RESERVE_COST_MAX_NS)
 		return false;
 	htally_budget_review(&thinning->reserve, now);
-	if (load_relaxed(&thinning->reserve.doublings))
-		return false;
-	htally_budget_charge(&thinning->reserve, MAX_OF(cost, RESERVE_COST_NS),
-			     now);
-	return true;
+	return !load_relaxed(&thinning->reserve.doublings);
+}
+
+void htally_thin_charge(struct htally_thinning *thinning, bool reserved,
+			uint64_t start, uint64_t end)
+{
+	const uint64_t cost = htally_sub_saturating(end, start);
+	/* It rises by steps, so that a few stalls in a row don't show. */
+	const uint64_t most = 2 * load_relaxed(&thinning->cheapest_ns) + 1000;
+
+	store_relaxed(&thinning->cheapest_ns, MIN_OF(cost, most));
+	if (reserved)
+		htally_budget_charge(&thinning->reserve,
+				     MIN_OF(cost, RESERVE_COST_MAX_NS), end);
 }
 
 uint64_t htally_thin(struct htally_thread *thread,
-		     const struct htally_candidate *candidate, uint64_t now)
+		     const struct htally_candidate *candidate, uint64_t now,
+		     bool *reserved)
 {
 	struct htally_alloc *alloc = &thread->tally->alloc;
 	const uint64_t size = candidate->allocation->size;
@@ -124,8 +133,10 @@ uint64_t htally_thin(struct htally_thread *thread,
 	count = count_candidate(thread, candidate, now);
 	doublings = load_relaxed(&alloc->budget.doublings);
 	excess = excess_of(count, doublings);
-	if (!doublings || excess <= 1 ||
-	    from_reserve(&alloc->thinning, count, now))
+	if (!doublings || excess <= 1)
+		return distance;
+	*reserved = may_use_reserve(&alloc->thinning, count, now);
+	if (*reserved)
 		return distance;
 	wider = (uint64_t)MIN_OF((double)MAX_OF(distance, size) * excess,
 				 DISTANCE_MAX);

@@ -35,19 +35,19 @@ struct htally_thinning {
 	uint32_t kinds[HTALLY_THIN_KINDS];
 	uint32_t callers[HTALLY_THIN_KINDS];
 	struct htally_budget reserve; /* for the quietest kinds, in any debt */
-	uint64_t costs[2];	      /* of the last two samples */
+	uint64_t cheapest_ns;	      /* of the recent samples */
 };
 
-/* The distance that @candidate stands for, or 0 to pass it over. Wait-free. */
+/*
+ * The distance that @candidate stands for, or 0 to pass it over. Sets *@reserved
+ * if the reserve is to pay for it. Both are wait-free.
+ */
 uint64_t htally_thin(struct htally_thread *thread,
-		     const struct htally_candidate *candidate, uint64_t now);
-
-static inline void htally_thin_note_cost(struct htally_thinning *thinning,
-					 uint64_t ns)
-{
-	store_relaxed(&thinning->costs[1], load_relaxed(&thinning->costs[0]));
-	store_relaxed(&thinning->costs[0], ns);
-}
+		     const struct htally_candidate *candidate, uint64_t now,
+		     bool *reserved);
+/* Notes how long a sample took. */
+void htally_thin_charge(struct htally_thinning *thinning, bool reserved,
+			uint64_t start, uint64_t end);
 
 static inline const void *
 htally_candidate_caller(const struct htally_candidate *candidate)

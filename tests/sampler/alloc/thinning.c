@@ -110,21 +110,29 @@ static void after_bad_luck(int wait_ms)
 	host_stop(&host);
 }
 
+static void deep_walker(struct htally_walk *walk, void *clock)
+{
+	static int calls;
+
+	(void)walk;
+	fake_clock_advance(clock, calls++ % 2 ? 100000 : 2000);
+}
+
 /* Each kind is quiet, but together they would take over 2% of the time. */
-static void many_quiet_kinds(void)
+static void many_quiet_kinds(const char *name, htally_walk_fn *walker)
 {
 	struct fake_clock clock = { 0 };
 	struct host host;
 
 	host_start(&host, &clock, "sample-bytes=on,budget=1%");
-	htally_thread_set_walker(&host.thread, slow_walker, &clock);
+	htally_thread_set_walker(&host.thread, walker, &clock);
 	for (int i = 0; i < SECONDS * 2500; i++) {
 		fake_clock_advance(&clock, SEC / 2500);
 		offer(&host, (size_t)BUFFER << i % 10, 0, &host);
 	}
 	tap_ok(fixture_stat(host.tally, HTALLY_STAT_OVERHEAD_NS) <=
 		       clock.now / 100,
-	       "many quiet kinds stay within the budget");
+	       "many quiet kinds stay within the budget, %s", name);
 	host_stop(&host);
 }
 
@@ -134,6 +142,7 @@ int main(void)
 	beside_churn("a leak of the same size", BUFFER, 4000);
 	after_bad_luck(0);
 	after_bad_luck(150);
-	many_quiet_kinds();
+	many_quiet_kinds("at even cost", slow_walker);
+	many_quiet_kinds("with some deep stacks", deep_walker);
 	return tap_done();
 }
