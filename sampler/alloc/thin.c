@@ -140,12 +140,12 @@ uint64_t htally_thin(struct htally_thread *thread,
 		return distance;
 	wider = (uint64_t)MIN_OF((double)MAX_OF(distance, size) * excess,
 				 DISTANCE_MAX);
+	store_relaxed(&alloc->thinned_to, wider);
 	luck = (double)(htally_random(&thread->random[HTALLY_STREAM_ALL]) >>
 			11) *
 	       0x1p-53;
 	if (luck * htally_sample_chance(size, distance) >=
 	    htally_sample_chance(size, wider))
 		return 0;
-	store_relaxed(&alloc->thinned_to, wider);
 	return wider;
 }

@@ -8,11 +8,25 @@
 /* One that holds less than this part is no cause. */
 #define BLAME_PART 5
 
+/* Bytes that have no sample don't outrank a stack that may hold them too. */
+static const struct holder *top_of(const struct holders *holders)
+{
+	const struct holder *top = holders->items;
+
+	return holders->count > 1 && site_is_made_up(top->site) &&
+			       site_names_code(top[1].site) &&
+			       top[1].high >= top->bytes ?
+		       top + 1 :
+		       top;
+}
+
 static bool may_blame(const struct holders *holders)
 {
-	return holders->count && site_names_code(holders->items->site) &&
-	       holders->items->bytes >= holders->total.bytes / BLAME_PART &&
-	       holders->items->low >= holders->total.bytes / BLAME_PART / 2;
+	const struct holder *top = top_of(holders);
+
+	return holders->count && site_names_code(top->site) &&
+	       top->bytes >= holders->total.bytes / BLAME_PART &&
+	       top->low >= holders->total.bytes / BLAME_PART / 2;
 }
 
 /* What is live, unless most of it has been freed: then the peak says more. */
@@ -35,7 +49,7 @@ static enum htally_view telling_view(const struct evidence *evidence)
 static void say_share(struct finding *finding, const struct evidence *evidence,
 		      const struct holders *holders)
 {
-	const struct holder *top = holders->items;
+	const struct holder *top = top_of(holders);
 	const bool peak = holders->query.heap.view == HTALLY_VIEW_PEAK;
 	const bool live = evidence->recording->host.state == HTALLY_HOST_LIVE;
 
@@ -109,7 +123,7 @@ static bool blames_any(const struct findings *findings)
 
 static void say_holder(struct evidence *evidence, const struct holders *holders)
 {
-	const struct holder *top = holders->items;
+	const struct holder *top = top_of(holders);
 	const bool innocent = top->bytes < evidence->outside / 2;
 	struct finding *finding =
 		finding_add(evidence->findings, innocent ? "caution" : "holder",
@@ -126,7 +140,8 @@ static void say_holder(struct evidence *evidence, const struct holders *holders)
 	}
 	say_share(finding, evidence, holders);
 	evidence->peak_explained = holders->query.heap.view == HTALLY_VIEW_PEAK;
-	if (innocent || holders->count < 2 || !site_names_code(top[1].site) ||
+	if (innocent || top + 1 == holders->items + holders->count ||
+	    !site_names_code(top[1].site) ||
 	    top[1].bytes < holders->total.bytes / 20)
 		return;
 	finding_say(finding, " After it comes ");

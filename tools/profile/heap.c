@@ -196,6 +196,8 @@ static void add_remainder(const struct reading *reading, uint32_t index,
 	append(&heap->shares, &heap->count, &share);
 	pool->bytes += bytes;
 	pool->variance *= 2;
+	if (!reading->lumped && reading->distance != HTALLY_SAMPLE_ALL)
+		pool->missed = bytes;
 }
 
 /* Returns the counted bytes that no share stands for. */

@@ -33,6 +33,7 @@ struct pool {
 	double bytes;	 /* of its shares, as asked for */
 	double variance; /* of that sum, were there no counter */
 	double widest;	 /* what one sample may stand for, seen or not */
+	double missed; /* bytes with no sample, which may be any of its sites' */
 };
 
 /* What one site has. */
@@ -86,10 +87,12 @@ struct heap_sum {
 	double variance_down, variance_up; /* what the counters leave of that */
 	double doubt;
 	double rounding;
+	double missed;
 	/* Those of the pool at hand. */
 	const struct pool *pool;
 	double part;
 	double part_variance;
+	bool part_missed; /* the pool's missed bytes are in the sum already */
 	bool whole_pools; /* set it if the sum has all of each of its pools */
 };
 

@@ -124,6 +124,8 @@ static void close_pool(struct heap_sum *sum)
 	const struct pool *pool = sum->pool;
 	double weight, rest, rest_weight, up = 1, down = 1;
 
+	if (pool && !sum->part_missed)
+		sum->missed += pool->missed;
 	if (!pool || sum->part_variance <= 0)
 		return;
 	weight = sum->part_variance / sum->part;
@@ -165,7 +167,9 @@ void heap_sum_add(struct heap_sum *sum, const struct share *share)
 		close_pool(sum);
 		sum->pool = share->pool;
 		sum->part = sum->part_variance = 0;
+		sum->part_missed = false;
 	}
+	sum->part_missed |= site_is_made_up(share->site);
 	sum->part += share->bytes;
 	sum->part_variance += variance;
 	sum->bytes += share->bytes;
@@ -191,7 +195,7 @@ struct interval heap_sum_finish(struct heap_sum *sum, const struct heap *heap)
 		up += reach_up(sum->bytes, weight, Z95) *
 		      sqrt(sum->variance_up / sum->variance);
 	}
-	up += sum->bytes;
+	up += sum->bytes + sum->missed;
 	if (sum->whole_pools)
 		up *= heap->stretch;
 	else if (sum->variance > 0)

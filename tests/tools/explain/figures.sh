@@ -34,6 +34,16 @@ plant busy behind_buffers
 run profile busy.htr
 like "the budget's work is told" "$out$err" 'for the busiest|to keep within the budget'
 
+# The first samples use this budget up, and the rest of the leak has none.
+for seed in 1 2 3 4 5; do
+	plant blind small_objects budget=0.01%,sample-bytes=4K,seed=$seed
+	run profile blind.htr
+	grep -E ' leak ' <<<"$out"
+done >blind.rows
+between "a leak that the budget stopped sampling is listed" "$(wc -l <blind.rows)" 1 5
+is "and its interval reaches the truth, 3.81 MiB" \
+	"$(awk '$8 != "MiB" || $7 < 3.8' blind.rows | wc -l)" 0
+
 plant inexact level exact=0
 between "with exact=0 the peak is within what was mapped" \
 	"$(held inexact . --profile=peak)" 8000000 "$(peak_of inexact)"

@@ -5,6 +5,7 @@ import { FRAMES, framesInSight, heaptally, is, mib, ok, page, plan, rows, sameFi
 
 const CHART = '#memory .chart', CHOSEN = '#stacks .choice :checked + span';
 const show = view => page.click('#stacks .choice span', view);
+const range = async () => /within (.*?) to (.*?) ·/.exec(await page.text('#stacks .detail')).slice(1);
 const firstRow = async label => (await page.texts(rows(label)))[0];
 
 /** A loaded machine stretches the run, so its times are read from the counters. */
@@ -64,7 +65,6 @@ async function totals() {
 	await show('Live');
 	await agrees('the live graph adds up to the counters', last.reduce((sum, text) => sum + mib(text), 0));
 	await says('and says so', '#stacks .hint', 'Scaled to the exact counters');
-	const range = async () => /within (.*?) to (.*?) ·/.exec(await page.text('#stacks .detail')).slice(1);
 	const [, ceiling] = await range();
 
 	await page.click(FRAMES, 'main');
@@ -74,6 +74,13 @@ async function totals() {
 	await page.type('#stacks [type=search]', 'not sampled');
 	await page.press('#stacks [type=search]', 'Enter');
 	await says('a frame that is no code is explained', '#stacks .detail', 'no sample fell in');
+}
+
+/** All 165 MiB come from main(), though some functions under it have no sample. */
+async function sparse() {
+	await show('Allocated');
+	await page.click(FRAMES, 'main');
+	ok("a caller's interval allows for bytes with no sample", mib((await range())[1]) >= 164, await range());
 }
 
 async function moments() {
@@ -182,6 +189,7 @@ try {
 	await using('spikes', totals);
 	await using('spikes', moments, stretch);
 	await using('raw', () => says('--raw leaves estimates plain', '#stacks .hint', 'Plain estimates'));
+	await using('sparse', sparse);
 	await using('tides', noise);
 	await using('old', old);
 	await back();

@@ -17,6 +17,9 @@ cd "$tmp" || exit
 "$heaptally" report spikes.htr -o spikes.html
 need_charts spikes.html
 "$heaptally" report --raw spikes.htr -o raw.html
+"$heaptally" run -q -o sparse.htr -O seed=1,budget=off,sample-bytes=32M -- \
+	"$top_builddir/tests/tools/report/spikes"
+"$heaptally" report sparse.htr -o sparse.html
 scene tides tides sample-bytes=256K
 gzip -dc "$top_srcdir/tests/export/read/version-1.htr.gz" >old.htr
 "$heaptally" report old.htr -o old.html 2>/dev/null

@@ -13,8 +13,8 @@ const Z_95 = 1.959963984540054;
  */
 /**
  * Its holders come largest first, by their stacks. Those of a growth are what each
- * gained, with the variance of that.
- * @typedef {Amount & {holders: Map<number, Holder>, isGrowth: boolean}} Heap
+ * gained, with the variance of that. `missed` bytes have no sample.
+ * @typedef {Amount & {holders: Map<number, Holder>, isGrowth: boolean, missed?: number}} Heap
  */
 /**
  * @typedef {object} Change
@@ -103,7 +103,10 @@ function heapOf(profile, { bytes: total, low, high, shares, reaches }) {
 		holder.low = Math.max(holder.bytes - reaches[i + 1], 0);
 		holder.high = holder.bytes + reaches[i + 2];
 	}
-	return { bytes: total, low, high, holders: largestFirst([...holders.values()]), isGrowth: false };
+	const all = [...holders.values()];
+	const missed = all.find(one => framesOf(profile, one.stack)[0]?.name === '[not sampled]');
+
+	return { bytes: total, low, high, holders: largestFirst(all), isGrowth: false, missed: missed?.bytes };
 }
 
 /**

@@ -32,7 +32,7 @@ function intervalOf({ bytes: value, variance }) {
 
 /**
  * The interval of a part of a heap. Its own variance bounds it, and so does the whole
- * less the rest, which is what the counters know.
+ * less the rest, which is what the counters know. Bytes with no sample may be its too.
  * @param {Heap} heap
  * @param {Call} root
  * @param {{bytes: number, variance: number}} part
@@ -50,7 +50,8 @@ function intervalIn(heap, root, part) {
 		variance: Math.max(root.variance - part.variance, 0) });
 
 	return { low: clamp(heap.low - rest.high, own.low, part.bytes),
-		high: clamp(heap.high - rest.low, part.bytes, own.high) };
+		high: Math.min(clamp(heap.high - rest.low, part.bytes, own.high) + (heap.missed ?? 0),
+			Math.max(heap.high, part.bytes)) };
 }
 
 /**
