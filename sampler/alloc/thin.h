@@ -7,7 +7,8 @@
  * has a quota, which halves with each step of the debt, and a kind that is over
  * it keeps only a share of its candidates. That share is chosen so that they
  * are exactly what a wider distance would have drawn, and they are weighted by
- * that distance. A quiet kind stays under the quota, and loses nothing.
+ * that distance. A quiet kind stays under the quota, and loses nothing; in a
+ * deep debt, it draws on a small reserve.
  *
  * A kind is a purpose and a power of two of the size. Within it, a caller at one
  * depth of the stack that has few of its candidates is thinned less. The counts

@@ -70,13 +70,25 @@ static void find_trend(const struct evidence *evidence, struct growth *growth,
 }
 
 static struct growth growth_of(const struct evidence *evidence, uint32_t id,
-			       double sign, size_t last)
+			       size_t last)
 {
 	struct growth growth = { series_new(&evidence->past), .purpose = id };
 
-	series_add(&growth.series, id, sign);
+	series_add(&growth.series, id, 1);
 	find_trend(evidence, &growth, last);
 	return growth;
+}
+
+/* By how much a row fell steadily. */
+static double fall_of(const struct evidence *evidence, uint32_t id, size_t last)
+{
+	const struct series series = series_new(&evidence->past);
+	double fall;
+
+	series_add(&series, id, -1);
+	fall = series_trend(&series, last).gain;
+	series_free(&series);
+	return fall;
 }
 
 static void keep_steeper(struct growth *best, const struct growth *other,
@@ -108,10 +120,8 @@ static struct growth find_in_rows(const struct evidence *evidence, size_t last)
 		if (name->kind != kind ||
 		    !htally_snapshot_added(&recording->current)[id].units)
 			continue;
-		one = growth_of(evidence, id, -1, last);
-		fall = MAX_OF(fall, one.trend.gain);
-		series_free(&one.series);
-		one = growth_of(evidence, id, 1, last);
+		fall = MAX_OF(fall, fall_of(evidence, id, last));
+		one = growth_of(evidence, id, last);
 		filled = MAX_OF(filled, one.filled);
 		if (one.trend.gain > 0 && name->space == evidence->usage.space)
 			series_add(&all.series, id, 1);

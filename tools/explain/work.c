@@ -14,15 +14,17 @@ static double work_between(const struct evidence *evidence, int64_t purpose,
 			   const struct htally_snapshot *to)
 {
 	const uint64_t *before = from->data->stats, *after = to->data->stats;
+	const uint32_t count = MIN_OF(from->count, to->count);
+	const uint32_t first = purpose < 0 ? 0 : (uint32_t)purpose;
+	const uint32_t end = purpose < 0 ? count : MIN_OF(first + 1, count);
 	double bytes = 0;
 
 	if (!evidence->usage.counted)
 		return (double)(after[HTALLY_STAT_ALLOC_SAMPLES] -
 				before[HTALLY_STAT_ALLOC_SAMPLES]) *
 		       (double)after[HTALLY_STAT_SAMPLE_BYTES_NOW];
-	for (uint32_t id = 0; id < MIN_OF(from->count, to->count); id++)
-		if (to->names[id].kind == HTALLY_ROW_PURPOSE &&
-		    (purpose < 0 || purpose == id))
+	for (uint32_t id = first; id < end; id++)
+		if (to->names[id].kind == HTALLY_ROW_PURPOSE)
 			bytes += (double)(htally_snapshot_added(to)[id].units -
 					  htally_snapshot_added(from)[id]
 						  .units) *

@@ -92,7 +92,6 @@ struct heap_sum {
 	const struct pool *pool;
 	double part;
 	double part_variance;
-	bool part_missed; /* the pool's missed bytes are in the sum already */
 	bool whole_pools; /* set it if the sum has all of each of its pools */
 };
 

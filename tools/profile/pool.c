@@ -124,8 +124,6 @@ static void close_pool(struct heap_sum *sum)
 	const struct pool *pool = sum->pool;
 	double weight, rest, rest_weight, up = 1, down = 1;
 
-	if (pool && !sum->part_missed)
-		sum->missed += pool->missed;
 	if (!pool || sum->part_variance <= 0)
 		return;
 	weight = sum->part_variance / sum->part;
@@ -167,9 +165,11 @@ void heap_sum_add(struct heap_sum *sum, const struct share *share)
 		close_pool(sum);
 		sum->pool = share->pool;
 		sum->part = sum->part_variance = 0;
-		sum->part_missed = false;
+		sum->missed += share->pool->missed;
 	}
-	sum->part_missed |= site_is_made_up(share->site);
+	/* This share is those bytes. */
+	if (site_is_made_up(share->site))
+		sum->missed -= share->pool->missed;
 	sum->part += share->bytes;
 	sum->part_variance += variance;
 	sum->bytes += share->bytes;
