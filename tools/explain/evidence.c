@@ -100,7 +100,8 @@ void finding_say_how_to_sample(struct finding *finding,
 	const uint64_t asked =
 		evidence_figure(evidence, HTALLY_STAT_SAMPLE_BYTES);
 	const bool thinned =
-		evidence_figure(evidence, HTALLY_STAT_ALLOC_WIDENED);
+		evidence_figure(evidence, HTALLY_STAT_ALLOC_WIDENED) ||
+		evidence_figure(evidence, HTALLY_STAT_SAMPLE_BYTES_NOW) > asked;
 	const bool preloaded =
 		gauge_id(evidence->recording, LAUNCH_GAUGE_PEAK_RSS) >= 0;
 	uint64_t distance = asked ? asked : HTALLY_SAMPLE_DEFAULT;

@@ -11,12 +11,14 @@
 #define KIND_WIDTH 9
 
 /* With no counter, the estimates have to do. */
-static struct series sampled_series(const struct past *past)
+static void estimate_use(struct evidence *evidence)
 {
+	const struct past *past = &evidence->past;
 	const struct htally_loaded_profile *profile = past->recording->profile;
-	const struct series series = series_new(past);
-	double bytes = 0;
+	double bytes = 0, most = 0;
 
+	evidence->used = series_new(past);
+	evidence->most = series_new(past);
 	for (size_t i = 0; profile && i < past->count; i++) {
 		const struct point *point = &past->points[i];
 		const struct heap_query query = { .moment = point->moment };
@@ -25,14 +27,15 @@ static struct series sampled_series(const struct past *past)
 		if (past_has_holders(past, i)) {
 			heap_read(&heap, past->recording, &query);
 			bytes = heap.bytes;
+			most = heap.interval.high;
 			heap_free(&heap);
 		} else if (point->snap && !profile->moment_count) {
-			bytes = (double)htally_snapshot_stat(
+			most = bytes = (double)htally_snapshot_stat(
 				point->snap, HTALLY_STAT_PROFILE_LIVE_BYTES);
 		}
-		series.values[i] = bytes;
+		evidence->used.values[i] = bytes;
+		evidence->most.values[i] = most;
 	}
-	return series;
 }
 
 /* A fall that most of the work comes after has only ended a spike. */
@@ -44,6 +47,9 @@ static size_t find_end(const struct evidence *evidence)
 	if (target_host(evidence->target)->state != HTALLY_HOST_EXITED)
 		return last;
 	top = series_before_fall(&evidence->used);
+	/* An estimate also falls when the budget thins its samples. */
+	if (evidence->most.values[last] >= evidence->used.values[top] / 2)
+		return last;
 	return was_start_up(evidence, -1, top, last,
 			    evidence->used.values[top]) ?
 		       last :
@@ -60,10 +66,14 @@ static void gather(struct evidence *evidence, struct symbols *symbols)
 		     target->pid);
 	past_read(&evidence->past, target->recording);
 	evidence->usage = usage_read(&evidence->past);
-	evidence->used =
-		evidence->usage.counted ?
-			usage_series(&evidence->past, evidence->usage.space) :
-			sampled_series(&evidence->past);
+	if (evidence->usage.counted) {
+		evidence->used =
+			usage_series(&evidence->past, evidence->usage.space);
+		evidence->most =
+			usage_series(&evidence->past, evidence->usage.space);
+	} else {
+		estimate_use(evidence);
+	}
 	evidence->end = find_end(evidence);
 }
 
@@ -97,6 +107,7 @@ void findings_read(struct findings *findings, const struct target *target,
 	find_cautions(&evidence);
 	sort(findings);
 	series_free(&evidence.used);
+	series_free(&evidence.most);
 	past_free(&evidence.past);
 	profile_exit(&evidence.profile);
 	free(evidence.operand);

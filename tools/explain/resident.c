@@ -16,6 +16,7 @@ struct resident {
 	double rss;
 	double used;
 	double gap;
+	double most; /* that the heap may have been */
 };
 
 static double gauge_at(const struct evidence *evidence, const char *name,
@@ -34,12 +35,13 @@ static struct resident resident_at(const struct evidence *evidence,
 	const double rss = gauge_at(evidence, LAUNCH_GAUGE_RSS, point);
 	const double used = MAX_OF(evidence->used.values[point], 0);
 
-	return (struct resident){ point, rss, used, MAX_OF(rss - used, 0) };
+	return (struct resident){ point, rss, used, MAX_OF(rss - used, 0),
+				  MAX_OF(evidence->most.values[point], used) };
 }
 
 static bool is_most(const struct resident *at)
 {
-	return at->gap >= GAP_MIN && at->gap > at->used;
+	return at->gap >= GAP_MIN && at->rss > 2 * at->most;
 }
 
 static size_t fullest(const struct evidence *evidence, size_t last)
@@ -166,6 +168,14 @@ void find_resident(struct evidence *evidence)
 		    SIZE(at.rss), when.text, source,
 		    evidence->usage.counted ? "" : "about ", SIZE(at.used),
 		    100 * at.used / at.rss);
+	if (at.most - at.used > at.gap / 2) {
+		finding_say(
+			finding,
+			" That is uncertain: the heap may have been as much as %s of it.",
+			SIZE(MIN_OF(at.most, at.rss)));
+		finding_say_how_to_sample(finding, evidence, at.rss);
+		return;
+	}
 	say_parts(finding, evidence, &at);
 	if (!is_most(&at))
 		return;

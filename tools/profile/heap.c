@@ -154,6 +154,27 @@ static void note_thinned_sites(const struct reading *reading)
 	}
 }
 
+/* If it passed over every candidate, only the snapshots show that it thinned. */
+static void note_widest_distance(const struct reading *reading)
+{
+	const struct htally_recording *recording = reading->recording;
+
+	for (size_t i = 0; i <= recording->history_count; i++) {
+		const struct htally_snapshot *snap =
+			i < recording->history_count ? &recording->history[i] :
+						       &recording->current;
+		const double distance = (double)htally_snapshot_stat(
+			snap, HTALLY_STAT_SAMPLE_BYTES_NOW);
+
+		if (distance > 2 * (double)htally_snapshot_stat(
+					   snap, HTALLY_STAT_SAMPLE_BYTES))
+			reading->unseen[0] =
+				MAX_OF(reading->unseen[0], distance);
+		if (point_of_snapshot(snap).ns >= reading->heap->time_ns)
+			break;
+	}
+}
+
 static int by_pool(const void *left, const void *right)
 {
 	const struct share *a = left, *b = right;
@@ -418,6 +439,7 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 		find_in_view(&reading, reading.exact.view);
 	if (figure(&reading, HTALLY_STAT_ALLOC_WIDENED))
 		note_thinned_sites(&reading);
+	note_widest_distance(&reading);
 	settle(&reading);
 	if (!heap->scaled)
 		add_plain(&reading, "[smaller holders]",

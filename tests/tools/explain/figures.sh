@@ -44,6 +44,16 @@ between "a leak that the budget stopped sampling is listed" "$(wc -l <blind.rows
 is "and its interval reaches the truth, 3.81 MiB" \
 	"$(awk '$8 != "MiB" || $7 < 3.8' blind.rows | wc -l)" 0
 
+# The heap ends level, at 19.1 MiB, but its churn leaves it few samples or none.
+for budget in 0.05% 0.1%; do
+	plant thinned slow_to_fill exact=0,budget=$budget
+	is "budget=$budget: thinned samples are not taken for freed memory" \
+		"$(found thinned 'map(select(.text | test("was freed|lies outside"))) | length')" 0
+	run profile thinned.htr
+	ok "budget=$budget: and the total's interval takes in the heap" awk \
+		'/[(]total[)]$/ { exit !($8 == "MiB" && $7 >= 19) } /^Plain/ { exit 1 }' <<<"$out"
+done
+
 plant inexact level exact=0
 between "with exact=0 the peak is within what was mapped" \
 	"$(held inexact . --profile=peak)" 8000000 "$(peak_of inexact)"
