@@ -50,6 +50,8 @@ verdict 1 hosts/one/heaptally/a.h '"hosts/one/x.h"'
 verdict 0 examples/a.c '<heaptally/one.h>'
 verdict 1 examples/a.c '"lib/x.h"'
 verdict 1 include/heaptally/a.h '"lib/x.h"'
+touch config.h # as after a build in the tree
+verdict 0 lib/a.c '"config.h"'
 verdict 1 include/heaptally/a.h '"config.h"'
 verdict 1 include/heaptally/a.h '<ck_pr.h>'
 verdict 0 export/rcu.c '<urcu/urcu-mb.h>'
