@@ -55,12 +55,12 @@ near "RSS outside the heap" "$(bytes anonymous resident)" $((64 << 20)) 15
 near "a spike between two periods" "$(bytes one_spike peak)" 70000000 2
 like "where the end is the problem, run shows the end" "$(<resident.err)" '^Top holders at the end'
 
-"$heaptally" run -q -o example.htr -- "$top_builddir/examples/leak" 1000000 >/dev/null
+"$heaptally" run -q -O seed=1 -o example.htr -- "$top_builddir/examples/leak" 1000000 >/dev/null
 is "the manual's leak" "$(found example '.[0].holder')" read_request
 
 # It grows, frees most of that, and is left with pages that one type pins.
 if [[ -e $top_builddir/heaptally-boehm.so ]] && have guile; then
-	GUILE_AUTO_COMPILE=0 "$heaptally" run -q --host=boehm -O census=exit -o pins.htr -- \
+	GUILE_AUTO_COMPILE=0 "$heaptally" run -q --host=boehm -O seed=1,census=exit -o pins.htr -- \
 		guile "$top_srcdir/examples/fragment.scm"
 	is "the manual's fragmented heap" "$(found pins 'map(select(.holder))[0].kind')" pins
 fi

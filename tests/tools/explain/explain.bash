@@ -9,7 +9,7 @@ planted=$top_builddir/tests/tools/explain/planted
 
 # plant NAME MODE [OPTIONS]: records NAME.htr, with its output in .out and .err.
 plant() {
-	"$heaptally" run -o "$1.htr" -O "${3-}" -- "$planted" "$2" >"$1.out" 2>"$1.err"
+	"$heaptally" run -o "$1.htr" -O "seed=1,${3-}" -- "$planted" "$2" >"$1.out" 2>"$1.err"
 }
 
 # found NAME FILTER: applies jq's FILTER to the array of findings.

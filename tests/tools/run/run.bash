@@ -15,7 +15,7 @@ fi
 # record [OPTION...] -- COMMAND...: as run, into a fresh r.htr.
 record() {
 	rm -f r.htr
-	run run -o r.htr "$@"
+	run run -o r.htr -O seed=1 "$@"
 }
 
 counters() { "$heaptally" cat "${1-r.htr}" 2>/dev/null; }
