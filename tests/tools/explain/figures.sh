@@ -50,8 +50,8 @@ for budget in 0.05% 0.1%; do
 	is "budget=$budget: thinned samples are not taken for freed memory" \
 		"$(found thinned 'map(select(.text | test("was freed|lies outside"))) | length')" 0
 	run profile thinned.htr
-	ok "budget=$budget: and the total's interval takes in the heap" awk \
-		'/[(]total[)]$/ { exit !($8 == "MiB" && $7 >= 19) } /^Plain/ { exit 1 }' <<<"$out"
+	like "budget=$budget: and the total's interval takes in the heap" \
+		"$(grep -m 1 '(total)$' <<<"$out")" ' - (19|2[0-9])\.[0-9] MiB '
 done
 
 plant inexact level exact=0
