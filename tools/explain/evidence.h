@@ -22,7 +22,7 @@ struct evidence {
 	struct usage usage;
 	/* What was in use: by the counters, or with none by the samples. */
 	struct series used;
-	struct series most; /* the top of its interval */
+	struct series more; /* how far its interval reaches above that */
 	size_t end; /* the last point before the host took its heap down */
 	/* RSS that the heap can't be the cause of, if that is most of it. */
 	double outside;

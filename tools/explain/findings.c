@@ -15,10 +15,9 @@ static void estimate_use(struct evidence *evidence)
 {
 	const struct past *past = &evidence->past;
 	const struct htally_loaded_profile *profile = past->recording->profile;
-	double bytes = 0, most = 0;
+	double bytes = 0, more = 0;
 
 	evidence->used = series_new(past);
-	evidence->most = series_new(past);
 	for (size_t i = 0; profile && i < past->count; i++) {
 		const struct point *point = &past->points[i];
 		const struct heap_query query = { .moment = point->moment };
@@ -27,14 +26,15 @@ static void estimate_use(struct evidence *evidence)
 		if (past_has_holders(past, i)) {
 			heap_read(&heap, past->recording, &query);
 			bytes = heap.bytes;
-			most = heap.interval.high;
+			more = heap.interval.high - bytes;
 			heap_free(&heap);
 		} else if (point->snap && !profile->moment_count) {
-			most = bytes = (double)htally_snapshot_stat(
+			bytes = (double)htally_snapshot_stat(
 				point->snap, HTALLY_STAT_PROFILE_LIVE_BYTES);
+			more = 0;
 		}
 		evidence->used.values[i] = bytes;
-		evidence->most.values[i] = most;
+		evidence->more.values[i] = more;
 	}
 }
 
@@ -48,7 +48,8 @@ static size_t find_end(const struct evidence *evidence)
 		return last;
 	top = series_before_fall(&evidence->used);
 	/* An estimate also falls when the budget thins its samples. */
-	if (evidence->most.values[last] >= evidence->used.values[top] / 2)
+	if (evidence->used.values[last] + evidence->more.values[last] >=
+	    evidence->used.values[top] / 2)
 		return last;
 	return was_start_up(evidence, -1, top, last,
 			    evidence->used.values[top]) ?
@@ -66,14 +67,12 @@ static void gather(struct evidence *evidence, struct symbols *symbols)
 		     target->pid);
 	past_read(&evidence->past, target->recording);
 	evidence->usage = usage_read(&evidence->past);
-	if (evidence->usage.counted) {
+	evidence->more = series_new(&evidence->past);
+	if (evidence->usage.counted)
 		evidence->used =
 			usage_series(&evidence->past, evidence->usage.space);
-		evidence->most =
-			usage_series(&evidence->past, evidence->usage.space);
-	} else {
+	else
 		estimate_use(evidence);
-	}
 	evidence->end = find_end(evidence);
 }
 
@@ -107,7 +106,7 @@ void findings_read(struct findings *findings, const struct target *target,
 	find_cautions(&evidence);
 	sort(findings);
 	series_free(&evidence.used);
-	series_free(&evidence.most);
+	series_free(&evidence.more);
 	past_free(&evidence.past);
 	profile_exit(&evidence.profile);
 	free(evidence.operand);

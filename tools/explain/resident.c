@@ -36,7 +36,7 @@ static struct resident resident_at(const struct evidence *evidence,
 	const double used = MAX_OF(evidence->used.values[point], 0);
 
 	return (struct resident){ point, rss, used, MAX_OF(rss - used, 0),
-				  MAX_OF(evidence->most.values[point], used) };
+				  used + evidence->more.values[point] };
 }
 
 static bool is_most(const struct resident *at)
