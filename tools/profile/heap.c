@@ -154,27 +154,6 @@ static void note_thinned_sites(const struct reading *reading)
 	}
 }
 
-/* If it passed over every candidate, only the snapshots show that it thinned. */
-static void note_widest_distance(const struct reading *reading)
-{
-	const struct htally_recording *recording = reading->recording;
-
-	for (size_t i = 0; i <= recording->history_count; i++) {
-		const struct htally_snapshot *snap =
-			i < recording->history_count ? &recording->history[i] :
-						       &recording->current;
-		const double distance = (double)htally_snapshot_stat(
-			snap, HTALLY_STAT_SAMPLE_BYTES_NOW);
-
-		if (distance > 2 * (double)htally_snapshot_stat(
-					   snap, HTALLY_STAT_SAMPLE_BYTES))
-			reading->unseen[0] =
-				MAX_OF(reading->unseen[0], distance);
-		if (point_of_snapshot(snap).ns >= reading->heap->time_ns)
-			break;
-	}
-}
-
 static int by_pool(const void *left, const void *right)
 {
 	const struct share *a = left, *b = right;
@@ -376,11 +355,34 @@ static void add_rounding(const struct reading *reading)
 	heap->bytes += rounding;
 }
 
+/* If the budget passed over every candidate, only snapshots show that it thinned. */
+static double widest_thinning(const struct reading *reading)
+{
+	const struct htally_recording *recording = reading->recording;
+	uint64_t widest = 0;
+
+	for (size_t i = 0; i <= recording->history_count; i++) {
+		const struct htally_snapshot *snap =
+			i < recording->history_count ? &recording->history[i] :
+						       &recording->current;
+		const uint64_t asked =
+			htally_snapshot_stat(snap, HTALLY_STAT_SAMPLE_BYTES);
+		const uint64_t now = htally_snapshot_stat(
+			snap, HTALLY_STAT_SAMPLE_BYTES_NOW);
+
+		if (now > 2 * asked)
+			widest = MAX_OF(widest, now);
+		if (point_of_snapshot(snap).ns >= reading->heap->time_ns)
+			break;
+	}
+	return (double)widest;
+}
+
 static void add_up(const struct reading *reading, double ceiling)
 {
 	struct heap *heap = reading->heap;
 	struct heap_sum sum = { .whole_pools = true };
-	double hidden = 0;
+	double hidden = heap->scaled ? 0 : Z95 * Z95 * widest_thinning(reading);
 
 	for (size_t i = 0; i < heap->count; i++)
 		heap_sum_add(&sum, &heap->shares[i]);
@@ -439,7 +441,6 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 		find_in_view(&reading, reading.exact.view);
 	if (figure(&reading, HTALLY_STAT_ALLOC_WIDENED))
 		note_thinned_sites(&reading);
-	note_widest_distance(&reading);
 	settle(&reading);
 	if (!heap->scaled)
 		add_plain(&reading, "[smaller holders]",
