@@ -16,6 +16,7 @@ pkginclude_HEADERS = \
 	include/heaptally/profile.h \
 	include/heaptally/read.h \
 	include/heaptally/recording.h \
+	include/heaptally/sampled.h \
 	include/heaptally/sampler.h \
 	include/heaptally/snapshot-inline.h \
 	include/heaptally/snapshot.h
@@ -34,5 +35,6 @@ disabledinclude_HEADERS = \
 	include/heaptally/disabled/profile.h \
 	include/heaptally/disabled/read.h \
 	include/heaptally/disabled/recording.h \
+	include/heaptally/disabled/sampled.h \
 	include/heaptally/disabled/sampler.h \
 	include/heaptally/disabled/snapshot.h

@@ -53,6 +53,7 @@
 #include <heaptally/profile.h>
 #include <heaptally/read.h>
 #include <heaptally/recording.h>
+#include <heaptally/sampled.h>
 #include <heaptally/sampler.h>
 #include <heaptally/snapshot.h>
 

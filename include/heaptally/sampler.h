@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * When samples are taken, and what runs then. A sample here is a snapshot of
- * the counters; alloc.h has those of allocations.
+ * the counters; sampled.h has those of allocations.
  *
  * The library has no thread: a sample runs on the host thread that notices
  * it is due. One thread samples at a time and the others pass by, so

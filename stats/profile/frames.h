@@ -7,7 +7,7 @@
 #ifndef HTALLY_STATS_PROFILE_FRAMES_H
 #define HTALLY_STATS_PROFILE_FRAMES_H
 
-#include <heaptally/alloc.h>
+#include <heaptally/sampled.h>
 
 #include "lib/unwind/frame.h"
 

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include <heaptally/alloc.h>
+#include <heaptally/sampled.h>
 
 #include "tools/profile/object.h"
 

@@ -9,7 +9,7 @@
 
 #include <sys/types.h>
 
-#include <heaptally/alloc.h>
+#include <heaptally/sampled.h>
 
 #include "lib/compiler.h"
 
