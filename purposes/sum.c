@@ -95,17 +95,20 @@ void htally_pass_counters(void *source, enum htally_side side,
 }
 
 /* Differences, not values, are compared: the totals may wrap. */
+static bool hides_much(uint64_t added, uint64_t removed, uint64_t again)
+{
+	const int64_t gap = (int64_t)(again - added);
+
+	return gap && gap > (int64_t)(added - removed) >> TOLERATED_SHIFT;
+}
+
 static bool too_racy(const struct htally_sum *sum)
 {
-	for (uint32_t id = 0; id < sum->count; id++) {
-		const uint64_t first = sum->added[id].units;
-		const int64_t gap = (int64_t)(sum->scratch[id].units - first);
-		const int64_t live = (int64_t)(first - sum->removed[id].units);
-
-		if (gap && gap > live >> TOLERATED_SHIFT &&
+	for (uint32_t id = 0; id < sum->count; id++)
+		if (hides_much(sum->added[id].units, sum->removed[id].units,
+			       sum->scratch[id].units) &&
 		    sum->names[id].kind != HTALLY_ROW_GAUGE)
 			return true;
-	}
 	return false;
 }
 
@@ -167,4 +170,51 @@ void htally_sum(const struct htally_sum *sum, htally_pass_fn *pass,
 		       sum->count * sizeof(*sum->added));
 	}
 	settle(sum);
+}
+
+uint64_t htally_column_units(const struct htally_counters *counters,
+			     enum htally_side side, uint32_t id)
+{
+	const uint32_t rows = counters->cpus + counters->shards;
+	uint64_t units = 0;
+
+	for (uint32_t row = 0; row < rows; row++)
+		units += load_relaxed(
+			&htally_per_cpu(counters->planes[side] + id,
+					counters->stride, row)
+				 ->units);
+	/* [count-sum] As each fence in htally_sum(). */
+	fence_acquire();
+	return units;
+}
+
+struct htally_bounds htally_counter_bounds(const struct htally_counter *counter)
+{
+	const struct htally_counters *all = counter->counters;
+	const uint32_t id = counter->id;
+	uint64_t added, removed, again;
+
+	again = htally_column_units(all, HTALLY_SIDE_ADDED, id);
+	for (uint32_t retries = RETRIES;; retries--) {
+		added = again;
+		htally_delay(HTALLY_DELAY_SUM_ADDED);
+		removed = htally_column_units(all, HTALLY_SIDE_REMOVED, id);
+		htally_delay(HTALLY_DELAY_SUM_REMOVED);
+		again = htally_column_units(all, HTALLY_SIDE_ADDED, id);
+		if (!retries || !hides_much(added, removed, again))
+			break;
+	}
+	return (struct htally_bounds){
+		.least = (int64_t)(clamp(removed, added, again) - removed),
+		.most = (int64_t)(again - removed),
+	};
+}
+
+int64_t htally_purpose_live(const struct htally_purpose *purpose)
+{
+	const struct htally_counter *counter = (const void *)purpose;
+
+	if (!htally_region_writable(counter->counters->region))
+		return 0;
+	return htally_counter_bounds(counter).least;
 }

@@ -123,34 +123,18 @@ void htally_stats_close_highs(const struct htally_stats *stats,
 	}
 }
 
-static uint64_t sum_column(const struct htally_counters *counters,
-			   enum htally_side side, uint32_t id)
-{
-	struct htally_cell sum = { 0 };
-
-	htally_cells_add(
-		&sum, htally_per_cpu(counters->planes[side] + id, 0, 0),
-		counters->stride, counters->cpus + counters->shards, 1);
-	/*
-	 * [count-sum] Pairs with the release in a count. Without it the frees
-	 * could be read before the allocations, and a peak invented.
-	 */
-	fence_acquire();
-	return sum.units;
-}
-
 /* A row's own column, and for a space those of its sources. */
 static uint64_t sum_row(const struct htally_names *names, enum htally_side side,
 			uint32_t id, uint32_t count)
 {
-	uint64_t units = sum_column(names->counters, side, id);
+	uint64_t units = htally_column_units(names->counters, side, id);
 
 	if (names->table[id].kind != HTALLY_ROW_MAPPED)
 		return units;
 	for (uint32_t i = id + 1; i < count; i++)
 		if (names->table[i].kind == HTALLY_ROW_SOURCE &&
 		    names->table[i].space == id)
-			units += sum_column(names->counters, side, i);
+			units += htally_column_units(names->counters, side, i);
 	return units;
 }
 

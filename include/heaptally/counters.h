@@ -151,6 +151,18 @@ HTALLY_INLINE void htally_count_resize(struct htally_purpose *purpose,
 				       uint64_t old_units, uint64_t new_units);
 
 /**
+ * htally_purpose_live() - the units that one purpose holds now
+ * @purpose: the purpose
+ *
+ * It sums this purpose only, and raises no peak. As in a snapshot, counts that
+ * race with it can make the result too low, but never too high or negative.
+ *
+ * Context: Wait-free.
+ * Return: Units allocated less units freed.
+ */
+HTALLY_API int64_t htally_purpose_live(const struct htally_purpose *purpose);
+
+/**
  * htally_count_map() - count units that a space took from the system
  * @space: the space
  * @units: how many

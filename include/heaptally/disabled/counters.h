@@ -80,6 +80,12 @@ HTALLY_API void htally_count_resize(struct htally_purpose *purpose,
 	(void)purpose, (void)old_units, (void)new_units;
 }
 
+HTALLY_API int64_t htally_purpose_live(const struct htally_purpose *purpose)
+{
+	(void)purpose;
+	return 0;
+}
+
 HTALLY_API void htally_count_map(struct htally_space *space, uint64_t units)
 {
 	(void)space, (void)units;

@@ -72,6 +72,7 @@ static int counting(struct htally *tally)
 	htally_count_alloc_batch(purpose, 8, 2);
 	htally_count_free_batch(purpose, 4, 2);
 	htally_count_resize(purpose, 1, 9);
+	EXPECT(!htally_purpose_live(purpose));
 	htally_count_map(space, 9);
 	htally_count_unmap(space, 1);
 	htally_count_source_map(source, 9);
