@@ -111,7 +111,7 @@ __cold int htally_new_explain(const struct htally_opts *opts,
 {
 	const struct htally_error error = { err, err_size };
 	struct htally_opts *resolved;
-	int ret;
+	int ret, cancel;
 
 	if (!out)
 		return htally_fail(&error, -EINVAL, "out is NULL");
@@ -120,8 +120,11 @@ __cold int htally_new_explain(const struct htally_opts *opts,
 	if (!resolved)
 		return htally_fail(&error, -ENOMEM, "out of memory");
 	ret = htally_opts_resolve(opts, resolved, &error);
+	/* A cancelled thread would leave half an instance behind. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	if (!ret)
 		ret = create(resolved, out, &error);
+	pthread_setcancelstate(cancel, NULL);
 	htally_vm_unmap(resolved, sizeof(*resolved));
 	return ret;
 }
@@ -134,8 +137,11 @@ int htally_new(const struct htally_opts *opts, struct htally **out)
 /* Each step accepts what was never set up. */
 __cold void htally_destroy(struct htally *tally)
 {
+	int cancel;
+
 	if (!tally || tally->region.off)
 		return;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	htally_fork_delist(tally);
 	htally_parts_tear_down(tally);
 	htally_callbacks_exit(&tally->callbacks);
@@ -144,6 +150,7 @@ __cold void htally_destroy(struct htally *tally)
 	htally_vm_unmap(tally->scratch.data, scratch_size(tally));
 	htally_region_unmap(&tally->region);
 	htally_vm_unmap(tally, sizeof(*tally));
+	pthread_setcancelstate(cancel, NULL);
 }
 
 int htally_space_add(struct htally *tally, const char *name, size_t unit_bytes,
