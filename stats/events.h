@@ -28,7 +28,16 @@ struct htally_event_body {
 	uint64_t pages;	      /* a start's rate, an end's reclaimed */
 	uint32_t kind;
 	uint32_t space;
-	char reason[HTALLY_GC_REASON_SIZE];
+	union {
+		char reason[HTALLY_GC_REASON_SIZE]; /* a request's */
+		struct {
+			uint32_t
+				no_reason; /* 0, for the first release's reader */
+			uint32_t gc_kind; /* its index plus 1, or 0 */
+			uint64_t
+				outer; /* the collection open around it, or 0 */
+		};
+	};
 };
 
 struct htally_event_slot {

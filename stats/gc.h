@@ -22,8 +22,15 @@ struct htally_gc {
 
 	uint64_t requested; /* the earliest waiting request's time + 1, or 0 */
 	uint64_t last_end_ns;
+	/* In bytes, at the latest of each. */
 	uint64_t allocated_at_end;
-	struct htally_gc_cycle cycle; /* for hosts that bring none */
+	uint64_t allocated_at_start;
+	uint64_t page_bytes;
+	/* What was allocated: by the rises in reserved, until the host tells. */
+	uint64_t risen_pages;
+	uint64_t told_bytes;
+	bool told;
+	struct htally_gc_stack stack; /* for hosts that bring none */
 	struct htally_gc_look looks[HTALLY_EVENT_RESERVED_PAGES + 1];
 };
 
@@ -32,14 +39,24 @@ struct htally_gc_pages {
 	uint64_t total;
 };
 
+/* A start or an end. It is on @stack, or else has @cycle to itself. */
+struct htally_gc_call {
+	struct htally_gc_stack *stack;
+	struct htally_gc_cycle *cycle;
+	const struct htally_gc_kind *kind;
+	uint64_t pause_ns; /* an end's */
+	struct htally_gc_pages pages;
+};
+
 /* These need the region to be writable. */
 void htally_gc_note_request(struct htally_gc *gc,
 			    const struct htally_space *space,
 			    const char *reason, struct htally_gc_pages pages);
-void htally_gc_note_start(struct htally_gc *gc, struct htally_gc_cycle *cycle,
-			  struct htally_gc_pages pages);
-void htally_gc_note_end(struct htally_gc *gc, struct htally_gc_cycle *cycle,
-			struct htally_gc_pages pages);
+void htally_gc_note_start(struct htally_gc *gc,
+			  const struct htally_gc_call *call);
+void htally_gc_note_end(struct htally_gc *gc,
+			const struct htally_gc_call *call);
+void htally_gc_note_allocated(struct htally_gc *gc, uint64_t bytes);
 void htally_gc_note_reserved(struct htally_gc *gc,
 			     struct htally_gc_pages pages);
 

@@ -3,6 +3,7 @@
 library_sources += \
 	stats/events.c stats/events.h \
 	stats/gc.c stats/gc.h \
+	stats/kinds.h \
 	stats/lookup.c \
 	stats/peaks.c stats/peaks.h \
 	stats/snapshot.c stats/snapshot.h \

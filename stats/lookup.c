@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finding a row of a snapshot by its name or its handle. */
+/* Finding a row of a snapshot by its name or its handle, or a kind by number. */
 #include <errno.h>
 #include <string.h>
 
@@ -79,4 +79,23 @@ int htally_snapshot_gauge(const struct htally_snapshot *snap,
 			  struct htally_row *row)
 {
 	return row_of(snap, gauge, row);
+}
+
+const char *htally_snapshot_gc_kind(const struct htally_snapshot *snap,
+				    size_t index)
+{
+	return !htally_snapshot_blank(snap) && index < snap->kind_count ?
+		       snap->kinds[index].name :
+		       NULL;
+}
+
+uint64_t htally_snapshot_gc_stat(const struct htally_snapshot *snap,
+				 size_t index, enum htally_stat stat)
+{
+	const enum htally_kind_word word = htally_kind_word(stat);
+
+	return htally_snapshot_gc_kind(snap, index) &&
+			       word < HTALLY_KIND_WORDS ?
+		       snap->kind_totals[index][word] :
+		       0;
 }

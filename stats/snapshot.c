@@ -25,6 +25,11 @@ uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
 	if (htally_snapshot_blank(snap))
 		return 0;
 	stats = snap->data->stats;
+	if ((stat == HTALLY_STAT_GC_TOTAL_PAGES ||
+	     stat == HTALLY_STAT_GC_FREE_PAGES) &&
+	    htally_gc_unlimited(stats[HTALLY_STAT_GC_TOTAL_PAGES],
+				stats[HTALLY_STAT_GC_PAGE_BYTES]))
+		return HTALLY_OFF;
 	/* Worked out here, so that it agrees with the two beside it. */
 	if (stat == HTALLY_STAT_GC_FREE_PAGES)
 		return htally_sub_saturating(

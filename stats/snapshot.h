@@ -7,6 +7,7 @@
 #define HTALLY_STATS_SNAPSHOT_H
 
 #include "purposes/sum.h"
+#include "stats/kinds.h"
 
 /* Room for every enum htally_stat, present and future: recordings fix it. */
 #define HTALLY_STATS 56
@@ -40,7 +41,20 @@ struct htally_snapshot {
 	struct htally_snapshot_data *data;
 	struct htally_row_notes *notes; /* by id; or NULL */
 	uint32_t count;			/* trusted, unlike the one in data */
+	/* Not in the data, so a recording's history doesn't pay for them. */
+	uint32_t kind_count;
+	const struct htally_gc_kind *kinds;
+	uint64_t kind_totals[HTALLY_GC_KINDS][HTALLY_KIND_WORDS];
 };
+
+/*
+ * Whether a total of GC pages stands for "no limit": HTALLY_OFF, or what a host
+ * makes of its own word for that, such as SIZE_MAX divided by its page size.
+ */
+static inline bool htally_gc_unlimited(uint64_t total, uint64_t page_bytes)
+{
+	return (unsigned __int128)total * page_bytes >> 62;
+}
 
 /* True of what htally_off() gives: a snapshot with no data, or none at all. */
 static inline bool htally_snapshot_blank(const struct htally_snapshot *snap)

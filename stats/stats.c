@@ -77,6 +77,21 @@ static void measure_rows(const struct htally_stats *stats,
 	}
 }
 
+static void take_kinds(const struct htally_stats *stats,
+		       struct htally_snapshot *snap)
+{
+	snap->kinds = stats->kinds.kinds;
+	/*
+	 * [kind-count] Pairs with htally_gc_kind_add(), or the last name could
+	 * be read half written.
+	 */
+	snap->kind_count = (uint32_t)load_acquire(&stats->kinds.count);
+	for (uint32_t i = 0; i < snap->kind_count; i++)
+		for (uint32_t word = 0; word < HTALLY_KIND_WORDS; word++)
+			snap->kind_totals[i][word] = load_relaxed(
+				&stats->kinds_section->totals[i][word]);
+}
+
 void htally_stats_take(const struct htally_stats *stats,
 		       struct htally_snapshot *snap, uint32_t count,
 		       uint64_t now)
@@ -89,6 +104,7 @@ void htally_stats_take(const struct htally_stats *stats,
 	do
 		measure_rows(stats, snap, &raiser);
 	while (htally_raiser_again(&raiser));
+	take_kinds(stats, snap);
 	htally_stats_raise(stats, HTALLY_STAT_TIME_NS, now);
 	for (uint32_t i = 0; i < HTALLY_STATS; i++)
 		snap->data->stats[i] = load_relaxed(&stats->values[i]);

@@ -11,6 +11,8 @@ struct htally_stats {
 	uint64_t *values;		 /* by enum htally_stat */
 	struct htally_mark_words *marks; /* by name */
 	struct htally_peaks *peaks;
+	struct htally_kinds_section *kinds_section;
+	struct htally_kind_table kinds;
 };
 
 /* Maps order onto unsigned, so that a zeroed word is "nothing seen yet". */

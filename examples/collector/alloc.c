@@ -26,6 +26,10 @@ int gc_new(struct htally *tally, const struct gc_config *config,
 		.tally = tally,
 	};
 	err = htally_gauge_add(tally, "live-bytes", &gc->live_gauge);
+	if (!err)
+		err = htally_gc_kind_add(tally, "full", &gc->full);
+	if (!err)
+		err = htally_gc_kind_add(tally, "census", &gc->with_census);
 	if (err)
 		goto fail;
 	/* The second half is for the mark stack, which so never runs out. */

@@ -25,6 +25,8 @@ struct gc {
 	struct gc_config config;
 	struct htally *tally;
 	struct htally_gauge *live_gauge;
+	struct htally_gc_kind *full;
+	struct htally_gc_kind *with_census; /* apart, since it takes longer */
 	uint32_t types[]; /* heaptally's number for each of ours */
 };
 

@@ -84,9 +84,11 @@ bool gc_collect_locked(struct gc *gc, const char *reason)
 	set_stopping(gc, true);
 	while (gc->running > 1)
 		pthread_cond_wait(&gc->stopped, &gc->lock);
-	htally_gc_start(gc->tally, NULL, gc->pool.taken, gc->max_blocks);
+	htally_gc_start_as(gc->tally, NULL, gc->full, gc->pool.taken,
+			   gc->max_blocks);
 	census = collect(gc);
-	htally_gc_end(gc->tally, NULL, gc->pool.taken, gc->max_blocks);
+	htally_gc_end_as(gc->tally, NULL, census ? gc->with_census : NULL,
+			 HTALLY_GC_TIMED, gc->pool.taken, gc->max_blocks);
 	set_stopping(gc, false);
 	pthread_cond_broadcast(&gc->resumed);
 	return census;

@@ -46,7 +46,18 @@ htally_figure_next(const struct htally_snapshot *snap,
 {
 	const struct htally_figure *figure = htally_figure_after(previous);
 
-	while (figure && !htally_figure_in_use(figure, snap))
+	while (figure && (!htally_figure_in_use(figure, snap) ||
+			  htally_figure_absent(figure, snap)))
+		figure = htally_figure_after(figure);
+	return figure;
+}
+
+__cold const struct htally_figure *
+htally_kind_figure_after(const struct htally_figure *previous)
+{
+	const struct htally_figure *figure = htally_figure_after(previous);
+
+	while (figure && htally_kind_word(figure->stat) == HTALLY_KIND_WORDS)
 		figure = htally_figure_after(figure);
 	return figure;
 }

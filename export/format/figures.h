@@ -37,7 +37,27 @@ htally_figure_after(const struct htally_figure *previous);
 bool htally_figure_in_use(const struct htally_figure *figure,
 			  const struct htally_snapshot *snap);
 
-/* Walks from NULL to NULL, past the groups that are all zero in @snap. */
+/* True of the total and the free pages of a heap that has no limit. */
+static inline bool htally_figure_absent(const struct htally_figure *figure,
+					const struct htally_snapshot *snap)
+{
+	return (figure->stat == HTALLY_STAT_GC_TOTAL_PAGES ||
+		figure->stat == HTALLY_STAT_GC_FREE_PAGES) &&
+	       htally_snapshot_stat(snap, figure->stat) == HTALLY_OFF;
+}
+
+/* Walks from NULL to NULL, over those that each kind of collection has. */
+const struct htally_figure *
+htally_kind_figure_after(const struct htally_figure *previous);
+
+static inline uint64_t htally_kind_value(const struct htally_snapshot *snap,
+					 uint32_t index,
+					 const struct htally_figure *figure)
+{
+	return snap->kind_totals[index][htally_kind_word(figure->stat)];
+}
+
+/* Walks from NULL to NULL, past absent ones and groups that are all zero. */
 const struct htally_figure *
 htally_figure_next(const struct htally_snapshot *snap,
 		   const struct htally_figure *previous);

@@ -10,6 +10,7 @@
 struct lines {
 	struct htally_json *json;
 	uint32_t pid;
+	uint64_t gc_page_bytes;
 	char run[HTALLY_RUN_SIZE];
 };
 
@@ -58,7 +59,10 @@ static void put_event(const struct lines *lines,
 	begin_line(lines, types[event->kind]);
 	htally_json_u64(json, "time_ns", event->time_ns);
 	htally_json_u64(json, "reserved_pages", event->reserved_pages);
-	htally_json_u64(json, "total_pages", event->total_pages);
+	if (htally_gc_unlimited(event->total_pages, lines->gc_page_bytes))
+		htally_json_string(json, "total_pages", NULL);
+	else
+		htally_json_u64(json, "total_pages", event->total_pages);
 	if (event->kind == HTALLY_EVENT_GC_REQUEST) {
 		htally_json_string(json, "space", event->space);
 		htally_json_string(json, "reason", event->reason);
@@ -73,6 +77,10 @@ static void put_event(const struct lines *lines,
 		htally_json_u64(json, "reclaimed_pages",
 				event->reclaimed_pages);
 	}
+	if (*event->gc_kind)
+		htally_json_string(json, "kind", event->gc_kind);
+	if (event->outer_cycle)
+		htally_json_u64(json, "outer_cycle", event->outer_cycle);
 	htally_json_end_line(json);
 }
 
@@ -82,7 +90,9 @@ static void put_recording(struct htally_text *out,
 	const struct htally_host *host = htally_recording_host(recording);
 	struct htally_replay replay = { .recording = recording };
 	struct htally_json json = htally_json_start(out);
-	struct lines lines = { .json = &json, .pid = host->pid };
+	struct lines lines = { .json = &json,
+			       .pid = host->pid,
+			       .gc_page_bytes = host->gc_page_bytes };
 
 	htally_host_run(host, lines.run);
 	put_host(&lines, recording);

@@ -50,6 +50,19 @@ static void put_rows(struct htally_json *json,
 	htally_json_close(json, ']');
 }
 
+static void put_figure(struct htally_json *json,
+		       const struct htally_snapshot *snap,
+		       const struct htally_figure *figure)
+{
+	const struct htally_figure_word key = htally_figure_word(figure, false);
+
+	if (htally_figure_absent(figure, snap))
+		htally_json_string(json, key.text, NULL);
+	else
+		htally_json_u64(json, key.text,
+				htally_snapshot_stat(snap, figure->stat));
+}
+
 /* An object for each group, in use or not, so that lines are alike. */
 static void put_figures(struct htally_json *json,
 			const struct htally_snapshot *snap)
@@ -67,11 +80,29 @@ static void put_figures(struct htally_json *json,
 		htally_json_open(json, group, '{');
 		for (; figure && !strcmp(figure->group, group);
 		     figure = htally_figure_after(figure))
-			htally_json_u64(
-				json, htally_figure_word(figure, false).text,
-				htally_snapshot_stat(snap, figure->stat));
+			put_figure(json, snap, figure);
 		htally_json_close(json, '}');
 	}
+}
+
+void htally_json_kinds(struct htally_json *json,
+		       const struct htally_snapshot *snap)
+{
+	const struct htally_figure *figure = NULL;
+
+	if (!snap->kind_count)
+		return;
+	htally_json_open(json, "gc_kinds", '[');
+	for (uint32_t i = 0; i < snap->kind_count; i++) {
+		htally_json_open(json, NULL, '{');
+		htally_json_string(json, "name", snap->kinds[i].name);
+		while ((figure = htally_kind_figure_after(figure)))
+			htally_json_u64(json,
+					htally_figure_word(figure, false).text,
+					htally_kind_value(snap, i, figure));
+		htally_json_close(json, '}');
+	}
+	htally_json_close(json, ']');
 }
 
 void htally_json_snapshot(struct htally_json *json,
@@ -85,6 +116,7 @@ void htally_json_snapshot(struct htally_json *json,
 	htally_json_u64(json, "dropped", stats[HTALLY_STAT_DROPPED]);
 	put_rows(json, snap);
 	put_figures(json, snap);
+	htally_json_kinds(json, snap);
 }
 
 static void print_snapshot(struct htally_text *out,

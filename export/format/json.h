@@ -10,4 +10,8 @@
 void htally_json_snapshot(struct htally_json *json,
 			  const struct htally_snapshot *snap);
 
+/* The member "gc_kinds", if @snap has any. */
+void htally_json_kinds(struct htally_json *json,
+		       const struct htally_snapshot *snap);
+
 #endif

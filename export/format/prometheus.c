@@ -289,8 +289,7 @@ static uint64_t scale_of(const struct htally_prom_source *source,
 						   HTALLY_STAT_GC_PAGE_BYTES);
 }
 
-static void put_figure(struct writer *writer,
-		       const struct htally_figure *figure)
+static struct family family_of(const struct htally_figure *figure)
 {
 	static const char *const units[] = {
 		[HTALLY_UNIT_COUNT] = NULL,
@@ -299,28 +298,58 @@ static void put_figure(struct writer *writer,
 		[HTALLY_UNIT_PAGES] = "_bytes",
 		[HTALLY_UNIT_PAGES_PER_S] = "_bytes_per_second",
 	};
+
+	return (struct family){ figure->group, figure->key, units[figure->unit],
+				htally_figure_help(figure),
+				figure->cumulative };
+}
+
+static void end_figure(const struct writer *writer,
+		       const struct htally_prom_source *source,
+		       const struct htally_figure *figure, uint64_t value)
+{
+	if (figure->unit == HTALLY_UNIT_NS)
+		end_seconds(writer, value);
+	else
+		end_series(writer, value, scale_of(source, figure->unit));
+}
+
+static void put_figure(struct writer *writer,
+		       const struct htally_figure *figure)
+{
 	const struct htally_loss *loss = htally_loss_of(figure->stat);
 	/* increase() would miss the first loss of a series that began with it. */
 	const bool always = (loss && !loss->rare) || !*figure->group ||
 			    figure->stat == HTALLY_STAT_MISSED;
 
-	begin_family(writer, (struct family){ figure->group, figure->key,
-					      units[figure->unit],
-					      htally_figure_help(figure),
-					      figure->cumulative });
+	begin_family(writer, family_of(figure));
 	for (size_t i = 0; i < writer->count; i++) {
 		const struct htally_prom_source *source = &writer->sources[i];
-		const uint64_t value =
-			htally_snapshot_stat(source->snap, figure->stat);
 
-		if (!always && !htally_figure_in_use(figure, source->snap))
+		if ((!always && !htally_figure_in_use(figure, source->snap)) ||
+		    htally_figure_absent(figure, source->snap))
 			continue;
 		begin_series(writer, source);
-		if (figure->unit == HTALLY_UNIT_NS)
-			end_seconds(writer, value);
-		else
-			end_series(writer, value,
-				   scale_of(source, figure->unit));
+		end_figure(writer, source, figure,
+			   htally_snapshot_stat(source->snap, figure->stat));
+	}
+}
+
+/* A family of its own, or a sum over the whole heap's would count twice. */
+static void put_kinds(struct writer *writer, const struct htally_figure *figure)
+{
+	begin_family(writer, family_of(figure));
+	writer->family.group = "gc_kind";
+	for (size_t i = 0; i < writer->count; i++) {
+		const struct htally_prom_source *source = &writer->sources[i];
+		const struct htally_snapshot *snap = source->snap;
+
+		for (uint32_t kind = 0; kind < snap->kind_count; kind++) {
+			begin_series(writer, source);
+			put_label(writer, "kind", snap->kinds[kind].name);
+			end_figure(writer, source, figure,
+				   htally_kind_value(snap, kind, figure));
+		}
 	}
 }
 
@@ -340,6 +369,8 @@ void htally_prom_print(struct htally_text *out,
 		put_rows(&writer, &row_families[i]);
 	while ((figure = htally_figure_after(figure)))
 		put_figure(&writer, figure);
+	while ((figure = htally_kind_figure_after(figure)))
+		put_kinds(&writer, figure);
 }
 
 static void print_snapshot(struct htally_text *out,

@@ -212,24 +212,40 @@ static __cold void put_stat(struct htally_text *out, const char *key,
 	htally_text_char(out, '\n');
 }
 
+static __cold void put_figure(struct htally_text *out,
+			      const struct htally_figure *figure,
+			      uint64_t value)
+{
+	htally_text_str(out, figure->key);
+	if (figure->unit != HTALLY_UNIT_NS)
+		htally_text_str(out, htally_unit_suffix(figure->unit));
+	htally_text_char(out, ' ');
+	if (figure->unit == HTALLY_UNIT_NS)
+		htally_text_seconds(out, value);
+	else
+		htally_text_u64(out, value, 0);
+	htally_text_char(out, '\n');
+}
+
 static __cold void put_figures(struct htally_text *out,
 			       const struct htally_snapshot *snap)
 {
 	const struct htally_figure *figure = NULL;
 
 	while ((figure = htally_figure_next(snap, figure))) {
-		const uint64_t value = htally_snapshot_stat(snap, figure->stat);
-
 		put_key(out, figure->group);
-		htally_text_str(out, figure->key);
-		if (figure->unit != HTALLY_UNIT_NS)
-			htally_text_str(out, htally_unit_suffix(figure->unit));
-		htally_text_char(out, ' ');
-		if (figure->unit == HTALLY_UNIT_NS)
-			htally_text_seconds(out, value);
-		else
-			htally_text_u64(out, value, 0);
-		htally_text_char(out, '\n');
+		put_figure(out, figure,
+			   htally_snapshot_stat(snap, figure->stat));
+	}
+	for (uint32_t i = 0; i < snap->kind_count; i++) {
+		while ((figure = htally_kind_figure_after(figure))) {
+			put_key(out, "gc-kind");
+			htally_escape(out, snap->kinds[i].name,
+				      HTALLY_AS_FIELD);
+			htally_text_char(out, ' ');
+			put_figure(out, figure,
+				   htally_kind_value(snap, i, figure));
+		}
 	}
 }
 

@@ -130,7 +130,65 @@ static void convert(const struct htally_recording *recording,
 	event->space = body->space < recording->name_count ?
 			       recording->names[body->space].text :
 			       "";
-	memcpy(event->reason, body->reason, sizeof(event->reason));
+	event->gc_kind = "";
+	if (body->kind == HTALLY_EVENT_GC_REQUEST) {
+		memcpy(event->reason, body->reason, sizeof(event->reason));
+		return;
+	}
+	/* A live host may have added a kind since we read them. */
+	if (body->gc_kind - 1 < recording->kinds.count)
+		event->gc_kind = recording->kinds.kinds[body->gc_kind - 1].name;
+	event->outer_cycle = body->outer;
+}
+
+struct ended {
+	uint64_t cycle;
+	const char *gc_kind;
+};
+
+static int by_cycle(const void *left, const void *right)
+{
+	const struct ended *a = left, *b = right;
+
+	return (a->cycle > b->cycle) - (a->cycle < b->cycle);
+}
+
+static const struct ended *end_of(const struct ended *ends, size_t count,
+				  uint64_t cycle)
+{
+	return bsearch(&(struct ended){ .cycle = cycle }, ends, count,
+		       sizeof(*ends), by_cycle);
+}
+
+/*
+ * Only its end says for certain what kind a collection was, and that the host
+ * did not abandon it, in which case the later ones were not nested in it.
+ */
+static int settle_by_ends(struct htally_recording *recording,
+			  const struct htally_input *in)
+{
+	struct htally_event *events = recording->events, *event;
+	const struct htally_event *last = events + recording->event_count;
+	struct ended *ends = calloc(recording->event_count, sizeof(*ends));
+	size_t count = 0;
+
+	if (!ends)
+		return htally_input_no_memory(in);
+	for (event = events; event < last; event++)
+		if (event->kind == HTALLY_EVENT_GC_END && event->cycle)
+			ends[count++] =
+				(struct ended){ event->cycle, event->gc_kind };
+	qsort(ends, count, sizeof(*ends), by_cycle);
+	for (event = events; event < last; event++) {
+		const struct ended *own = end_of(ends, count, event->cycle);
+
+		if (own && event->kind == HTALLY_EVENT_GC_START)
+			event->gc_kind = own->gc_kind;
+		if (!end_of(ends, count, event->outer_cycle))
+			event->outer_cycle = 0;
+	}
+	free(ends);
+	return 0;
 }
 
 static int hand_over(struct htally_recording *recording,
@@ -148,7 +206,7 @@ static int hand_over(struct htally_recording *recording,
 		convert(recording, &loader->found[i].body,
 			&recording->events[i]);
 	recording->event_count = loader->count;
-	return 0;
+	return settle_by_ends(recording, loader->in);
 }
 
 int htally_load_events(struct htally_recording *recording,

@@ -8,6 +8,7 @@ library_sources += \
 	export/read/load-counters.c \
 	export/read/load-events.c \
 	export/read/load-history.c \
+	export/read/load-kinds.c \
 	export/read/load-moments.c \
 	export/read/load-profile.c export/read/profile.h \
 	export/read/reader.c export/read/reader.h \

@@ -80,6 +80,8 @@ static int load_parts(struct htally_recording *recording,
 		ret = name_history(recording, in);
 	if (!ret && (load & HTALLY_LOAD_CENSUS))
 		ret = htally_load_census(recording, in);
+	if (!ret)
+		ret = htally_load_kinds(recording, in);
 	if (!ret && (load & HTALLY_LOAD_EVENTS))
 		ret = htally_load_events(recording, in);
 	if (!ret)

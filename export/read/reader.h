@@ -20,6 +20,7 @@ struct htally_recording {
 	struct htally_event *events;
 	size_t event_count;
 	uint64_t events_missing;
+	struct htally_kind_table kinds;
 
 	struct htally_loaded_profile *profile; /* or NULL */
 
@@ -49,6 +50,8 @@ int htally_name_profile(struct htally_recording *recording,
 			const struct htally_input *in);
 int htally_load_events(struct htally_recording *recording,
 		       const struct htally_input *in);
+int htally_load_kinds(struct htally_recording *recording,
+		      const struct htally_input *in);
 int htally_load_census(struct htally_recording *recording,
 		       const struct htally_input *in);
 int htally_load_current(struct htally_recording *recording,

@@ -90,7 +90,7 @@ void ledger_heap_locked(const struct GC_prof_stats_s *stats);
 void ledger_settle_locked(struct htally_census_writer *census);
 void ledger_stop(void);
 
-void collect_start(void);
+int collect_start(struct htally *tally);
 /* Sets the program's own listener, which we call after ours. */
 void collect_chain(GC_on_collection_event_proc listener);
 GC_on_collection_event_proc collect_chained(void);

@@ -21,21 +21,25 @@ enum {
 
 static GC_on_collection_event_proc chained;
 static bool listening, forcing;
+static struct htally_gc_kind *full, *incremental;
 static int census_state;
 static _Thread_local bool in_listener;
 
 /* Under the allocator lock. */
 static bool running, marked;
+static struct htally_gc_stack stack;
 
 /* The world may be stopped. */
-static void begin_locked(void)
+static void begin_locked(const struct htally_gc_kind *kind)
 {
 	const struct GC_prof_stats_s stats = libgc_stats_locked();
 
 	running = true;
 	ledger_heap_locked(&stats);
-	htally_gc_start(preload_tally, NULL, pages_used(&stats),
-			pages_total(&stats));
+	/* libgc's collections never nest: one that has not ended was given up. */
+	stack = (struct htally_gc_stack){ 0 };
+	htally_gc_start_as(preload_tally, &stack, kind, pages_used(&stats),
+			   pages_total(&stats));
 }
 
 static void end_locked(void)
@@ -57,8 +61,8 @@ static void end_locked(void)
 		ledger_settle_locked(NULL);
 	}
 	ledger_heap_locked(&stats);
-	htally_gc_end(preload_tally, NULL, pages_used(&stats),
-		      pages_total(&stats));
+	htally_gc_end_as(preload_tally, &stack, NULL, HTALLY_GC_TIMED,
+			 pages_used(&stats), pages_total(&stats));
 	running = false;
 	marked = false;
 }
@@ -67,12 +71,12 @@ static void follow_locked(GC_EventType event)
 {
 	switch (event) {
 	case GC_EVENT_START:
-		begin_locked();
+		begin_locked(full);
 		break;
 	case GC_EVENT_PRE_STOP_WORLD:
 	case GC_EVENT_RECLAIM_START:
 		if (!running)
-			begin_locked();
+			begin_locked(incremental);
 		break;
 	case GC_EVENT_MARK_END:
 		marked = true;
@@ -102,11 +106,18 @@ static void listen_locked(GC_EventType event)
 	in_listener = false;
 }
 
-void collect_start(void)
+int collect_start(struct htally *tally)
 {
+	int err = htally_gc_kind_add(tally, "full", &full);
+
+	if (!err)
+		err = htally_gc_kind_add(tally, "incremental", &incremental);
+	if (err)
+		return err;
 	chained = gc.get_on_collection_event();
 	gc.set_on_collection_event(listen_locked);
 	listening = true;
+	return 0;
 }
 
 void collect_chain(GC_on_collection_event_proc listener)

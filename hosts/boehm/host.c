@@ -26,8 +26,7 @@ static int start(struct htally *tally, const struct htally_opts *opts)
 	if (err && err != -ENOTSUP)
 		return err;
 	walk_start(tally);
-	collect_start();
-	return 0;
+	return collect_start(tally);
 }
 
 const struct preload_host preload_host = {

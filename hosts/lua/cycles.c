@@ -12,7 +12,7 @@
 /* Its address is the key, in the registry, of the table with that reference. */
 static const char key;
 
-/* Lua has no limit to its heap, so the total is 0. */
+/* Lua has no limit to its heap, and won't tell a finalizer the kind of a cycle. */
 static void note_cycle(struct state *state)
 {
 	struct htally_lua *lua = state->lua;
@@ -21,10 +21,11 @@ static void note_cycle(struct state *state)
 		&lua->bytes, bytes - state->told, __ATOMIC_RELAXED);
 
 	if (state->high > bytes)
-		htally_gc_reserved(
-			state->tally,
-			(all + state->high - bytes + page - 1) / page, 0);
-	htally_gc_end(state->tally, NULL, (all + page - 1) / page, 0);
+		htally_gc_reserved(state->tally,
+				   (all + state->high - bytes + page - 1) /
+					   page,
+				   HTALLY_OFF);
+	htally_gc_end(state->tally, NULL, (all + page - 1) / page, HTALLY_OFF);
 	state->told = state->high = bytes;
 }
 

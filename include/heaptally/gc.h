@@ -6,8 +6,12 @@
  * a large table, or for a change of reserved pages, that is rationed.
  *
  * Every call takes the pages that the heap has reserved now and the total
- * that it may reserve. Reserved may exceed the total. The gc-page-size option
- * says how large these pages are.
+ * that it may reserve, or HTALLY_OFF if it has no limit. Reserved may exceed
+ * the total. The gc-page-size option says how large these pages are.
+ *
+ * A collection that starts before another on the same stack has ended is nested
+ * in it, as when an incremental step calls the full collection. Each counts as
+ * a collection, but the time and pages that they share count once.
  */
 #ifndef HEAPTALLY_GC_H
 #define HEAPTALLY_GC_H
@@ -19,6 +23,15 @@ HTALLY_BEGIN_DECLS
 /* How much of a reason is kept, with its terminator. */
 #define HTALLY_GC_REASON_SIZE 32
 
+/* The most kinds of collection that an instance can have. */
+#define HTALLY_GC_KINDS 8
+/* How deep collections may nest and all be timed. */
+#define HTALLY_GC_DEPTH 16
+/* For a pause: the time since the collection's start. */
+#define HTALLY_GC_TIMED UINT64_MAX
+
+struct htally_gc_kind;
+
 /*
  * Pairs a start with its end where collections overlap. htally_gc_start() fills
  * it in. Its fields are not API.
@@ -28,6 +41,35 @@ struct htally_gc_cycle {
 	uint64_t start_ns;
 	uint64_t reserved_pages;
 };
+
+/*
+ * The collections that are under way in one heap, each inside the one before.
+ * Start it zeroed; zero it again to abandon them. Its fields are not API.
+ */
+struct htally_gc_stack {
+	uint64_t depth;
+	uint64_t counted[2];
+	struct htally_gc_frame {
+		struct htally_gc_cycle cycle;
+		uint64_t counted[2];
+		uint64_t kind;
+	} frames[HTALLY_GC_DEPTH];
+};
+
+/**
+ * htally_gc_kind_add() - register a kind of collection, such as "minor"
+ * @tally: the instance
+ * @name: unique among kinds; it is copied
+ * @out: receives the handle, which lasts as long as @tally
+ *
+ * Each kind has its own count, pauses and reclaimed pages. Those of a nested
+ * collection go to its own kind, and not to that of the one around it.
+ *
+ * Context: Takes a mutex.
+ * Return: 0, -EINVAL, -ENAMETOOLONG, -EEXIST, or -ENOSPC past HTALLY_GC_KINDS.
+ */
+HTALLY_API int htally_gc_kind_add(struct htally *tally, const char *name,
+				  struct htally_gc_kind **out);
 
 /**
  * htally_gc_request() - note that a collection was asked for
@@ -49,8 +91,8 @@ HTALLY_API void htally_gc_request(struct htally *tally,
 /**
  * htally_gc_start() - note that a collection begins
  * @tally: the instance
- * @cycle: state to pass to htally_gc_end(), or NULL if collections never
- *	overlap
+ * @cycle: this collection's own state, to pass to htally_gc_end(), if others
+ *	may run beside it; or NULL for the instance's stack, where they may nest
  * @reserved_pages: pages reserved now
  * @total_pages: pages that may be reserved
  *
@@ -74,6 +116,57 @@ HTALLY_API void htally_gc_start(struct htally *tally,
 HTALLY_API void htally_gc_end(struct htally *tally,
 			      struct htally_gc_cycle *cycle,
 			      uint64_t reserved_pages, uint64_t total_pages);
+
+/**
+ * htally_gc_start_as() - note that a collection of some kind begins
+ * @tally: the instance
+ * @stack: that of its heap, if heaps collect side by side; or NULL for the
+ *	instance's
+ * @kind: its kind, or NULL
+ * @reserved_pages: pages reserved now
+ * @total_pages: pages that may be reserved
+ *
+ * Context: Wait-free, on any thread.
+ */
+HTALLY_API void htally_gc_start_as(struct htally *tally,
+				   struct htally_gc_stack *stack,
+				   const struct htally_gc_kind *kind,
+				   uint64_t reserved_pages,
+				   uint64_t total_pages);
+
+/**
+ * htally_gc_end_as() - note that a collection is over, with its kind or pause
+ * @tally: the instance
+ * @stack: what was given to htally_gc_start_as()
+ * @kind: what it turned out to be, or NULL for the kind that it started as
+ * @pause_ns: how long it stopped the program, with those nested in it; or
+ *	HTALLY_GC_TIMED
+ * @reserved_pages: pages reserved now
+ * @total_pages: pages that may be reserved
+ *
+ * It ends the innermost collection of @stack. A host that learns of collections
+ * only afterwards needs no start: it calls just this, with the pause.
+ *
+ * Context: Wait-free, on any thread.
+ */
+HTALLY_API void htally_gc_end_as(struct htally *tally,
+				 struct htally_gc_stack *stack,
+				 const struct htally_gc_kind *kind,
+				 uint64_t pause_ns, uint64_t reserved_pages,
+				 uint64_t total_pages);
+
+/**
+ * htally_gc_allocated() - note bytes that the collected heap has handed out
+ * @tally: the instance
+ * @bytes: those since the previous call
+ *
+ * A collector that keeps its pages fills them again with no rise in reserved
+ * pages. From the first call on, these bytes give the allocated pages and the
+ * allocation rate in place of those rises. Once before each start is enough.
+ *
+ * Context: Wait-free, on any thread.
+ */
+HTALLY_API void htally_gc_allocated(struct htally *tally, uint64_t bytes);
 
 /**
  * htally_gc_reserved() - note that the reserved or total pages changed

@@ -72,14 +72,17 @@ enum htally_event_kind {
  * @kind: an enum htally_event_kind
  * @time_ns: since htally_new()
  * @reserved_pages: as the host gave it
- * @total_pages: as the host gave it
+ * @total_pages: as the host gave it, which may be HTALLY_OFF
  * @cycle: start and end: the collection's number, from 1; 0 for a lone end
  * @latency_ns: start: the time since the earliest waiting request, or 0
- * @alloc_rate: start: pages a second reserved since the previous end
- * @pause_ns: end: the time since its start
+ * @alloc_rate: start: pages a second allocated since the previous end
+ * @pause_ns: end: what the host gave, or else the time since its start
  * @reclaimed_pages: end: how far reserved pages fell since its start
  * @space: request: the space's name, or ""
  * @reason: request: the reason, or ""
+ * @gc_kind: start and end: the name of the collection's kind, or ""
+ * @outer_cycle: start and end: the number of the collection that this one ran
+ *	inside, whose pause and pages include its own; 0 if none, or until that ends
  *
  * Later versions may add fields at the end.
  */
@@ -95,6 +98,8 @@ struct htally_event {
 	uint64_t reclaimed_pages;
 	const char *space;
 	char reason[HTALLY_GC_REASON_SIZE];
+	const char *gc_kind;
+	uint64_t outer_cycle;
 };
 
 /**

@@ -155,10 +155,38 @@ HTALLY_API void htally_reset_peaks(struct htally *tally);
  * @stat: which
  *
  * Context: Wait-free.
- * Return: The figure; 0 for one that @snap does not have.
+ * Return: The figure; 0 for one that @snap does not have. The total and free
+ * pages of a heap with no limit are HTALLY_OFF.
  */
 HTALLY_API uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
 					 enum htally_stat stat);
+
+/**
+ * htally_snapshot_gc_kind() - name a kind of collection
+ * @snap: the snapshot
+ * @index: from 0, in the order that they were added
+ *
+ * Of a recording's snapshots, only the current one has kinds.
+ *
+ * Context: Wait-free.
+ * Return: Its name, which lasts as a row's does; or NULL past the last.
+ */
+HTALLY_API const char *
+htally_snapshot_gc_kind(const struct htally_snapshot *snap, size_t index);
+
+/**
+ * htally_snapshot_gc_stat() - read a figure about one kind of collection
+ * @snap: the snapshot
+ * @index: as for htally_snapshot_gc_kind()
+ * @stat: HTALLY_STAT_GC_COLLECTIONS, HTALLY_STAT_GC_RECLAIMED_PAGES,
+ *	HTALLY_STAT_GC_PAUSE_NS or HTALLY_STAT_GC_PAUSE_MAX_NS
+ *
+ * Context: Wait-free.
+ * Return: The figure; 0 for another @stat, or past the last kind.
+ */
+HTALLY_API uint64_t htally_snapshot_gc_stat(const struct htally_snapshot *snap,
+					    size_t index,
+					    enum htally_stat stat);
 
 /**
  * htally_snapshot_next() - walk the rows in the order of the text format

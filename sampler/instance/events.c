@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The two rings of GC events, as a part of an instance. Every recording has
- * them; the code that fills them is linked only if the host calls it.
+ * The rings of GC events and the kinds, as a part of an instance. Every recording
+ * has them; the code that fills them is linked only if the host calls it.
  */
 #include "sampler/instance/instance.h"
 
@@ -23,6 +23,9 @@ static __cold int plan(struct htally *tally, const struct htally_opts *opts,
 		  opts->events);
 	plan_ring(tally, &tally->gc.changes, HTALLY_SECTION_RESERVED_PAGES,
 		  (opts->events + 3) / 4);
+	htally_region_plan(&tally->region, HTALLY_SECTION_GC_KINDS,
+			   sizeof(struct htally_kinds_section),
+			   HTALLY_CHILD_COPY);
 	return 0;
 }
 
@@ -38,15 +41,23 @@ static __cold int set_up(struct htally *tally, const struct htally_opts *opts,
 		&tally->region, HTALLY_SECTION_COLLECTIONS);
 	gc->changes.section = htally_region_section(
 		&tally->region, HTALLY_SECTION_RESERVED_PAGES);
+	gc->page_bytes = opts->gc_page_bytes;
+	tally->stats.kinds_section =
+		htally_region_section(&tally->region, HTALLY_SECTION_GC_KINDS);
 	htally_stats_set(&tally->stats, HTALLY_STAT_GC_PAGE_BYTES,
 			 opts->gc_page_bytes);
 	return 0;
 }
 
-/* A request that was waiting is the parent's to answer. */
-static void fork_child(struct htally *tally)
+static __cold void fork_child(struct htally *tally)
 {
+	struct htally_stats *stats = &tally->stats;
+
+	/* A request that was waiting is the parent's to answer. */
 	tally->gc.requested = 0;
+	/* Another thread may have added a kind between the copy and the fork. */
+	if (stats->kinds.count && htally_region_writable(&tally->region))
+		stats->kinds_section->table = stats->kinds;
 }
 
 const struct htally_part htally_events_part = {

@@ -12,22 +12,72 @@ void htally_gc_request(struct htally *tally, const struct htally_space *space,
 		htally_gc_note_request(&tally->gc, space, reason, pages);
 }
 
+void htally_gc_start_as(struct htally *tally, struct htally_gc_stack *stack,
+			const struct htally_gc_kind *kind,
+			uint64_t reserved_pages, uint64_t total_pages)
+{
+	const struct htally_gc_call call = {
+		.stack = stack ? stack : &tally->gc.stack,
+		.kind = kind,
+		.pages = { reserved_pages, total_pages },
+	};
+
+	if (htally_region_writable(&tally->region))
+		htally_gc_note_start(&tally->gc, &call);
+}
+
+void htally_gc_end_as(struct htally *tally, struct htally_gc_stack *stack,
+		      const struct htally_gc_kind *kind, uint64_t pause_ns,
+		      uint64_t reserved_pages, uint64_t total_pages)
+{
+	const struct htally_gc_call call = {
+		.stack = stack ? stack : &tally->gc.stack,
+		.kind = kind,
+		.pause_ns = pause_ns,
+		.pages = { reserved_pages, total_pages },
+	};
+
+	if (htally_region_writable(&tally->region))
+		htally_gc_note_end(&tally->gc, &call);
+}
+
+static struct htally_gc_call plain_call(struct htally *tally,
+					struct htally_gc_cycle *cycle,
+					uint64_t reserved_pages,
+					uint64_t total_pages)
+{
+	return (struct htally_gc_call){
+		.stack = cycle ? NULL : &tally->gc.stack,
+		.cycle = cycle,
+		.pause_ns = HTALLY_GC_TIMED,
+		.pages = { reserved_pages, total_pages },
+	};
+}
+
 void htally_gc_start(struct htally *tally, struct htally_gc_cycle *cycle,
 		     uint64_t reserved_pages, uint64_t total_pages)
 {
-	const struct htally_gc_pages pages = { reserved_pages, total_pages };
+	const struct htally_gc_call call =
+		plain_call(tally, cycle, reserved_pages, total_pages);
 
 	if (htally_region_writable(&tally->region))
-		htally_gc_note_start(&tally->gc, cycle, pages);
+		htally_gc_note_start(&tally->gc, &call);
 }
 
 void htally_gc_end(struct htally *tally, struct htally_gc_cycle *cycle,
 		   uint64_t reserved_pages, uint64_t total_pages)
 {
-	const struct htally_gc_pages pages = { reserved_pages, total_pages };
+	const struct htally_gc_call call =
+		plain_call(tally, cycle, reserved_pages, total_pages);
 
 	if (htally_region_writable(&tally->region))
-		htally_gc_note_end(&tally->gc, cycle, pages);
+		htally_gc_note_end(&tally->gc, &call);
+}
+
+void htally_gc_allocated(struct htally *tally, uint64_t bytes)
+{
+	if (htally_region_writable(&tally->region))
+		htally_gc_note_allocated(&tally->gc, bytes);
 }
 
 void htally_gc_reserved(struct htally *tally, uint64_t reserved_pages,

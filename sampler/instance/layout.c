@@ -24,6 +24,7 @@ static const struct {
 	[HTALLY_STRUCT_CENSUS_WRITER] = LAYOUT(htally_census_writer),
 	[HTALLY_STRUCT_CENSUS_WALKER] = LAYOUT(htally_census_walker),
 	[HTALLY_STRUCT_ESTIMATE] = LAYOUT(htally_estimate),
+	[HTALLY_STRUCT_GC_STACK] = LAYOUT(htally_gc_stack),
 };
 
 size_t htally_sizeof(enum htally_struct which)

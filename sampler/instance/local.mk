@@ -7,6 +7,7 @@ library_sources += \
 	sampler/instance/ffi.c \
 	sampler/instance/fork.c \
 	sampler/instance/gc.c \
+	sampler/instance/gc-kinds.c \
 	sampler/instance/instance.c sampler/instance/instance.h \
 	sampler/instance/layout.c \
 	sampler/instance/log.c \

@@ -49,7 +49,7 @@ static void use_events(const struct htally_recording *recording)
 		fuzz_check(event->kind >= HTALLY_EVENT_GC_REQUEST &&
 			   event->kind <= HTALLY_EVENT_RESERVED_PAGES);
 		fuzz_check(strlen(event->reason) < sizeof(event->reason));
-		sink = strlen(event->space);
+		sink = strlen(event->space) + strlen(event->gc_kind);
 		last = event->time_ns;
 	}
 }

@@ -18,6 +18,9 @@ const struct call_kind call_kinds[CALLS] = {
 	[CALL_GC_START] = { "GC start", 1500 },
 	[CALL_GC_END] = { "GC end", 1500 },
 	[CALL_GC_RESERVED] = { "GC reserved pages", 1500 },
+	[CALL_GC_START_AS] = { "GC start of a kind", 1500 },
+	[CALL_GC_END_AS] = { "GC end of a kind", 1500 },
+	[CALL_GC_ALLOCATED] = { "GC allocated bytes", 200 },
 	[CALL_ALLOC_SAMPLE] = { "allocation sample", 9000 },
 	[CALL_FREE_SAMPLE] = { "free a sample", 5000 },
 };
@@ -32,6 +35,7 @@ static struct htally_purpose *purpose;
 static struct fake_clock now;
 static struct htally_thread threads[ACTORS];
 static struct htally_gc_cycle cycles[ACTORS];
+static struct htally_gc_kind *gc_kind;
 static pthread_spinlock_t spin_lock;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -92,6 +96,7 @@ void calls_set_up(void)
 	tally = fixture_new(&now, options);
 	space = fixture_space(tally, "heap", 1);
 	purpose = fixture_purpose(space, "objects");
+	tap_require(!htally_gc_kind_add(tally, "minor", &gc_kind));
 	tap_require(!htally_callback_add(tally, 0, on_sample, NULL, NULL) &&
 		    !pthread_spin_init(&spin_lock, PTHREAD_PROCESS_PRIVATE));
 }
@@ -112,14 +117,52 @@ static void describe_event(uint64_t total, struct arguments *args)
 bool event_is_whole(const struct htally_event *event)
 {
 	const bool request = event->kind == HTALLY_EVENT_GC_REQUEST;
+	const uint64_t call = event->total_pages % CALLS;
+	const uint64_t plain = call == CALL_GC_START_AS ? CALL_GC_START :
+			       call == CALL_GC_END_AS	? CALL_GC_END :
+							  call;
 	struct arguments args;
 
 	describe_event(event->total_pages, &args);
 	return event->reserved_pages == args.reserved &&
 	       event->kind - HTALLY_EVENT_GC_REQUEST ==
-		       args.total % CALLS - CALL_GC_REQUEST &&
+		       plain - CALL_GC_REQUEST &&
+	       !strcmp(event->gc_kind, call == plain ? "" : "minor") &&
 	       !strcmp(event->reason, request ? args.reason : "") &&
 	       !strcmp(event->space, request ? "heap" : "");
+}
+
+static void tell_of_gc(enum call call, const struct arguments *args)
+{
+	switch (call) {
+	case CALL_GC_REQUEST:
+		htally_gc_request(tally, space, args->reason, args->reserved,
+				  args->total);
+		break;
+	case CALL_GC_START:
+		htally_gc_start(tally, &cycles[args->actor], args->reserved,
+				args->total);
+		break;
+	case CALL_GC_END:
+		htally_gc_end(tally, &cycles[args->actor], args->reserved,
+			      args->total);
+		break;
+	case CALL_GC_RESERVED:
+		htally_gc_reserved(tally, args->reserved, args->total);
+		break;
+	/* Both threads share the instance's stack, and so race for it. */
+	case CALL_GC_START_AS:
+		htally_gc_start_as(tally, NULL, gc_kind, args->reserved,
+				   args->total);
+		break;
+	case CALL_GC_END_AS:
+		htally_gc_end_as(tally, NULL, gc_kind, args->total,
+				 args->reserved, args->total);
+		break;
+	default:
+		htally_gc_allocated(tally, args->reserved);
+		break;
+	}
 }
 
 /* Returns false if a sample that was asked for was not taken. */
@@ -143,20 +186,8 @@ static __noinline bool enter_library(enum call call,
 		return htally_poll(tally, NULL);
 	case CALL_PUBLISH:
 		return htally_sample(tally, NULL);
-	case CALL_GC_REQUEST:
-		htally_gc_request(tally, space, args->reason, args->reserved,
-				  args->total);
-		break;
-	case CALL_GC_START:
-		htally_gc_start(tally, &cycles[actor], args->reserved,
-				args->total);
-		break;
-	case CALL_GC_END:
-		htally_gc_end(tally, &cycles[actor], args->reserved,
-			      args->total);
-		break;
-	case CALL_GC_RESERVED:
-		htally_gc_reserved(tally, args->reserved, args->total);
+	case CALL_GC_REQUEST ... CALL_GC_ALLOCATED:
+		tell_of_gc(call, args);
 		break;
 	case CALL_ALLOC_SAMPLE:
 		htally_alloc_note(&threads[actor], object, OBJECT_SIZE, purpose,

@@ -76,7 +76,7 @@ static uint64_t events_in(uint64_t calls[ACTORS][CALLS])
 {
 	uint64_t sum = 0;
 
-	for (enum call call = CALL_GC_REQUEST; call <= CALL_GC_RESERVED; call++)
+	for (enum call call = CALL_GC_REQUEST; call <= CALL_GC_END_AS; call++)
 		sum += calls[VICTIM][call] + calls[BYSTANDER][call];
 	return sum;
 }

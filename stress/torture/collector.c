@@ -13,6 +13,14 @@
 #define SLOT_SIZE 64
 
 static uint32_t walking;
+static struct htally_gc_kind *kinds[2];
+static const char *const kind_names[] = { "even", "odd" };
+
+void collector_start(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		must(htally_gc_kind_add(tally, kind_names[i], &kinds[i]));
+}
 
 static uint64_t total_for(uint64_t reserved)
 {
@@ -37,6 +45,8 @@ void act_event(void)
 	const uint64_t pages = below(1000000);
 	char reason[NAME_SIZE];
 
+	if (one_in(8))
+		htally_gc_allocated(tally, pages);
 	if (one_in(2)) {
 		truth_begin(FIGURE_EVENTS, 1);
 		htally_gc_reserved(tally, pages, total_for(pages));
@@ -63,6 +73,10 @@ void check_event(const struct htally_event *event)
 		       event->reclaimed_pages ==
 			       (event->kind == HTALLY_EVENT_GC_END ? pages : 0),
 	       "an event of kind %u is torn", event->kind);
+	if (event->kind == HTALLY_EVENT_GC_END && *event->gc_kind)
+		expect(!strcmp(event->gc_kind, kind_names[pages % 2]) &&
+			       event->pause_ns == pages,
+		       "an end has another's kind or pause");
 }
 
 static uint64_t pages_in(uint64_t batch)
@@ -133,25 +147,53 @@ uint64_t check_census(const struct htally_census *census)
 	return oldest;
 }
 
-/* Each frees half the pages. Collections overlap. */
+/* On @stack, or else with @cycle to itself. It will leave half the pages. */
+static void start(struct htally_gc_stack *stack, struct htally_gc_cycle *cycle,
+		  uint64_t left)
+{
+	event_begin(FIGURE_GC_STARTS);
+	if (stack)
+		htally_gc_start_as(tally, stack, kinds[left % 2], 2 * left,
+				   total_for(2 * left));
+	else
+		htally_gc_start(tally, cycle, 2 * left, total_for(2 * left));
+	event_done(FIGURE_GC_STARTS);
+}
+
+/* Of the pages that it frees, @own were not freed by a nested one. */
+static void end(struct htally_gc_stack *stack, struct htally_gc_cycle *cycle,
+		uint64_t left, uint64_t own)
+{
+	event_begin(FIGURE_GC_ENDS);
+	truth_begin(FIGURE_GC_RECLAIMED, own);
+	if (stack)
+		htally_gc_end_as(tally, stack, NULL, left, left,
+				 total_for(left));
+	else
+		htally_gc_end(tally, cycle, left, total_for(left));
+	truth_done(FIGURE_GC_RECLAIMED, own);
+	event_done(FIGURE_GC_ENDS);
+}
+
+/* Collections overlap, and half of them have another inside. */
 void act_collect(void)
 {
 	const uint64_t pages = below(500000);
+	struct htally_gc_stack own = { 0 }, *stack = one_in(2) ? &own : NULL;
+	const uint64_t inner = stack ? pages / 3 : 0;
 	struct htally_gc_cycle cycle;
 	bool taking;
 
-	event_begin(FIGURE_GC_STARTS);
-	htally_gc_start(tally, &cycle, 2 * pages, total_for(2 * pages));
-	event_done(FIGURE_GC_STARTS);
+	start(stack, &cycle, pages);
+	if (stack) {
+		start(stack, NULL, inner);
+		end(stack, NULL, inner, inner);
+	}
 	taking = htally_census_begin(tally);
 	if (taking)
 		report_batch();
 	sweep_own_objects();
-	event_begin(FIGURE_GC_ENDS);
-	truth_begin(FIGURE_GC_RECLAIMED, pages);
-	htally_gc_end(tally, &cycle, pages, total_for(pages));
-	truth_done(FIGURE_GC_RECLAIMED, pages);
-	event_done(FIGURE_GC_ENDS);
+	end(stack, &cycle, pages, pages - inner);
 	if (taking) {
 		must(htally_census_end(tally, NULL, 0));
 		did(DEED_CENSUS);

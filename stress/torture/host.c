@@ -223,6 +223,7 @@ static bool set_up(void)
 	}
 	this_round->rseq = htally_uses_rseq(tally);
 	counting_start();
+	collector_start();
 	sampling_start();
 	heap_start();
 	heap_enter();

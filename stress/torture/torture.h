@@ -247,6 +247,7 @@ void act_alloc_callback(void);
 void sweep_own_objects(void);
 
 /* collector.c */
+void collector_start(void);
 void act_event(void);
 void act_collect(void);
 void act_turn(void);

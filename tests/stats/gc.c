@@ -83,6 +83,7 @@ static void call_at_random(const struct fixture *fix, struct fake_clock *clock)
 {
 	struct htally_gc_cycle cycles[CYCLES] = { 0 };
 	struct rng rng = rng_new(1);
+	bool open = false;
 
 	for (int n = 0; n < CALLS; n++) {
 		const uint64_t reserved = rng_below(&rng, 1100);
@@ -101,6 +102,13 @@ static void call_at_random(const struct fixture *fix, struct fake_clock *clock)
 			.total_pages = total,
 			.space = "",
 		};
+		/* Those would nest, which gc-nested.c covers. */
+		if (!cycle && open && event->kind == HTALLY_EVENT_GC_START)
+			event->kind = HTALLY_EVENT_GC_END;
+		if (!cycle && event->kind == HTALLY_EVENT_GC_START)
+			open = true;
+		if (!cycle && event->kind == HTALLY_EVENT_GC_END)
+			open = false;
 		if (event->kind == HTALLY_EVENT_GC_REQUEST) {
 			event->space = which ? "heap" : "";
 			if (which)
@@ -357,6 +365,8 @@ static void many_threads(void)
 }
 
 #ifndef SANITIZED
+static struct htally_gc_kind *kind;
+
 static int call_each(void *arg)
 {
 	const struct fixture *fix = arg;
@@ -365,6 +375,9 @@ static int call_each(void *arg)
 	htally_gc_reserved(fix->tally, 1, 2);
 	htally_gc_request(fix->tally, fix->space, "why", 1, 2);
 	htally_gc_start(fix->tally, NULL, 1, 2);
+	htally_gc_allocated(fix->tally, 5000);
+	htally_gc_start_as(fix->tally, NULL, kind, 1, 2);
+	htally_gc_end_as(fix->tally, NULL, NULL, 7, 1, 2);
 	htally_gc_end(fix->tally, NULL, 1, 2);
 	return errno != EXDEV;
 }
@@ -373,6 +386,7 @@ static void sealed(void)
 {
 	struct fixture fix = fixture_simple(NULL, "");
 
+	tap_require(!htally_gc_kind_add(fix.tally, "minor", &kind));
 	child_check_sealed(call_each, &fix,
 			   "the calls make no system call, and keep errno");
 	htally_destroy(fix.tally);

@@ -2,6 +2,7 @@
 
 library_tests += \
 	tests/stats/gc \
+	tests/stats/gc-nested \
 	tests/stats/gc-peaks \
 	tests/stats/model \
 	tests/stats/peaks
@@ -10,6 +11,7 @@ check_PROGRAMS += tests/stats/probe-host
 
 tests_stats_gc_CPPFLAGS = $(delay_cppflags)
 tests_stats_gc_LDADD = tests/export/record/librecorder.a $(delay_ldadd)
+tests_stats_gc_nested_LDADD = tests/export/record/librecorder.a $(LDADD)
 tests_stats_gc_peaks_LDFLAGS = $(AM_LDFLAGS) \
 	-Wl,--wrap=htally_stats_refresh_all
 tests_stats_peaks_CPPFLAGS = $(delay_cppflags)

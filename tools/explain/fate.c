@@ -111,6 +111,33 @@ void find_fate(struct evidence *evidence)
 								   "");
 }
 
+static void say_kinds(struct finding *finding,
+		      const struct htally_snapshot *snap, uint64_t ended)
+{
+	const char *joint = " By kind: ";
+	uint64_t named = 0;
+
+	for (uint32_t i = 0; i < snap->kind_count; i++) {
+		const uint64_t *totals = snap->kind_totals[i];
+
+		if (!totals[HTALLY_KIND_COLLECTIONS])
+			continue;
+		finding_say(finding, "%s%" PRIu64 " %s", joint,
+			    totals[HTALLY_KIND_COLLECTIONS],
+			    snap->kinds[i].name);
+		if (totals[HTALLY_KIND_PAUSE_NS])
+			finding_say(finding, " took %s, at most %s",
+				    TIME(totals[HTALLY_KIND_PAUSE_NS]),
+				    TIME(totals[HTALLY_KIND_PAUSE_MAX_NS]));
+		named += totals[HTALLY_KIND_COLLECTIONS];
+		joint = "; ";
+	}
+	if (named && named < ended)
+		finding_say(finding, "; %" PRIu64 " had none", ended - named);
+	if (named)
+		finding_say(finding, ".");
+}
+
 void find_pauses(struct evidence *evidence)
 {
 	const uint64_t ended =
@@ -134,6 +161,7 @@ void find_pauses(struct evidence *evidence)
 			    TIME(paused), percent < 0.1 ? 3 : 1, percent,
 			    TIME(evidence_figure(evidence,
 						 HTALLY_STAT_GC_PAUSE_MAX_NS)));
+	say_kinds(finding, &evidence->recording->current, ended);
 }
 
 static void find_negative(struct evidence *evidence)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The host, its collections, and the library's figures about itself. */
+#include "export/format/json.h"
 #include "export/format/losses.h"
 #include "tools/report/report.h"
 
@@ -45,6 +46,8 @@ static void put_figures(struct htally_json *json,
 
 	htally_json_open(json, "figures", '[');
 	while ((figure = htally_figure_after(figure))) {
+		if (htally_figure_absent(figure, snap))
+			continue;
 		htally_json_open(json, NULL, '{');
 		put_figure(json, figure, htally_figure_help(figure),
 			   htally_snapshot_stat(snap, figure->stat));
@@ -111,12 +114,14 @@ static void put_collection(struct htally_json *json,
 	htally_json_u64(json, NULL, end->reclaimed_pages);
 	htally_json_u64(json, NULL, end->reserved_pages);
 	htally_json_string(json, NULL, reason);
+	htally_json_string(json, NULL, end->gc_kind);
+	htally_json_u64(json, NULL, end->outer_cycle);
 	htally_json_close(json, ']');
 }
 
 /*
  * A start answers the earliest waiting request. Where collections overlap,
- * only the one that started last keeps its reason.
+ * only the one that started last keeps its reason; where they nest, the outer.
  */
 static void put_collections(struct htally_json *json,
 			    const struct htally_recording *recording)
@@ -131,8 +136,10 @@ static void put_collections(struct htally_json *json,
 		if (event->kind == HTALLY_EVENT_GC_REQUEST && !waiting) {
 			waiting = event->reason;
 		} else if (event->kind == HTALLY_EVENT_GC_START) {
-			cycle = event->cycle;
-			reason = waiting;
+			if (!event->outer_cycle || !reason) {
+				cycle = event->cycle;
+				reason = waiting;
+			}
 			waiting = NULL;
 		} else if (event->kind == HTALLY_EVENT_GC_END) {
 			put_collection(
@@ -149,4 +156,5 @@ void report_host(struct htally_json *json, const struct target *target)
 	put_figures(json, htally_recording_current(target->recording));
 	put_losses(json, target->recording);
 	put_collections(json, target->recording);
+	htally_json_kinds(json, htally_recording_current(target->recording));
 }

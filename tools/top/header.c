@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "export/format/losses.h"
+#include "export/read/reader.h"
 #include "tools/top/view.h"
 #include "tools/util/human.h"
 
@@ -123,14 +124,18 @@ static void draw_gc(struct page *page, const struct watch *watch)
 	const uint64_t held = watch_stat(watch, HTALLY_STAT_GC_RESERVED_PAGES);
 	const uint64_t limit = watch_stat(watch, HTALLY_STAT_GC_TOTAL_PAGES);
 	const uint64_t longest = watch_stat(watch, HTALLY_STAT_GC_PAUSE_MAX_NS);
+	/* Some hosts give 0 for no limit. */
+	const bool limited = limit && limit != HTALLY_OFF;
 
-	if (!count && !held && !limit)
+	if (!count && !held && !limited)
 		return;
 	page_put(page, STYLE_FAINT, LABEL_WIDTH, "GC");
 	page_put(page, STYLE_STRONG, 0, "%s",
 		 human_size((double)held * unit).text);
-	page_put(page, STYLE_PLAIN, 0, " reserved of %s",
-		 human_size((double)limit * unit).text);
+	page_put(page, STYLE_PLAIN, 0, " reserved");
+	if (limited)
+		page_put(page, STYLE_PLAIN, 0, " of %s",
+			 human_size((double)limit * unit).text);
 	page_offer(page, STYLE_PLAIN, "%" PRIu64 " done", count);
 	if (count && !isnan(watch->paused_share))
 		page_offer(page, STYLE_PLAIN, "%.0f%% of time",
@@ -139,6 +144,27 @@ static void draw_gc(struct page *page, const struct watch *watch)
 		page_offer(page, STYLE_PLAIN, "longest %s",
 			   human_time(longest).text);
 	page_end_line(page, STYLE_PLAIN);
+}
+
+/* As many as fit. */
+static void draw_kinds(struct page *page, const struct watch *watch)
+{
+	const struct htally_snapshot *snap =
+		htally_recording_current(watch->target.recording);
+
+	for (uint32_t i = 0; i < snap->kind_count; i++) {
+		const uint64_t *totals = snap->kind_totals[i];
+
+		if (!totals[HTALLY_KIND_COLLECTIONS])
+			continue;
+		if (!page->column)
+			page_put(page, STYLE_FAINT, LABEL_WIDTH - 2, "Kinds");
+		page_offer(page, STYLE_PLAIN, "%s: %" PRIu64 " in %s",
+			   snap->kinds[i].name, totals[HTALLY_KIND_COLLECTIONS],
+			   human_time(totals[HTALLY_KIND_PAUSE_NS]).text);
+	}
+	if (page->column)
+		page_end_line(page, STYLE_PLAIN);
 }
 
 static void draw_baseline(struct page *page, const struct watch *watch)
@@ -177,6 +203,7 @@ void header_draw(struct page *page, const struct view *view)
 	draw_fate(page, target_host(&view->watch->target));
 	draw_memory(page, view->watch);
 	draw_gc(page, view->watch);
+	draw_kinds(page, view->watch);
 	draw_baseline(page, view->watch);
 	draw_losses(page, view->watch);
 	draw_doubts(page, view->watch);

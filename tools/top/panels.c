@@ -9,6 +9,7 @@
 #include "tools/util/human.h"
 
 #define TIME_WIDTH 8
+#define KIND_WIDTH 13
 #define NAME_WIDTH_MIN 16
 #define SPARK_WIDTH_MIN 11
 #define SPARK_WIDTH_MAX 60
@@ -179,6 +180,18 @@ static void put_pages(struct page *page, const struct watch *watch,
 	put_field(page, STYLE_PLAIN, AMOUNT_WIDTH, size.text);
 }
 
+static bool has_kinds(const struct watch *watch)
+{
+	return htally_snapshot_gc_kind(
+		htally_recording_current(watch->target.recording), 0);
+}
+
+static void put_kind(struct page *page, enum style style, const char *kind)
+{
+	if (page_room(page) >= KIND_WIDTH)
+		page_put(page, style, KIND_WIDTH, "  %s", kind);
+}
+
 static void draw_collection(struct page *page, const struct watch *watch,
 			    const struct collection *gc)
 {
@@ -199,6 +212,12 @@ static void draw_collection(struct page *page, const struct watch *watch,
 	put_pages(page, watch, gc->start);
 	put_pages(page, watch, gc->end);
 	put_field(page, STYLE_PLAIN, TIME_WIDTH, wait.text);
+	if (has_kinds(watch))
+		put_kind(page, STYLE_PLAIN,
+			 *event->gc_kind ? event->gc_kind : "-");
+	if (event->outer_cycle)
+		page_offer(page, STYLE_PLAIN, "inside %" PRIu64,
+			   event->outer_cycle);
 	if (gc->request && page_room(page) >= GAP + (int)strlen("REASON"))
 		page_put(page, STYLE_PLAIN, 0, "  %s%s%s", gc->request->space,
 			 *gc->request->space && *gc->request->reason ? ": " :
@@ -216,6 +235,8 @@ static void draw_collections(struct page *page, const struct view *view,
 	put_field(page, STYLE_HEADING, AMOUNT_WIDTH, "BEFORE");
 	put_field(page, STYLE_HEADING, AMOUNT_WIDTH, "AFTER");
 	put_field(page, STYLE_HEADING, TIME_WIDTH, "WAIT");
+	if (has_kinds(view->watch))
+		put_kind(page, STYLE_HEADING, "KIND");
 	page_offer(page, STYLE_HEADING, "REASON");
 	page_end_line(page, STYLE_HEADING);
 	for (size_t i = first; i < first + count; i++) {

@@ -44,6 +44,20 @@ HTALLY_API uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
 	return 0;
 }
 
+HTALLY_API const char *
+htally_snapshot_gc_kind(const struct htally_snapshot *snap, size_t index)
+{
+	(void)snap, (void)index;
+	return NULL;
+}
+
+HTALLY_API uint64_t htally_snapshot_gc_stat(const struct htally_snapshot *snap,
+					    size_t index, enum htally_stat stat)
+{
+	(void)snap, (void)index, (void)stat;
+	return 0;
+}
+
 HTALLY_API bool htally_snapshot_next(const struct htally_snapshot *snap,
 				     struct htally_row *row)
 {

@@ -116,6 +116,34 @@ static void overlap(void)
 	htally_gc_start(tally, NULL, 80, 100);
 }
 
+/*
+ * In a heap with no limit: a step that calls a full collection, two minor ones
+ * whose pauses are supplied, and a step that the host stays in.
+ */
+static void kinds(void)
+{
+	struct htally_gc_kind *step, *full, *minor;
+
+	tap_require(!htally_gc_kind_add(tally, "step", &step) &&
+		    !htally_gc_kind_add(tally, "full", &full) &&
+		    !htally_gc_kind_add(tally, "a \"<b>\"\n", &minor));
+	at(100);
+	htally_gc_request(tally, NULL, "debt", 100, HTALLY_OFF);
+	htally_gc_start_as(tally, NULL, step, 100, HTALLY_OFF);
+	at(300);
+	htally_gc_start_as(tally, NULL, NULL, 100, HTALLY_OFF);
+	at(350);
+	htally_gc_end_as(tally, NULL, full, HTALLY_GC_TIMED, 90, HTALLY_OFF);
+	at(400);
+	htally_gc_end(tally, NULL, 10, HTALLY_OFF);
+	sample_at(500);
+	htally_gc_end_as(tally, NULL, minor, 2 * MSEC, 10, HTALLY_OFF);
+	at(600);
+	htally_gc_end_as(tally, NULL, minor, 4 * MSEC, 10, SIZE_MAX / 4096);
+	at(1000);
+	htally_gc_start_as(tally, NULL, step, 20, HTALLY_OFF);
+}
+
 /* A long run with one early spike, and more collections than the ring holds. */
 static void lengthy(void)
 {
@@ -156,6 +184,7 @@ int main(int argc, char **argv)
 		{ "plain", plain },	{ "names", names },
 		{ "huge", huge },	{ "overlap", overlap },
 		{ "lengthy", lengthy }, { "twice", twice },
+		{ "kinds", kinds },
 	};
 	size_t i = 0;
 

@@ -14,6 +14,7 @@ check_PROGRAMS += tests/export/format/host
 script_tests += \
 	tests/export/format/fleet.sh \
 	tests/export/format/json.sh \
+	tests/export/format/kinds.sh \
 	tests/export/format/perfetto.sh \
 	tests/export/format/prometheus.sh
 endif

@@ -11,7 +11,7 @@ here=$top_srcdir/tests/export/format
 decode() {
 	protoc -I "$here" --decode=Trace trace.proto <"$1" >decoded 2>warnings &&
 		! grep . warnings &&
-		awk -f "$here/trace.awk" decoded >events &&
+		awk -v depth="${depth-1}" -f "$here/trace.awk" decoded >events &&
 		! grep ^error events
 }
 
@@ -48,7 +48,7 @@ counter "gc allocation rate" 1000:0 1250:88 3000:88 4000:88
 same "a request, and a collection" "$(track "gc events" && track "gc collections")" <<'END'
 1100|INSTANT request space=heap reason=full reserved_pages=110 total_pages=100
 1250|BEGIN collection cycle=1 latency_ns=150000000 reserved_pages_before=110
-1500|END reserved_pages_after=30 reclaimed_pages=80 total_pages=100
+1500|END reserved_pages_after=30 reclaimed_pages=80 total_pages=100 pause_ns=250000000
 END
 
 slay "$first"
@@ -64,6 +64,16 @@ is "two cross, one has no start, and the host died in the last" \
 	"$(track "gc collections" | cut -d ' ' -f 1 | xargs)" \
 	"100|BEGIN 200|BEGIN 300|END 400|END 500|BEGIN 500|END 600|BEGIN"
 like "its death is marked" "$(track host)" '^600\|INSTANT died .* gc_starts=3 '
+
+scene kinds name=kinds
+slay "$pid"
+depth=2 trace "kinds" "$pid"
+is "slices are named for them, and a nested one lies in the outer one" \
+	"$(track "gc collections" | cut -d ' ' -f 1,2 | head -n 4 | xargs)" \
+	"100|BEGIN step 300|BEGIN full 350|END reserved_pages_after=90 400|END reserved_pages_after=10"
+like "each has its totals" "$(track "gc kinds")" \
+	'^1000\|INSTANT full collections=1 reclaimed_pages=10 pause_ns=50000000 '
+none "a heap with no limit has no total" "$(grep -E 'total.pages|free.pages' events)"
 
 scene lengthy events=64
 trace "a long run" "$pid"

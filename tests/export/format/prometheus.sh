@@ -29,6 +29,20 @@ values() {
 		sed -E 's/^heaptally_//; s/process=.*,run="[0-9a-f]{8}",?//'
 }
 
+scene kinds name=kinds
+slay "$pid"
+run export "$pid" -o kinds.prom
+sound "kinds" kinds.prom
+same "each has its totals" "$(values 'gc_kind_(pause_sec|recl)[a-z_]*' kinds.prom)" <<'END'
+gc_kind_reclaimed_bytes_total{kind="step"} 327680
+gc_kind_reclaimed_bytes_total{kind="full"} 40960
+gc_kind_reclaimed_bytes_total{kind="a \"<b>\"\n"} 0
+gc_kind_pause_seconds_total{kind="step"} 0.250000000
+gc_kind_pause_seconds_total{kind="full"} 0.050000000
+gc_kind_pause_seconds_total{kind="a \"<b>\"\n"} 0.006000000
+END
+none "a heap with no limit has no total" "$(values 'gc_(total|free)_bytes' kinds.prom)"
+
 scene plain name=first,gc-page-size=16K
 first=$pid
 run export "$first" -o plain.prom

@@ -18,7 +18,7 @@ function flush(track, what) {
 		if (!pids[track] || counters[track] != (field["type"] == "COUNTER"))
 			print "error: an event on the wrong track " track
 		open[track] += (field["type"] == "BEGIN") - (field["type"] == "END")
-		if (open[track] < 0 || open[track] > 1 ||
+		if (open[track] < 0 || open[track] > depth ||
 		    field["timestamp"] + 0 < last[track])
 			print "error: events cross on track " track
 		last[track] = field["timestamp"] + 0

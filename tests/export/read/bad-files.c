@@ -178,6 +178,8 @@ static struct htally_extent *extent_of(char *file, uint32_t section)
 #define IN_EVENT(field)                                                        \
 	HTALLY_SECTION_COLLECTIONS,                                            \
 		AT(htally_events_section, slots[0].body.field)
+#define IN_KINDS(field)                                                        \
+	HTALLY_SECTION_GC_KINDS, AT(htally_kinds_section, table.field)
 #define DAMAGE(where, value, cause)                                            \
 	{                                                                      \
 #where, where, value, cause                                    \
@@ -221,6 +223,8 @@ static const struct damage {
 	DAMAGE(IN_TIMELINE(state), UINT64_MAX, "timeline has a wrong shape"),
 	DAMAGE(IN_TIMELINE(state), 8, "timeline is damaged"),
 	DAMAGE(IN_TIMELINE(area_size), UINT64_MAX, "timeline has a wrong"),
+	DAMAGE(IN_KINDS(count), HTALLY_GC_KINDS + 1, "too many kinds"),
+	DAMAGE(IN_KINDS(count), 1, "kind of collection is damaged"),
 	DAMAGE(IN_EVENT(kind), 0, "event is damaged"),
 	DAMAGE(IN_EVENT(reason[HTALLY_GC_REASON_SIZE - 1]), 'x', "event is"),
 };

@@ -82,6 +82,14 @@ static int counting(struct htally *tally)
 	htally_gc_start(tally, NULL, 1, 2);
 	htally_gc_end(tally, NULL, 1, 2);
 	htally_gc_reserved(tally, 1, 2);
+	for (int i = 0; i <= HTALLY_GC_KINDS; i++) {
+		struct htally_gc_kind *kind;
+
+		EXPECT(!htally_gc_kind_add(tally, "minor", &kind) && kind);
+		htally_gc_allocated(tally, 5000);
+		htally_gc_start_as(tally, NULL, kind, 1, HTALLY_OFF);
+		htally_gc_end_as(tally, NULL, kind, HTALLY_GC_TIMED, 1, 2);
+	}
 	EXPECT(!htally_uses_rseq(tally) && !htally_recording_path(tally));
 	return 0;
 }
@@ -121,6 +129,8 @@ static int looking(struct htally *tally)
 	EXPECT(htally_snapshot_size(tally) - 1 < sizeof(buf));
 	EXPECT(!htally_snapshot_take(tally, buf, sizeof(buf), &snap) && snap);
 	EXPECT(!htally_snapshot_stat(snap, HTALLY_STAT_GC_COLLECTIONS));
+	EXPECT(!htally_snapshot_gc_kind(snap, 0));
+	EXPECT(!htally_snapshot_gc_stat(snap, 0, HTALLY_STAT_GC_COLLECTIONS));
 	EXPECT(!htally_snapshot_next(snap, &row));
 	row.live = 1;
 	EXPECT(!htally_snapshot_purpose(snap, purpose, &row) && !row.live);

@@ -48,11 +48,11 @@ function showPauseChart(section, host, collections, view) {
 	const chart = new TimeChart('Pauses', view, TIME_UNITS, plot, (row, chosen) => {
 		if (row < 0)
 			return fill(readout, 'No pause starts in view.');
-		const [cycle, endNs, pauseNs, reclaimed, , reason] = byStart[row];
+		const [cycle, endNs, pauseNs, reclaimed, , reason, kind] = byStart[row];
 
 		return fill(readout,
 			chosen ? 'Collection' : `The longest${view.isZoomed ? ' in view' : ''} is collection`,
-			` ${cycle}, at ${time(endNs - pauseNs)}: `,
+			` ${cycle}`, ...kind ? [' (', named(kind), ')'] : [], `, at ${time(endNs - pauseNs)}: `,
 			strong(time(pauseNs)), `, reclaimed ${bytes(reclaimed * host.gcPageBytes)} `,
 			reason && named(reason));
 	});
@@ -65,18 +65,33 @@ function showPauseChart(section, host, collections, view) {
 
 /**
  * @param {Host} host
+ * @param {Kind[]} kinds
+ */
+function kindTable({ gcPageBytes }, kinds) {
+	return table('Kinds of collection', ['Kind', '>Collections', '>Total', '>Longest', '>Reclaimed'],
+		kinds.map(kind => [named(kind.name), count(kind.collections), time(kind.pause_ns),
+			time(kind.pause_max_ns), bytes(kind.reclaimed_pages * gcPageBytes)]));
+}
+
+/**
+ * @param {Host} host
+ * @param {boolean} hasKinds
  * @returns {SortedTable<Collection>}
  */
-function pauseTable({ gcPageBytes }) {
+function pauseTable({ gcPageBytes }, hasKinds) {
+	/** @type {Column<Collection>} */
+	const kind = textColumn('Kind', one => one[6], one => one[6] && named(one[6]));
+
 	return new SortedTable('The longest pauses', [
 		numberColumn('Collection', ([cycle]) => cycle, count),
+		...hasKinds ? [kind] : [],
 		numberColumn('Started at', ([, endNs, pauseNs]) => endNs - pauseNs, time),
 		numberColumn('Pause', ([, , pauseNs]) => pauseNs, time),
 		numberColumn('Reclaimed', ([, , , reclaimed]) => reclaimed * gcPageBytes, bytes),
 		numberColumn('Heap reserved after', ([, , , , reserved]) => reserved * gcPageBytes, bytes),
 		textColumn('Reason', ([, , , , , reason]) => reason,
 			([, , , , , reason]) => reason && named(reason)),
-	], 2);
+	], hasKinds ? 3 : 2);
 }
 
 /**
@@ -86,9 +101,11 @@ function pauseTable({ gcPageBytes }) {
  * @param {TimeView} view
  */
 function showPauses(section, report, _spaces, view) {
-	const { host, collections = [] } = report;
+	const { host, collections = [], gc_kinds: kinds = [] } = report;
 	const ended = figureOf(report, 'gc', 'collections');
-	const longest = [...collections].sort((a, b) => b[2] - a[2]);
+	// A nested collection is part of the outer one's pause.
+	const pauses = collections.filter(([, , , , , , , outer]) => !outer);
+	const longest = [...pauses].sort((a, b) => b[2] - a[2]);
 
 	if (!host || !ended) {
 		section.append(absent('No collection was recorded.', 'A collector reports them with ' +
@@ -102,15 +119,21 @@ function showPauses(section, report, _spaces, view) {
 		return;
 	}
 	section.append(pauseTiles(report, host, longest));
+	if (kinds.length)
+		section.append(kindTable(host, kinds));
+	if (pauses.length < collections.length)
+		section.append(hint(`${counted(collections.length - pauses.length, 'collection')} ran ` +
+			'inside another, and the two make one pause.',
+		kinds.length > 0 && " The inner one's time counts only for its own kind."));
 	if (collections.length < ended)
 		section.append(caution(`Only ${count(collections.length)} of the ${count(ended)} ` +
 			'collections are kept for the marks, bars and percentiles. Raise the option ',
 		named('events'), ' to keep more.'));
 	if (!longest.length)
 		return;
-	showPauseChart(section, host, collections, view);
+	showPauseChart(section, host, pauses, view);
 	section.append(el('details', {}, el('summary', {}, 'The longest pauses'),
-		pauseTable(host).show(longest),
+		pauseTable(host, kinds.length > 0).show(longest),
 		hint('Reserved is the memory that the collector holds for its heap, live or not. ',
 			'Reclaimed is how far that fell during the collection.')));
 }

@@ -15,6 +15,8 @@ interface Report {
 	collections?: Collection[];
 	rows?: Row[];
 	points?: Point[];
+	/** Absent if the host names none. */
+	gc_kinds?: Kind[];
 	/** Absent if no purpose has counted anything. */
 	peak?: Peak;
 	profile?: Profile;
@@ -65,7 +67,16 @@ interface Loss extends Figure {
 }
 
 type Collection = [cycle: number, endNs: number, pauseNs: number,
-	reclaimedPages: number, reservedPages: number, reason: string];
+	reclaimedPages: number, reservedPages: number, reason: string, kind: string, outerCycle: number];
+
+/** A kind of collection, as in the JSON format. */
+interface Kind {
+	name: string;
+	collections: number;
+	reclaimed_pages: number;
+	pause_ns: number;
+	pause_max_ns: number;
+}
 
 interface Row {
 	kind: 'mapped' | 'source' | 'purpose' | 'gauge';
