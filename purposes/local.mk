@@ -4,4 +4,5 @@ library_sources += \
 	purposes/counters.c purposes/counters.h \
 	purposes/cpu.c purposes/cpu.h \
 	purposes/names.c purposes/names.h \
+	purposes/nest.c \
 	purposes/sum.c purposes/sum.h

@@ -23,6 +23,7 @@ static size_t private_size(const struct htally_names *names)
 {
 	return names->capacity *
 	       (sizeof(struct htally_entry) + sizeof(struct htally_name) +
+		sizeof(struct htally_outers) +
 		INDEX_SLOTS_PER_NAME * sizeof(*names->index));
 }
 
@@ -37,6 +38,9 @@ __cold void htally_names_plan(struct htally_names *names,
 			   sizeof(struct htally_names_section) +
 				   names->capacity * sizeof(struct htally_name),
 			   HTALLY_CHILD_COPY);
+	htally_region_plan(region, HTALLY_SECTION_OUTERS,
+			   names->capacity * sizeof(struct htally_outers),
+			   HTALLY_CHILD_COPY);
 }
 
 __cold int htally_names_init(struct htally_names *names,
@@ -47,7 +51,8 @@ __cold int htally_names_init(struct htally_names *names,
 	if (!names->entries)
 		return -ENOMEM;
 	names->table = (void *)(names->entries + names->capacity);
-	names->index = (void *)(names->table + names->capacity);
+	names->outers = (void *)(names->table + names->capacity);
+	names->index = (void *)(names->outers + names->capacity);
 	section_of(names)->capacity = names->capacity;
 	return 0;
 }
@@ -77,6 +82,9 @@ __cold void htally_names_fork_child(struct htally_names *names)
 {
 	/* Another thread may have added some between the copy and the fork. */
 	mirror(names, section_of(names)->count, names->count);
+	memcpy(htally_region_section(names->counters->region,
+				     HTALLY_SECTION_OUTERS),
+	       names->outers, names->count * sizeof(*names->outers));
 	for (uint32_t id = 0; id < names->count; id++)
 		htally_counter_unstash(&names->entries[id].counter,
 				       names->table[id].kind ==
@@ -301,6 +309,12 @@ __cold const char *htally_add_strerror(int error)
 		return "the name is registered already";
 	case -ENOSPC:
 		return "the table is full; raise its max-* option";
+	case -ELOOP:
+		return "the space would be inside itself";
+	case -EXDEV:
+		return "the space lives in another space already, or is another instance's";
+	case -EMLINK:
+		return "the space lives in too many purposes";
 	default:
 		return "unknown error";
 	}

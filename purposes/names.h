@@ -6,6 +6,7 @@
 #ifndef HTALLY_PURPOSES_NAMES_H
 #define HTALLY_PURPOSES_NAMES_H
 
+#include <heaptally/counters.h>
 #include <heaptally/snapshot.h>
 
 #include "purposes/counters.h"
@@ -24,6 +25,14 @@ struct htally_names_section {
 	struct htally_name names[];
 };
 
+/*
+ * The purposes that a space lives in, all of one other space: ids plus 1, and
+ * then zeros. Each is set once.
+ */
+struct htally_outers {
+	uint32_t of[HTALLY_OUTERS_MAX];
+};
+
 #define HTALLY_ROW_KINDS (HTALLY_ROW_GAUGE + 1)
 
 struct htally_entry {
@@ -37,7 +46,8 @@ struct htally_entry {
 
 struct htally_names {
 	const struct htally_counters *counters;
-	struct htally_name *table; /* private; the section mirrors it */
+	struct htally_name *table;    /* private; the section mirrors it */
+	struct htally_outers *outers; /* by id; mirrored too */
 	struct htally_entry *entries;
 	uint32_t *index; /* a hash table of ids plus 1, under the mutex */
 	uint32_t count;

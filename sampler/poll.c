@@ -103,7 +103,8 @@ static uint64_t bytes_of(const struct htally_snapshot *snap, uint32_t kind)
 	uint64_t bytes = 0;
 
 	for (uint32_t id = 0; id < snap->count; id++)
-		if (snap->names[id].kind == kind)
+		if (snap->names[id].kind == kind &&
+		    !htally_snapshot_nested(snap, id))
 			bytes += (uint64_t)htally_snapshot_live(snap, id) *
 				 snap->names[id].unit_bytes;
 	return bytes;

@@ -67,6 +67,21 @@ int htally_snapshot_space(const struct htally_snapshot *snap,
 	return row_of(snap, space, row);
 }
 
+bool htally_snapshot_outer(const struct htally_snapshot *snap,
+			   const struct htally_row *row, size_t index,
+			   struct htally_row *outer)
+{
+	uint32_t id;
+
+	if (htally_snapshot_blank(snap) || row->id >= snap->count)
+		return false;
+	id = htally_snapshot_outer_id(snap, row->id, index);
+	if (id == snap->count)
+		return false;
+	htally_snapshot_row(snap, id, outer);
+	return true;
+}
+
 int htally_snapshot_source(const struct htally_snapshot *snap,
 			   const struct htally_source *source,
 			   struct htally_row *row)

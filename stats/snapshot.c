@@ -38,6 +38,33 @@ uint64_t htally_snapshot_stat(const struct htally_snapshot *snap,
 	return (uint32_t)stat < HTALLY_STATS ? stats[stat] : 0;
 }
 
+uint32_t htally_snapshot_outer_id(const struct htally_snapshot *snap,
+				  uint32_t id, size_t index)
+{
+	uint32_t outer;
+
+	if (!snap->outers || index >= HTALLY_OUTERS_MAX)
+		return snap->count;
+	outer = load_relaxed(&snap->outers[snap->names[id].space].of[index]) -
+		1;
+	return MIN_OF(outer, snap->count);
+}
+
+bool htally_snapshot_nested(const struct htally_snapshot *snap, uint32_t id)
+{
+	for (; id < snap->count; id = htally_snapshot_outer_id(snap, id, 0)) {
+		uint32_t outer;
+
+		for (size_t i = 0;
+		     (outer = htally_snapshot_outer_id(snap, id, i)) <
+		     snap->count;
+		     i++)
+			if (htally_snapshot_added(snap)[outer].units)
+				return true;
+	}
+	return false;
+}
+
 static __noinline int64_t percent_of(int64_t live, int64_t mapped)
 {
 	__int128 percent;

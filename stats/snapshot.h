@@ -38,6 +38,7 @@ struct htally_row_notes {
 
 struct htally_snapshot {
 	const struct htally_name *names;
+	const struct htally_outers *outers; /* by id; or NULL */
 	struct htally_snapshot_data *data;
 	struct htally_row_notes *notes; /* by id; or NULL */
 	uint32_t count;			/* trusted, unlike the one in data */
@@ -107,7 +108,19 @@ static inline bool htally_doubtful(int64_t live, uint64_t doubt)
 void htally_snapshot_sum(const struct htally_snapshot *snap,
 			 htally_pass_fn *pass, void *source);
 
-/* @id must be below snap->count. */
+/*
+ * The id of purpose number @index that the space of row @id lives in; or
+ * snap->count past the last, and if that purpose is newer than @snap.
+ */
+uint32_t htally_snapshot_outer_id(const struct htally_snapshot *snap,
+				  uint32_t id, size_t index);
+/*
+ * Whether a total over all spaces must leave row @id out. It must not while the
+ * purposes around it have counted nothing, or its bytes would be in no total.
+ */
+bool htally_snapshot_nested(const struct htally_snapshot *snap, uint32_t id);
+
+/* @id must be below snap->count, here and above. */
 void htally_snapshot_row(const struct htally_snapshot *snap, uint32_t id,
 			 struct htally_row *row);
 

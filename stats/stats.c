@@ -99,6 +99,7 @@ void htally_stats_take(const struct htally_stats *stats,
 	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
 
 	snap->names = stats->names->table;
+	snap->outers = stats->names->outers;
 	snap->notes = NULL;
 	snap->count = count;
 	do

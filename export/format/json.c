@@ -22,7 +22,31 @@ static void put_counts(struct htally_json *json, const struct htally_row *row)
 		htally_json_u64(json, "doubt", row->doubt);
 }
 
-static void put_row(struct htally_json *json, const struct htally_row *row)
+void htally_json_outers(struct htally_json *json,
+			const struct htally_snapshot *snap, uint32_t id)
+{
+	uint32_t outer;
+
+	if (htally_snapshot_outer_id(snap, id, 0) == snap->count)
+		return;
+	htally_json_open(json, "inside", '[');
+	for (size_t i = 0;
+	     (outer = htally_snapshot_outer_id(snap, id, i)) < snap->count;
+	     i++) {
+		const struct htally_name *name = &snap->names[outer];
+
+		htally_json_open(json, NULL, '{');
+		htally_json_string(json, "space",
+				   snap->names[name->space].text);
+		htally_json_string(json, "name", name->text);
+		htally_json_close(json, '}');
+	}
+	htally_json_close(json, ']');
+}
+
+static void put_row(struct htally_json *json,
+		    const struct htally_snapshot *snap,
+		    const struct htally_row *row)
 {
 	const bool gauge = row->kind == HTALLY_ROW_GAUGE;
 
@@ -36,6 +60,7 @@ static void put_row(struct htally_json *json, const struct htally_row *row)
 	htally_json_i64(json, "high", row->high);
 	if (!gauge)
 		put_counts(json, row);
+	htally_json_outers(json, snap, row->id);
 	htally_json_close(json, '}');
 }
 
@@ -46,7 +71,7 @@ static void put_rows(struct htally_json *json,
 
 	htally_json_open(json, "rows", '[');
 	while (htally_snapshot_next(snap, &row))
-		put_row(json, &row);
+		put_row(json, snap, &row);
 	htally_json_close(json, ']');
 }
 

@@ -10,6 +10,9 @@
 void htally_json_snapshot(struct htally_json *json,
 			  const struct htally_snapshot *snap);
 
+/* The member "inside", if the space of row @id lives in another. */
+void htally_json_outers(struct htally_json *json,
+			const struct htally_snapshot *snap, uint32_t id);
 /* The member "gc_kinds", if @snap has any. */
 void htally_json_kinds(struct htally_json *json,
 		       const struct htally_snapshot *snap);

@@ -279,6 +279,41 @@ static void put_rows(struct writer *writer, const struct row_family *family)
 	}
 }
 
+static void put_outers_of(struct writer *writer,
+			  const struct htally_prom_source *source,
+			  uint32_t space)
+{
+	const struct htally_snapshot *snap = source->snap;
+	const struct htally_name *names = snap->names;
+	uint32_t id;
+
+	for (size_t i = 0;
+	     (id = htally_snapshot_outer_id(snap, space, i)) < snap->count;
+	     i++) {
+		begin_series(writer, source);
+		put_label(writer, "space", names[space].text);
+		put_label(writer, "outer_space", names[names[id].space].text);
+		put_label(writer, "outer_purpose", names[id].text);
+		end_series(writer, 1, 1);
+	}
+}
+
+static void put_outers(struct writer *writer)
+{
+	begin_family(
+		writer,
+		(struct family){
+			.name = "space_inside",
+			.help = "A purpose that a space lives in, and which counts its bytes too; always 1." });
+	for (size_t i = 0; i < writer->count; i++) {
+		const struct htally_prom_source *source = &writer->sources[i];
+
+		for (uint32_t id = 0; id < source->snap->count; id++)
+			if (source->snap->names[id].kind == HTALLY_ROW_MAPPED)
+				put_outers_of(writer, source, id);
+	}
+}
+
 static uint64_t scale_of(const struct htally_prom_source *source,
 			 enum htally_unit unit)
 {
@@ -367,6 +402,7 @@ void htally_prom_print(struct htally_text *out,
 		put_figure(&writer, figure);
 	for (size_t i = 0; i < ARRAY_SIZE(row_families); i++)
 		put_rows(&writer, &row_families[i]);
+	put_outers(&writer);
 	while ((figure = htally_figure_after(figure)))
 		put_figure(&writer, figure);
 	while ((figure = htally_kind_figure_after(figure)))

@@ -204,6 +204,28 @@ static __cold void put_doubts(struct htally_text *out,
 	}
 }
 
+static __cold void put_outers(struct htally_text *out,
+			      const struct htally_snapshot *snap,
+			      uint32_t space)
+{
+	const struct htally_name *names = snap->names;
+	uint32_t id;
+
+	for (size_t i = 0;
+	     (id = htally_snapshot_outer_id(snap, space, i)) < snap->count;
+	     i++) {
+		const uint32_t fields[] = { space, names[id].space, id };
+
+		put_key(out, "inside");
+		for (size_t at = 0; at < ARRAY_SIZE(fields); at++) {
+			htally_escape(out, names[fields[at]].text,
+				      HTALLY_AS_FIELD);
+			htally_text_char(
+				out, at + 1 < ARRAY_SIZE(fields) ? ' ' : '\n');
+		}
+	}
+}
+
 static __cold void put_stat(struct htally_text *out, const char *key,
 			    uint64_t value)
 {
@@ -278,6 +300,9 @@ static __cold void put_snapshot(struct htally_text *out,
 	put_stat(out, "missed", stats[HTALLY_STAT_MISSED]);
 	put_stat(out, "dropped", stats[HTALLY_STAT_DROPPED]);
 	put_rows(out, snap);
+	for (uint32_t id = 0; id < snap->count; id++)
+		if (snap->names[id].kind == HTALLY_ROW_MAPPED)
+			put_outers(out, snap, id);
 	put_doubts(out, snap);
 	put_figures(out, snap);
 }

@@ -292,6 +292,7 @@ int htally_load_current(struct htally_recording *recording,
 	int ret;
 
 	snap->names = recording->names;
+	snap->outers = recording->outers;
 	snap->count = recording->name_count;
 	if (!make_room(snap))
 		return htally_input_no_memory(in);

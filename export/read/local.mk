@@ -10,6 +10,7 @@ library_sources += \
 	export/read/load-history.c \
 	export/read/load-kinds.c \
 	export/read/load-moments.c \
+	export/read/load-outers.c \
 	export/read/load-profile.c export/read/profile.h \
 	export/read/reader.c export/read/reader.h \
 	export/read/replay.c export/read/replay.h \

@@ -59,6 +59,7 @@ static int name_history(struct htally_recording *recording,
 			return htally_input_corrupt(
 				in, "a snapshot has rows with no name");
 		recording->history[i].names = recording->names;
+		recording->history[i].outers = recording->outers;
 	}
 	return 0;
 }
@@ -74,6 +75,8 @@ static int load_parts(struct htally_recording *recording,
 		ret = htally_load_profile(recording, in);
 	if (!ret)
 		ret = htally_load_names(recording, in);
+	if (!ret)
+		ret = htally_load_outers(recording, in);
 	if (!ret)
 		ret = htally_name_profile(recording, in);
 	if (!ret)
@@ -161,6 +164,7 @@ void htally_recording_close(struct htally_recording *recording)
 	htally_census_free(recording->census);
 	free(recording->current.data);
 	free(recording->current.notes);
+	free(recording->outers);
 	free(recording->names);
 	free(recording);
 }

@@ -11,6 +11,7 @@ struct htally_recording {
 	struct htally_host host;
 	struct htally_host_section host_section;
 	struct htally_name *names;
+	struct htally_outers *outers; /* by id; NULL in older recordings */
 	uint32_t name_count;
 	struct htally_snapshot current;
 
@@ -46,6 +47,8 @@ int htally_load_profile(struct htally_recording *recording,
 			const struct htally_input *in);
 int htally_load_names(struct htally_recording *recording,
 		      const struct htally_input *in);
+int htally_load_outers(struct htally_recording *recording,
+		       const struct htally_input *in);
 int htally_name_profile(struct htally_recording *recording,
 			const struct htally_input *in);
 int htally_load_events(struct htally_recording *recording,

@@ -48,6 +48,9 @@ static int page_space_add(struct page_space *ps, int page_bytes)
 	snprintf(name, sizeof(name), "pages-%d", page_bytes);
 	if (!ps->space)
 		err = htally_space_add(instance, name, page_bytes, &ps->space);
+	for (int use = HTALLY_SQLITE_FILE_CACHE;
+	     !err && use <= HTALLY_SQLITE_MEMORY_CACHE; use++)
+		err = htally_space_nest(ps->space, htally_sqlite_purpose(use));
 	if (!err && !ps->file)
 		err = htally_purpose_add(ps->space, "file", &ps->file);
 	if (!err && !ps->memory)

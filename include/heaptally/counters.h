@@ -17,6 +17,8 @@ HTALLY_BEGIN_DECLS
 
 /* The longest name, in bytes. */
 #define HTALLY_NAME_MAX 127
+/* The most purposes that one space can live in. */
+#define HTALLY_OUTERS_MAX 4
 
 /**
  * htally_space_add() - register a pool that is counted in one unit
@@ -60,6 +62,22 @@ HTALLY_API struct htally_purpose *
 htally_purpose_unknown(struct htally_space *space);
 
 /**
+ * htally_space_nest() - say that a space lives in a purpose of another
+ * @space: the inner space, such as an arena
+ * @outer: the purpose that counts the memory which @space has mapped
+ *
+ * Totals over all spaces then leave @space out; its own rows stay as they are.
+ * If it is spread over several purposes of one space, call this for each.
+ *
+ * Context: Takes a mutex.
+ * Return: 0, also if it was said before; -EINVAL for NULL; -ELOOP if @space
+ * would be inside itself; -EXDEV if @outer is of another instance, or of
+ * another space than an earlier one; or -EMLINK past HTALLY_OUTERS_MAX.
+ */
+HTALLY_API int htally_space_nest(struct htally_space *space,
+				 const struct htally_purpose *outer);
+
+/**
  * htally_source_add() - register a named part of a space's mapped units
  * @space: the space
  * @name: unique among the sources of @space
@@ -84,7 +102,7 @@ HTALLY_API int htally_gauge_add(struct htally *tally, const char *name,
 				struct htally_gauge **out);
 
 /**
- * htally_add_strerror() - describe an error from one of the *_add() calls
+ * htally_add_strerror() - describe an error from *_add() or htally_space_nest()
  * @error: what the call returned
  *
  * Context: Wait-free.

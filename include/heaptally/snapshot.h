@@ -245,6 +245,22 @@ HTALLY_API int htally_snapshot_space(const struct htally_snapshot *snap,
 				     struct htally_row *row);
 
 /**
+ * htally_snapshot_outer() - read a purpose that a row's space lives in
+ * @snap: the snapshot
+ * @row: any row of that space, from @snap
+ * @index: from 0, for each that was given to htally_space_nest()
+ * @outer: receives that purpose's row
+ *
+ * To add spaces up, leave out the rows for which index 0 gives true.
+ *
+ * Context: Wait-free.
+ * Return: false past the last.
+ */
+HTALLY_API bool htally_snapshot_outer(const struct htally_snapshot *snap,
+				      const struct htally_row *row,
+				      size_t index, struct htally_row *outer);
+
+/**
  * htally_snapshot_source() - read a source's row
  * @snap: the snapshot
  * @source: the source

@@ -17,11 +17,16 @@ static volatile size_t sink;
 
 static void use_snapshot(const struct htally_snapshot *snap)
 {
-	struct htally_row row = { 0 };
+	struct htally_row row = { 0 }, outer;
 
-	while (htally_snapshot_next(snap, &row))
+	while (htally_snapshot_next(snap, &row)) {
 		fuzz_check(strlen(row.space) <= HTALLY_NAME_MAX &&
 			   strlen(row.name) <= HTALLY_NAME_MAX);
+		for (size_t i = 0; htally_snapshot_outer(snap, &row, i, &outer);
+		     i++)
+			fuzz_check(outer.kind == HTALLY_ROW_PURPOSE &&
+				   outer.space != row.space);
+	}
 }
 
 static void use_history(const struct htally_recording *recording)

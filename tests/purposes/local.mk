@@ -4,9 +4,12 @@ library_tests += \
 	tests/purposes/counters \
 	tests/purposes/growth \
 	tests/purposes/names \
+	tests/purposes/nest \
 	tests/purposes/shards
 script_tests += tests/purposes/no-rseq.sh
 
 tests_purposes_growth_CPPFLAGS = $(delay_cppflags)
 tests_purposes_growth_LDADD = tests/export/record/librecorder.a $(delay_ldadd)
 tests_purposes_growth_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=strcmp
+
+tests_purposes_nest_LDADD = tests/export/record/librecorder.a $(LDADD)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Findings about size: how large the heap got, and who holds it. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "lib/clock.h"
@@ -210,6 +211,32 @@ static void say_counted_peak(struct finding *finding,
 		finding_say(finding, ". It was last seen at that level.");
 }
 
+static void say_nested(struct finding *finding, const struct evidence *evidence)
+{
+	const struct htally_snapshot *now = &evidence->recording->current;
+	uint32_t count = 0, first = 0;
+
+	for (uint32_t id = now->count; id--;) {
+		const uint32_t outer = htally_snapshot_outer_id(now, id, 0);
+
+		if (now->names[id].kind != HTALLY_ROW_MAPPED ||
+		    outer == now->count ||
+		    now->names[outer].space != evidence->usage.space)
+			continue;
+		count++;
+		first = id;
+	}
+	if (!count)
+		return;
+	finding_say(finding, " That includes the space %s",
+		    now->names[first].text);
+	if (count > 1)
+		finding_say(finding, " and %" PRIu32 " more, which live in it.",
+			    count - 1);
+	else
+		finding_say(finding, ", which lives in it.");
+}
+
 static void say_sampled_peak(struct finding *finding,
 			     const struct evidence *evidence)
 {
@@ -273,6 +300,7 @@ void find_peak(struct evidence *evidence)
 
 	if (evidence->usage.counted) {
 		say_counted_peak(finding, evidence);
+		say_nested(finding, evidence);
 		say_uncounted(finding, evidence);
 	} else {
 		say_sampled_peak(finding, evidence);

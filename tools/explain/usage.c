@@ -10,7 +10,8 @@
 static bool counts(const struct htally_recording *recording, uint32_t id)
 {
 	return recording->names[id].kind == HTALLY_ROW_PURPOSE &&
-	       htally_snapshot_added(&recording->current)[id].units;
+	       htally_snapshot_added(&recording->current)[id].units &&
+	       !htally_snapshot_nested(&recording->current, id);
 }
 
 struct series usage_series(const struct past *past, uint32_t space)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What a space had in use, by its exact counters. Spaces may overlap, as a page
- * cache does with its heap, so they are never added up.
+ * What a space had in use, by its exact counters. Nested spaces are left out.
+ * Others may overlap without saying so, so they are never added up.
  */
 #ifndef HTALLY_TOOLS_EXPLAIN_USAGE_H
 #define HTALLY_TOOLS_EXPLAIN_USAGE_H

@@ -24,7 +24,8 @@ static double work_between(const struct evidence *evidence, int64_t purpose,
 				before[HTALLY_STAT_ALLOC_SAMPLES]) *
 		       (double)after[HTALLY_STAT_SAMPLE_BYTES_NOW];
 	for (uint32_t id = first; id < end; id++)
-		if (to->names[id].kind == HTALLY_ROW_PURPOSE)
+		if (to->names[id].kind == HTALLY_ROW_PURPOSE &&
+		    (purpose >= 0 || !htally_snapshot_nested(to, id)))
 			bytes += (double)(htally_snapshot_added(to)[id].units -
 					  htally_snapshot_added(from)[id]
 						  .units) *

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The counters over the whole run, thinned to what a chart can show. */
 #include "export/format/figures.h"
+#include "export/format/json.h"
 #include "tools/explain/usage.h"
 #include "tools/profile/past.h"
 #include "tools/report/report.h"
@@ -16,7 +17,8 @@ static double bytes_of(const struct htally_row *row, int64_t units)
 	return (double)units * (double)row->unit_bytes;
 }
 
-static void put_row(struct htally_json *json, const struct htally_row *row)
+static void put_row(struct htally_json *json, const struct htally_snapshot *now,
+		    const struct htally_row *row)
 {
 	htally_json_open(json, NULL, '{');
 	htally_json_string(json, "kind", htally_row_kind_name(row->kind));
@@ -27,6 +29,7 @@ static void put_row(struct htally_json *json, const struct htally_row *row)
 	report_number(json, "added",
 		      (double)row->added * (double)row->unit_bytes);
 	htally_json_u64(json, "calls", row->added_calls);
+	htally_json_outers(json, now, row->id);
 	htally_json_close(json, '}');
 }
 
@@ -42,7 +45,7 @@ static void put_rows(struct htally_json *json, struct map *columns,
 			continue;
 		*(uint32_t *)map_add(columns, MAP_KEY(row.id),
 				     sizeof(uint32_t)) = row.id;
-		put_row(json, &row);
+		put_row(json, now, &row);
 	}
 	htally_json_close(json, ']');
 }

@@ -20,7 +20,7 @@ struct totals {
 	uint64_t calls;
 };
 
-/* Of the first space only: the others may hold the same memory. */
+/* Of the first space that is in no other: the rest may hold the same memory. */
 static struct totals totals_of(const struct htally_snapshot *snap)
 {
 	struct totals totals = { 0 };
@@ -30,6 +30,8 @@ static struct totals totals_of(const struct htally_snapshot *snap)
 	while (htally_snapshot_next(snap, &row)) {
 		const double unit = (double)row.unit_bytes;
 
+		if (htally_snapshot_nested(snap, row.id))
+			continue;
 		if (row.kind == HTALLY_ROW_MAPPED && !first)
 			break;
 		first = false;

@@ -194,7 +194,7 @@ double target_bytes(const struct target *target, enum htally_row_kind kind)
 	double bytes = 0;
 
 	while (htally_snapshot_next(snap, &row))
-		if (row.kind == kind)
+		if (row.kind == kind && !htally_snapshot_nested(snap, row.id))
 			bytes += (double)row.live * (double)row.unit_bytes;
 	return bytes;
 }

@@ -55,7 +55,7 @@ static double total(const struct watch *watch, enum htally_row_kind kind,
 	double sum = 0;
 
 	for (size_t i = 0; i < watch->line_count; i++)
-		if (watch->lines[i].kind == kind)
+		if (watch->lines[i].kind == kind && !watch->lines[i].nested)
 			sum += watch->lines[i].values[value];
 	return sum;
 }

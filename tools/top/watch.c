@@ -112,6 +112,9 @@ static void add_line(struct watch *watch, const struct htally_row *row,
 		.kind = row->kind,
 		.id = row->id,
 		.label = label_of(row, several_spaces),
+		.nested = htally_snapshot_nested(
+			htally_recording_current(watch->target.recording),
+			row->id),
 		.percent = gauge ? HTALLY_NO_PERCENT : row->percent,
 		.bytes = !gauge || (known && known->bytes),
 	};

@@ -31,7 +31,8 @@ struct line {
 	uint32_t id;
 	char *label;
 	int64_t percent;
-	bool bytes;		   /* false for a gauge whose unit is unknown */
+	bool nested; /* another space's lines have its bytes too */
+	bool bytes;  /* false for a gauge whose unit is unknown */
 	double values[ORDER_NAME]; /* by enum order */
 	double doubt; /* by which the live value may be low; 0 up to 1% */
 };

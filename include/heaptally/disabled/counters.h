@@ -28,6 +28,13 @@ htally_purpose_unknown(struct htally_space *space)
 	return HTALLY_HANDLE(struct htally_purpose);
 }
 
+HTALLY_API int htally_space_nest(struct htally_space *space,
+				 const struct htally_purpose *outer)
+{
+	(void)space, (void)outer;
+	return 0;
+}
+
 HTALLY_API int htally_source_add(struct htally_space *space, const char *name,
 				 struct htally_source **out)
 {

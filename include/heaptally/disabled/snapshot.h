@@ -90,6 +90,14 @@ HTALLY_API int htally_snapshot_space(const struct htally_snapshot *snap,
 	return htally_disabled_row(row);
 }
 
+HTALLY_API bool htally_snapshot_outer(const struct htally_snapshot *snap,
+				      const struct htally_row *row,
+				      size_t index, struct htally_row *outer)
+{
+	(void)snap, (void)row, (void)index, (void)outer;
+	return false;
+}
+
 HTALLY_API int htally_snapshot_source(const struct htally_snapshot *snap,
 				      const struct htally_source *source,
 				      struct htally_row *row)

@@ -144,6 +144,31 @@ static void kinds(void)
 	htally_gc_start_as(tally, NULL, step, 20, HTALLY_OFF);
 }
 
+/*
+ * 10 MiB are used of 16: nodes live in an arena, which lives in malloc. With a
+ * scale of 0, malloc counts nothing.
+ */
+static void nested(void)
+{
+	struct htally_space *arena = fixture_space(tally, "the arena", 1 << 20);
+	struct htally_purpose *slabs = fixture_purpose(arena, "slabs");
+	struct htally_space *pool = fixture_space(tally, "pool", 1 << 20);
+	struct htally_space *heap = fixture_space(tally, "malloc", 1 << 20);
+	struct htally_purpose *arenas = fixture_purpose(heap, "arenas");
+
+	tap_require(!htally_space_nest(pool, slabs) &&
+		    !htally_space_nest(arena, arenas));
+	sample_at(1000);
+	htally_count_map(heap, 16 * scale);
+	htally_count_alloc(arenas, 8 * scale);
+	htally_count_alloc(fixture_purpose(heap, "rest"), 2 * scale);
+	htally_count_map(arena, 8);
+	htally_count_alloc(slabs, 6);
+	htally_count_map(pool, 6);
+	htally_count_alloc(fixture_purpose(pool, "nodes"), 5);
+	sample_at(2000);
+}
+
 /* A long run with one early spike, and more collections than the ring holds. */
 static void lengthy(void)
 {
@@ -184,7 +209,7 @@ int main(int argc, char **argv)
 		{ "plain", plain },	{ "names", names },
 		{ "huge", huge },	{ "overlap", overlap },
 		{ "lengthy", lengthy }, { "twice", twice },
-		{ "kinds", kinds },
+		{ "kinds", kinds },	{ "nested", nested },
 	};
 	size_t i = 0;
 

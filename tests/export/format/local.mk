@@ -15,6 +15,7 @@ script_tests += \
 	tests/export/format/fleet.sh \
 	tests/export/format/json.sh \
 	tests/export/format/kinds.sh \
+	tests/export/format/nested.sh \
 	tests/export/format/perfetto.sh \
 	tests/export/format/prometheus.sh
 endif

@@ -43,6 +43,15 @@ gc_kind_pause_seconds_total{kind="a \"<b>\"\n"} 0.006000000
 END
 none "a heap with no limit has no total" "$(values 'gc_(total|free)_bytes' kinds.prom)"
 
+scene nested name=nested
+slay "$pid"
+run export "$pid" -o nested.prom
+sound "nested spaces" nested.prom
+same "each names its outer purpose" "$(values space_inside nested.prom)" <<'END'
+space_inside{space="the arena",outer_space="malloc",outer_purpose="arenas"} 1
+space_inside{space="pool",outer_space="the arena",outer_purpose="slabs"} 1
+END
+
 scene plain name=first,gc-page-size=16K
 first=$pid
 run export "$first" -o plain.prom

@@ -180,6 +180,9 @@ static struct htally_extent *extent_of(char *file, uint32_t section)
 		AT(htally_events_section, slots[0].body.field)
 #define IN_KINDS(field)                                                        \
 	HTALLY_SECTION_GC_KINDS, AT(htally_kinds_section, table.field)
+#define IN_OUTERS(id)                                                          \
+	HTALLY_SECTION_OUTERS, (id) * sizeof(struct htally_outers),            \
+		sizeof(uint32_t)
 #define DAMAGE(where, value, cause)                                            \
 	{                                                                      \
 #where, where, value, cause                                    \
@@ -212,6 +215,8 @@ static const struct damage {
 	DAMAGE(IN_NAMES(names[2].unit_bytes), 0, "name is damaged"),
 	DAMAGE(IN_NAMES(names[2].text[HTALLY_NAME_MAX]), 'x',
 	       "name is damaged"),
+	DAMAGE(IN_OUTERS(1), 2, "lives in what is no purpose"),
+	DAMAGE(IN_OUTERS(1), 3, "inside itself"),
 	DAMAGE(IN_COUNTERS(rows), UINT32_MAX, "counters have a wrong shape"),
 	DAMAGE(IN_COUNTERS(stride), 0, "counters have a wrong shape"),
 	DAMAGE(IN_RING(slots), UINT32_MAX, "ring has a wrong shape"),

@@ -65,6 +65,7 @@ static int counting(struct htally *tally)
 		EXPECT(!htally_source_add(space, "s", &source) && source);
 		EXPECT(!htally_gauge_add(tally, "g", &gauge) && gauge);
 	}
+	EXPECT(!htally_space_nest(space, purpose));
 	EXPECT(*htally_add_strerror(0) && *htally_version());
 	htally_count_alloc(htally_purpose_unknown(space), 1);
 	htally_count_alloc(purpose, 5);
@@ -136,6 +137,7 @@ static int looking(struct htally *tally)
 	EXPECT(!htally_snapshot_purpose(snap, purpose, &row) && !row.live);
 	EXPECT(!*row.name && !*row.space && !row.peak && !row.added);
 	EXPECT(!htally_snapshot_space(snap, space, &row) && !row.live);
+	EXPECT(!htally_snapshot_outer(snap, &row, 0, &row));
 	EXPECT(!htally_snapshot_source(snap, source, &row) && !row.live);
 	EXPECT(!htally_snapshot_gauge(snap, gauge, &row) && !row.live);
 	EXPECT(!htally_snapshot_find(snap, HTALLY_ROW_GAUGE, NULL, "g", &row));

@@ -102,6 +102,7 @@ else
 	done
 	is "its counters equal SQLite's own figure" "$(total 4)" "$used"
 	is "and so does its profile" "$(stacks_hold .)" "$used"
+	like "its pages live in its heap" "$(counters)" '^inside +pages-4096 heap memory-cache$'
 	ok "pages and statements have purposes" test \
 		"$(live memory-cache "$(counters)")" -gt 8000000 -a \
 		"$(live open "$(counters)")" -gt 0 -a \

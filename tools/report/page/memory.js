@@ -191,7 +191,12 @@ function gaugeTable(report) {
 
 /** @param {Space} space */
 function spaceWords({ purposes, mapped }) {
-	return [purposes.some(sizeClassOf) &&
+	const outers = (purposes[0] ?? mapped)?.inside ?? [];
+
+	return [...outers.flatMap(({ space, name }, i) =>
+		[i ? ' and ' : 'This space lives in ', named(`${space}/${name}`)]),
+	outers.length > 0 && ', so its bytes are counted there too. ',
+	purposes.some(sizeClassOf) &&
 		"Each purpose is a size class: malloc's blocks whose usable size is in that range. ",
 	mapped && 'Mapped is what has been taken from the system, whether in use or not.'];
 }

@@ -86,6 +86,8 @@ interface Row {
 	peak: number;
 	added: number;
 	calls: number;
+	/** The purposes that its space lives in. */
+	inside?: { space: string; name: string }[];
 }
 
 /** The counters at one time, by row. */
