@@ -63,6 +63,7 @@ struct gc_thread {
 	struct htally *tally;
 	struct gc *gc;
 	struct gc_thread *next;
+	int number; /* from 0, in the order of attaching */
 	struct gc_span spans[GC_CLASSES];
 	struct htally_thread sampling;
 };

@@ -15,6 +15,7 @@ struct gc {
 	pthread_cond_t resumed; /* @stopping was cleared */
 	struct gc_thread *threads;
 	unsigned int running; /* attached threads that are not parked */
+	int attached;	      /* so far */
 	bool stopping;
 
 	struct pool pool;

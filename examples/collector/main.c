@@ -88,11 +88,21 @@ static void print(const struct htally_snapshot *snap, void *ctx, void *arg)
 	htally_snapshot_write(snap, HTALLY_FORMAT_TEXT, STDOUT_FILENO);
 }
 
+/* For log-format=mpl-record. The last sample is the main thread's, with no @ctx. */
+static void name_worker(void *ctx, void *tally)
+{
+	const struct gc_thread *thread = ctx;
+
+	htally_set_worker(tally, thread ? thread->number : 0);
+}
+
 static int run(struct htally *tally, const struct args *args)
 {
 	struct gc *gc;
 	int err = htally_callback_add(tally, 0, print, NULL, NULL);
 
+	if (!err)
+		err = htally_collect_add(tally, name_worker, tally, NULL);
 	if (!err)
 		err = gc_new(tally, &args->config, &gc);
 	if (err) {

@@ -15,6 +15,7 @@ void gc_attach(struct gc *gc, struct gc_thread *thread)
 	htally_thread_init(&thread->sampling, gc->tally);
 	pthread_mutex_lock(&gc->lock);
 	wait_for_resume(gc);
+	thread->number = gc->attached++;
 	thread->next = gc->threads;
 	gc->threads = thread;
 	gc->running++;

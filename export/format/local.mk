@@ -13,6 +13,7 @@ library_sources += \
 	export/format/losses.c export/format/losses.h \
 	export/format/metrics.c \
 	export/format/mpl.c \
+	export/format/mpl-recording.c \
 	export/format/perfetto.c export/format/perfetto.h \
 	export/format/perfetto-gc.c \
 	export/format/perfetto-packets.c \

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The block log of MPL, the MaPLe compiler. */
+/* The block log of MPL, the MaPLe compiler: its messages, or whole records. */
 #include "export/format/escape.h"
 #include "export/format/format.h"
-#include "export/read/reader.h"
 
 #define NAME_WIDTH 26
 
@@ -45,42 +44,61 @@ static __cold void put_row(struct htally_text *out,
 	htally_text_str(out, ")\n");
 }
 
-static __cold void print_snapshot(struct htally_text *out,
-				  const struct htally_snapshot *snap)
+/* The level, the worker in two columns, and the function that logs it in MPL. */
+static __cold void put_prefix(struct htally_text *out, int64_t worker)
 {
+	htally_text_str(out, "INFO   [P");
+	if (worker >= 0 && worker < 10)
+		htally_text_char(out, '0');
+	htally_text_i64(out, worker, 0);
+	htally_text_str(out, "|logCurrentBlockUsage]: ");
+}
+
+/* As a record, each space's block has a prefix, and an empty line after it. */
+static __cold void put_blocks(struct htally_text *out,
+			      const struct htally_snapshot *snap, bool records)
+{
+	const uint64_t *stats = snap->data->stats;
 	struct htally_row row = { 0 };
+	bool open = false;
 
 	while (htally_snapshot_next(snap, &row) &&
 	       row.kind != HTALLY_ROW_GAUGE) {
 		if (row.kind == HTALLY_ROW_MAPPED) {
+			if (open)
+				htally_text_char(out, '\n');
+			if (records)
+				put_prefix(out,
+					   (int64_t)stats[HTALLY_STAT_WORKER]);
+			open = records;
 			htally_text_str(out, "block-allocator(");
-			htally_text_seconds(
-				out, snap->data->stats[HTALLY_STAT_TIME_NS]);
+			htally_text_seconds(out, stats[HTALLY_STAT_TIME_NS]);
 			htally_text_str(out, ")\n");
 		}
 		put_row(out, &row);
 	}
+	if (open)
+		htally_text_char(out, '\n');
+}
+
+static void print_messages(struct htally_text *out,
+			   const struct htally_snapshot *snap)
+{
+	put_blocks(out, snap, false);
+}
+
+static void print_records(struct htally_text *out,
+			  const struct htally_snapshot *snap)
+{
+	put_blocks(out, snap, true);
 }
 
 htally_printer_fn *htally_printer_mpl(void)
 {
-	return print_snapshot;
+	return print_messages;
 }
 
-/* By their fields, since log-file must not link the reader into every host. */
-static int print_recordings(struct htally_text *out,
-			    const struct htally_recording *const *recordings,
-			    size_t count)
+htally_printer_fn *htally_printer_mpl_record(void)
 {
-	for (size_t i = 0; i < count; i++)
-		for (size_t at = 0; at < recordings[i]->history_count; at++)
-			print_snapshot(out, &recordings[i]->history[at]);
-	return 0;
+	return print_records;
 }
-
-const struct htally_export htally_export_mpl = {
-	.name = "mpl",
-	.summary = "the history, as the MaPLe compiler's block log",
-	.load = HTALLY_LOAD_HISTORY,
-	.print = print_recordings,
-};

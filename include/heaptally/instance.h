@@ -28,6 +28,7 @@ enum htally_rcu {
 enum htally_log_format {
 	HTALLY_LOG_MPL = 1,
 	HTALLY_LOG_TEXT,
+	HTALLY_LOG_MPL_RECORD,
 };
 
 /* How native stacks are walked. */

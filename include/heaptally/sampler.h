@@ -85,6 +85,19 @@ HTALLY_API bool htally_sample(struct htally *tally, void *ctx);
 HTALLY_API int htally_set_interval(struct htally *tally, uint64_t interval_ns);
 
 /**
+ * htally_set_worker() - say which of the host's workers takes the sample
+ * @tally: the instance
+ * @worker: its number; MPL gives -1 for a thread that is none
+ *
+ * Snapshots keep the latest as HTALLY_STAT_WORKER, which starts at 0, and the
+ * format mpl-record prints it. Call this from a collect callback: that runs on
+ * the sampling thread, and no other thread's can come in between.
+ *
+ * Context: Wait-free.
+ */
+HTALLY_API void htally_set_worker(struct htally *tally, int worker);
+
+/**
  * htally_callback_add() - run a function on snapshots
  * @tally: the instance
  * @interval_ns: 0 to run at every periodic or forced sample; otherwise its

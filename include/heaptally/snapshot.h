@@ -13,6 +13,7 @@ enum htally_format {
 	HTALLY_FORMAT_JSON,	  /* JSON Lines */
 	HTALLY_FORMAT_PROMETHEUS, /* its text exposition format */
 	HTALLY_FORMAT_PERFETTO,	  /* for recordings only */
+	HTALLY_FORMAT_MPL_RECORD, /* the block log, as its logger frames it */
 };
 
 /* Figures about the instance as a whole. Recordings store them by number. */
@@ -56,6 +57,7 @@ enum htally_stat {
 	HTALLY_STAT_CENSUS_PAGES_LOST, /* for lack of space, or as invalid */
 	HTALLY_STAT_CENSUS_ERRORS,     /* censuses that a file did not take */
 	HTALLY_STAT_PEAKS_LOST, /* races that may have left a peak wrong */
+	HTALLY_STAT_WORKER, /* from htally_set_worker(); read it as signed */
 };
 
 enum htally_row_kind {

@@ -33,6 +33,7 @@ static const struct htally_option_word rcu_modes[] = {
 
 static const struct htally_option_word log_formats[] = {
 	{ "mpl", HTALLY_LOG_MPL },
+	{ "mpl-record", HTALLY_LOG_MPL_RECORD },
 	{ "text", HTALLY_LOG_TEXT },
 	{ "", 0 },
 };

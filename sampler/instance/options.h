@@ -18,7 +18,7 @@ enum htally_option_type {
 };
 
 struct htally_option_word {
-	char text[8]; /* "" ends a list */
+	char text[16]; /* "" ends a list */
 	uint64_t value;
 };
 

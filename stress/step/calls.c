@@ -185,6 +185,7 @@ static __noinline bool enter_library(enum call call,
 	case CALL_POLL_DUE:
 		return htally_poll(tally, NULL);
 	case CALL_PUBLISH:
+		htally_set_worker(tally, (int)actor);
 		return htally_sample(tally, NULL);
 	case CALL_GC_REQUEST ... CALL_GC_ALLOCATED:
 		tell_of_gc(call, args);

@@ -47,6 +47,8 @@ void act_event(void)
 
 	if (one_in(8))
 		htally_gc_allocated(tally, pages);
+	if (one_in(8))
+		htally_set_worker(tally, (int)pages);
 	if (one_in(2)) {
 		truth_begin(FIGURE_EVENTS, 1);
 		htally_gc_reserved(tally, pages, total_for(pages));

@@ -68,6 +68,53 @@ static void appends_each_sample(void)
 	unlink("a,b");
 }
 
+static void name_worker(void *worker, void *tally)
+{
+	htally_set_worker(tally, *(int *)worker);
+}
+
+/* The truth is what printf() makes of each message, as MPL's logger uses it. */
+static void whole_records(void)
+{
+	static int workers[] = { 7, 0, 12, 128, -1 };
+	struct fake_clock clock = { 0 };
+	const struct fixture fix =
+		fixture_simple(&clock, "log-file=log,log-format=mpl-record");
+	const struct htally_recording *hosts[1];
+	struct htally_recording *recording;
+	static char want[4096], got[4096];
+	int len = 0;
+
+	fixture_space(fix.tally, "second", 1);
+	fixture_gauge(fix.tally, "left out");
+	htally_collect_add(fix.tally, name_worker, fix.tally, NULL);
+	for (size_t i = 0; i < COUNT_OF(workers); i++) {
+		const char *first, *second;
+
+		fake_clock_advance(&clock, SEC);
+		htally_count_alloc(fix.purpose, 1);
+		htally_poll(fix.tally, &workers[i]);
+		first = fixture_text(fix.tally, HTALLY_FORMAT_MPL);
+		second = strstr(first + 1, "block-allocator");
+		len += snprintf(want + len, sizeof(want) - len,
+				"INFO   [P%02d|logCurrentBlockUsage]: %.*s\n"
+				"INFO   [P%02d|logCurrentBlockUsage]: %s\n",
+				workers[i], (int)(second - first), first,
+				workers[i], second);
+	}
+	tap_str(contents("log"), want,
+		"each space is a whole record, with its worker");
+	tap_require(!htally_recording_capture(fix.tally, HTALLY_LOAD_HISTORY,
+					      &recording, NULL, 0));
+	hosts[0] = recording;
+	htally_recording_format(hosts, 1, HTALLY_FORMAT_MPL_RECORD, got,
+				sizeof(got));
+	tap_str(got, want, "and a recording gives the same");
+	htally_recording_close(recording);
+	htally_destroy(fix.tally);
+	unlink("log");
+}
+
 static void *sample_while_cancelled(void *tally)
 {
 	pthread_cancel(pthread_self());
@@ -189,6 +236,7 @@ int main(void)
 
 	tap_require(mkdtemp(folder) && !chdir(folder));
 	appends_each_sample();
+	whole_records();
 	text_and_cancellation();
 	full_disk();
 	reused_descriptor();

@@ -77,7 +77,7 @@ heaptally cat leak.htr >out
 grep -q '^purpose ' out
 heaptally export --format=folded --profile=live leak.htr >out
 grep -q 'main;hoard.* 500000$' out
-for format in text mpl json prometheus perfetto pprof; do
+for format in text mpl mpl-record json prometheus perfetto pprof; do
 	heaptally export --format="$format" -o "leak.$format" leak.htr
 	[[ -s leak.$format ]]
 done

@@ -64,15 +64,8 @@ static bool agrees(const struct htally_snapshot *snap)
 
 static int check_in_child(void *arg)
 {
-	struct htally_recording *own;
-	bool right;
-
 	(void)arg;
-	if (htally_recording_capture(tally, 0, &own, NULL, 0))
-		return 2;
-	right = agrees(htally_recording_current(own));
-	htally_recording_close(own);
-	return !right;
+	return !captured_passes(tally, agrees);
 }
 
 static void nest_at_random(void)

@@ -105,14 +105,9 @@ static bool totals_are_right(const struct htally_snapshot *snap)
 
 static int check_in_child(void *arg)
 {
-	struct htally_recording *own;
-	bool right;
+	const bool right = captured_passes(tally, totals_are_right);
 
 	(void)arg;
-	if (htally_recording_capture(tally, 0, &own, NULL, 0))
-		return 2;
-	right = totals_are_right(htally_recording_current(own));
-	htally_recording_close(own);
 	htally_gc_end_as(tally, NULL, kinds[0], SEC, 0, 0);
 	return !right;
 }

@@ -30,6 +30,11 @@ HTALLY_API int htally_set_interval(struct htally *tally, uint64_t interval_ns)
 	return 0;
 }
 
+HTALLY_API void htally_set_worker(struct htally *tally, int worker)
+{
+	(void)tally, (void)worker;
+}
+
 HTALLY_API int htally_callback_add(struct htally *tally, uint64_t interval_ns,
 				   htally_sample_fn *fn, void *arg,
 				   struct htally_callback **out)

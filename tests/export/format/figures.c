@@ -53,7 +53,7 @@ static uint32_t last_stat(void)
 
 static bool is_figure(uint32_t stat)
 {
-	return stat != HTALLY_STAT_GC_PAGE_BYTES;
+	return stat != HTALLY_STAT_GC_PAGE_BYTES && stat != HTALLY_STAT_WORKER;
 }
 
 static void print(const struct htally_recording *recording, size_t copies,

@@ -29,10 +29,14 @@ values() {
 		sed -E 's/^heaptally_//; s/process=.*,run="[0-9a-f]{8}",?//'
 }
 
-scene kinds name=kinds
-slay "$pid"
-run export "$pid" -o kinds.prom
-sound "kinds" kinds.prom
+# killed SCENE: leaves SCENE.prom, of a host that is no longer among --all.
+killed() {
+	scene "$1" "name=$1" && slay "$pid"
+	run export "$pid" -o "$1.prom"
+	sound "$1" "$1.prom"
+}
+
+killed kinds
 same "each has its totals" "$(values 'gc_kind_(pause_sec|recl)[a-z_]*' kinds.prom)" <<'END'
 gc_kind_reclaimed_bytes_total{kind="step"} 327680
 gc_kind_reclaimed_bytes_total{kind="full"} 40960
@@ -43,10 +47,7 @@ gc_kind_pause_seconds_total{kind="a \"<b>\"\n"} 0.006000000
 END
 none "a heap with no limit has no total" "$(values 'gc_(total|free)_bytes' kinds.prom)"
 
-scene nested name=nested
-slay "$pid"
-run export "$pid" -o nested.prom
-sound "nested spaces" nested.prom
+killed nested
 same "each names its outer purpose" "$(values space_inside nested.prom)" <<'END'
 space_inside{space="the arena",outer_space="malloc",outer_purpose="arenas"} 1
 space_inside{space="pool",outer_space="the arena",outer_purpose="slabs"} 1

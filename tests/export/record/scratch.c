@@ -94,6 +94,19 @@ struct htally_recording *load(const char *path)
 	return recording;
 }
 
+bool captured_passes(struct htally *tally,
+		     bool (*check)(const struct htally_snapshot *snap))
+{
+	struct htally_recording *own;
+	bool passes;
+
+	if (htally_recording_capture(tally, 0, &own, NULL, 0))
+		return false;
+	passes = check(htally_recording_current(own));
+	htally_recording_close(own);
+	return passes;
+}
+
 int state_of(const char *path)
 {
 	struct htally_recording *recording;

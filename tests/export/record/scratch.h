@@ -20,6 +20,9 @@ char *read_file(const char *path, size_t *size);
 
 /* With all parts; bails out on failure. */
 struct htally_recording *load(const char *path);
+/* Whether @check holds for what a capture of @tally has as current. */
+bool captured_passes(struct htally *tally,
+		     bool (*check)(const struct htally_snapshot *snap));
 /* An enum htally_host_state, or -errno. */
 int state_of(const char *path);
 /* The row that fixture_simple() makes. */

@@ -106,6 +106,7 @@ static int polling(struct htally *tally)
 		EXPECT(!htally_collect_add(tally, on_collect, NULL, &callback));
 	}
 	EXPECT(callback && !htally_set_interval(tally, 1));
+	htally_set_worker(tally, 7);
 	EXPECT(!htally_poll(tally, NULL));
 	EXPECT(!htally_safepoint(tally, &countdown, NULL));
 	/* Hosts try again until it is true. */
