@@ -15,6 +15,7 @@ EXTRA_DIST += \
 	docs/hosts.md \
 	docs/images/report.png \
 	docs/leak.md \
+	docs/limits.md \
 	docs/oom.md \
 	docs/options.md \
 	docs/performance.md \

@@ -30,6 +30,7 @@ collector_sources = \
 	examples/collector/collect.c \
 	examples/collector/gc.h \
 	examples/collector/heap.h \
+	examples/collector/limit.c \
 	examples/collector/pool.c examples/collector/pool.h \
 	examples/collector/workload.c examples/collector/workload.h \
 	examples/collector/world.c

@@ -13,6 +13,7 @@ pkginclude_HEADERS = \
 	include/heaptally/heaptally.h \
 	include/heaptally/instance.h \
 	include/heaptally/layout.h \
+	include/heaptally/limit.h \
 	include/heaptally/profile.h \
 	include/heaptally/read.h \
 	include/heaptally/recording.h \
@@ -32,6 +33,7 @@ disabledinclude_HEADERS = \
 	include/heaptally/disabled/gc.h \
 	include/heaptally/disabled/instance.h \
 	include/heaptally/disabled/layout.h \
+	include/heaptally/disabled/limit.h \
 	include/heaptally/disabled/profile.h \
 	include/heaptally/disabled/read.h \
 	include/heaptally/disabled/recording.h \

@@ -31,6 +31,7 @@ enum htally_delay_point {
 	HTALLY_DELAY_FORK,	   /* the child's copy made, the fork not */
 	HTALLY_DELAY_SPARE,	   /* a spare site half read or rewritten */
 	HTALLY_DELAY_MOMENT,	   /* a moment written, not yet exposed */
+	HTALLY_DELAY_LIMIT,	   /* a limit measured, its state not changed */
 	HTALLY_DELAY_POINTS,
 };
 

@@ -2,6 +2,7 @@
 #include "sampler/callbacks.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "lib/delay.h"
 #include "lib/vm.h"
@@ -84,14 +85,13 @@ static void relink_locked(struct htally_callbacks *list,
 }
 
 __cold int htally_callbacks_add(struct htally_callbacks *list,
-				const struct htally_callback *model,
-				struct htally_callback **out)
+				const struct htally_callback *model, void *out)
 {
 	struct htally_callback *node;
 
 	if (!list->capacity) {
 		if (out)
-			*out = list->pool;
+			memcpy(out, &list->pool, sizeof(void *));
 		return 0;
 	}
 	htally_lock(list->process);
@@ -112,7 +112,7 @@ __cold int htally_callbacks_add(struct htally_callbacks *list,
 		 * own handle there.
 		 */
 		if (out)
-			*out = node;
+			memcpy(out, &node, sizeof(void *));
 		relink_locked(list, NULL, node);
 	}
 	htally_unlock(list->process);
@@ -190,6 +190,19 @@ void htally_callbacks_collect(struct htally_callbacks *list, void *ctx)
 			node->collect(ctx, node->arg);
 			list->token->running = NULL;
 		}
+}
+
+uint32_t htally_callbacks_check(struct htally_callbacks *list, void *ctx)
+{
+	struct htally_callback *node = NULL;
+	uint32_t limits = 0;
+
+	while ((node = next_runnable(list, node)))
+		if (node->check) {
+			node->check(node, ctx);
+			limits++;
+		}
+	return limits;
 }
 
 static void call(const struct htally_callback *node,

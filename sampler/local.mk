@@ -2,6 +2,7 @@
 
 library_sources += \
 	sampler/callbacks.c sampler/callbacks.h \
+	sampler/limits.c \
 	sampler/period.h \
 	sampler/poll.c \
 	sampler/token.c sampler/token.h

@@ -5,11 +5,16 @@
  * sample is due, the thread tries once for the token. The winner makes one
  * pass:
  *
- *   collect callbacks -> sum the counters -> publish in the ring -> callbacks
+ *   limits -> collect callbacks -> sum the counters -> publish -> callbacks
  *
  * The losers go on at once. Only the token's holder touches the deadlines.
  * Other threads leave their changes in struct htally_schedule, and set the word
  * to 0 so that the next poll takes the token and applies them.
+ *
+ * While there are limits, the deadline is never over CHECK_WITHIN_NS away. The
+ * coarse clock may lag by as much, and waiting for such a deadline would
+ * have most polls read the precise one. But a check may come early. So the
+ * first poll that finds the deadline near makes it, and the others stay cheap.
  */
 #include <errno.h>
 
@@ -17,6 +22,11 @@
 #include "lib/probe.h"
 #include "sampler/instance/control.h"
 #include "sampler/instance/instance.h"
+
+/* 10 ms are promised, and the coarse clock may be later than we allow for. */
+#define CHECK_WITHIN_NS 8000000
+/* For a clock so coarse that the deadline always seems near. */
+#define CHECK_GAP_NS 2000000
 
 void htally_schedule_poke(struct htally_schedule *schedule)
 {
@@ -33,8 +43,11 @@ void htally_schedule_poke(struct htally_schedule *schedule)
 static void set_due(struct htally *tally)
 {
 	struct htally_schedule *schedule = &tally->schedule;
-	const uint64_t own = htally_callbacks_deadline(&tally->callbacks);
+	uint64_t own = htally_callbacks_deadline(&tally->callbacks);
 
+	if (schedule->check_from)
+		own = MIN_OF(own, schedule->check_from - CHECK_GAP_NS +
+					  CHECK_WITHIN_NS);
 	htally_delay(HTALLY_DELAY_DEADLINE);
 	/*
 	 * [schedule] Pairs with htally_schedule_poke(). The flag is read after
@@ -139,13 +152,31 @@ static void sample(struct htally *tally, uint64_t now, void *ctx)
 	htally_callbacks_run_shared(&tally->callbacks, snap, ctx);
 }
 
+/* Returns the time afterwards. */
+static uint64_t check_limits(struct htally *tally, void *ctx)
+{
+	const uint64_t now = htally_clock_now(&tally->clock);
+	const uint32_t limits = htally_callbacks_check(&tally->callbacks, ctx);
+
+	if (!limits && !tally->schedule.check_from)
+		return now;
+	store_relaxed(&tally->schedule.check_from,
+		      limits ? now + CHECK_GAP_NS : 0);
+	if (htally_region_writable(&tally->region))
+		htally_stats_set(&tally->stats, HTALLY_STAT_LIMITS, limits);
+	return htally_clock_now(&tally->clock);
+}
+
 static bool sample_what_is_due(struct htally *tally, void *ctx)
 {
 	uint64_t now, passed;
 	bool own;
 
 	take_changes(&tally->schedule);
-	now = htally_clock_now(&tally->clock);
+	now = check_limits(tally, ctx);
+	/* A limit's callback may have forked; see sample(). */
+	if (!htally_region_writable(&tally->region))
+		return false;
 	passed = htally_period_advance(&tally->schedule.period, now);
 	if (passed) {
 		htally_period_hasten(&tally->schedule.period,
@@ -179,7 +210,7 @@ static __noinline bool try_sample(struct htally *tally, void *ctx, bool forced)
 	saved = errno;
 	htally_control_serve(tally);
 	if (forced)
-		sample(tally, htally_clock_now(&tally->clock), ctx);
+		sample(tally, check_limits(tally, ctx), ctx);
 	else
 		sampled = sample_what_is_due(tally, ctx);
 	errno = saved;
@@ -189,8 +220,11 @@ static __noinline bool try_sample(struct htally *tally, void *ctx, bool forced)
 
 static __noinline bool poll_precisely(struct htally *tally, void *ctx)
 {
-	return htally_clock_now(&tally->clock) >=
-		       load_relaxed(&tally->schedule.due) &&
+	const uint64_t now = htally_clock_now(&tally->clock);
+	const uint64_t check_from = load_relaxed(&tally->schedule.check_from);
+
+	return (now >= load_relaxed(&tally->schedule.due) ||
+		(check_from && now >= check_from)) &&
 	       try_sample(tally, ctx, false);
 }
 

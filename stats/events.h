@@ -17,11 +17,22 @@
 
 #define HTALLY_EVENTS_MAX (1 << 20)
 #define HTALLY_NO_SPACE UINT32_MAX
+/*
+ * The one kind in the ring of limits' crossings. Such an event has @live and
+ * @limit, its number in @cycle, and its row in @space.
+ */
+#define HTALLY_CROSSED_UPWARD 1
 
 struct htally_event_body {
 	uint64_t time_ns;
-	uint64_t reserved_pages;
-	uint64_t total_pages;
+	union {
+		uint64_t reserved_pages;
+		int64_t live;
+	};
+	union {
+		uint64_t total_pages;
+		int64_t limit;
+	};
 	/* For a change of pages: the tickets that the other ring has drawn. */
 	uint64_t cycle;
 	uint64_t duration_ns; /* a start's latency, an end's pause */

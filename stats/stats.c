@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "stats/stats.h"
 
+#include "lib/delay.h"
+
 __cold void htally_stats_plan(struct htally_region *region, uint32_t names)
 {
 	htally_region_plan(region, HTALLY_SECTION_PEAKS,
@@ -160,24 +162,39 @@ static uint64_t sum_row(const struct htally_names *names, enum htally_side side,
  * htally_sum() does. A race can then only make the value too low, which does a
  * peak no harm.
  */
-void htally_stats_refresh(const struct htally_stats *stats, uint32_t id)
+int64_t htally_stats_refresh(const struct htally_stats *stats, uint32_t id)
 {
 	const struct htally_names *names = stats->names;
 	const uint32_t count = htally_names_count(names);
 	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
+	int64_t live;
 
 	do {
 		const uint64_t added =
 			sum_row(names, HTALLY_SIDE_ADDED, id, count);
-		const int64_t live =
-			(int64_t)(added - sum_row(names, HTALLY_SIDE_REMOVED,
-						  id, count));
 
+		htally_delay(HTALLY_DELAY_SUM_ADDED);
+		live = (int64_t)(added - sum_row(names, HTALLY_SIDE_REMOVED, id,
+						 count));
 		htally_raiser_measured(&raiser);
 		raise_peak(&raiser, id,
 			   htally_peak_floor(&names->table[id], live));
 		raise_high(stats, id, live);
 	} while (htally_raiser_again(&raiser));
+	return live;
+}
+
+int64_t htally_stats_most(const struct htally_stats *stats, uint32_t id)
+{
+	const struct htally_names *names = stats->names;
+	const uint64_t removed = sum_row(names, HTALLY_SIDE_REMOVED, id,
+					 htally_names_count(names));
+
+	htally_delay(HTALLY_DELAY_SUM_REMOVED);
+	/* The names are counted again, or a new source's maps would be missed. */
+	return (int64_t)(sum_row(names, HTALLY_SIDE_ADDED, id,
+				 htally_names_count(names)) -
+			 removed);
 }
 
 void htally_stats_refresh_all(const struct htally_stats *stats)

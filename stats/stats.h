@@ -82,8 +82,13 @@ void htally_stats_keep_highs(const struct htally_stats *stats,
 /* Starts the next stretch for each row's high, as @snap is published. */
 void htally_stats_close_highs(const struct htally_stats *stats,
 			      const struct htally_snapshot *snap);
-/* Raises one row's marks to its present value, without a whole snapshot. */
-void htally_stats_refresh(const struct htally_stats *stats, uint32_t id);
+/*
+ * Raises one row's marks to its present value, without a whole snapshot.
+ * Returns that, which a race can only make too low.
+ */
+int64_t htally_stats_refresh(const struct htally_stats *stats, uint32_t id);
+/* One row's present value, which a race can only make too high. */
+int64_t htally_stats_most(const struct htally_stats *stats, uint32_t id);
 void htally_stats_refresh_all(const struct htally_stats *stats);
 /* Lets each peak start again from its live value, and the profile's from 0. */
 void htally_stats_reset_peaks(const struct htally_stats *stats);

@@ -36,6 +36,9 @@ int gc_new(struct htally *tally, const struct gc_config *config,
 	err = pool_init(&gc->pool, tally, 2 * gc->max_blocks);
 	if (err)
 		goto fail;
+	err = gc_limit_start(gc);
+	if (err)
+		goto fail_pool;
 	for (uint16_t i = 0; i < config->type_count; i++)
 		gc->types[i] =
 			i == GC_GARBAGE ?
@@ -46,6 +49,8 @@ int gc_new(struct htally *tally, const struct gc_config *config,
 	gc_set_trigger(gc);
 	*out = gc;
 	return 0;
+fail_pool:
+	pool_fini(&gc->pool);
 fail:
 	free(gc);
 	return err;
@@ -61,6 +66,7 @@ static void *if_elsewhere(void *address, void *arg)
 
 void gc_destroy(struct gc *gc)
 {
+	htally_limit_remove(gc->young_limit);
 	htally_sweep_samples(gc->tally, if_elsewhere, &gc->pool);
 	pool_fini(&gc->pool);
 	htally_gc_reserved(gc->tally, 0, gc->max_blocks);
@@ -90,6 +96,8 @@ static char *take_blocks(struct gc *gc, size_t object_bytes, enum block_use use)
 	if (gc->pool.taken + run > gc->trigger)
 		census = gc_collect_locked(gc, run > 1 ? "large object" :
 							 "out of blocks");
+	else if (gc_limit_reached(gc))
+		census = gc_collect_locked(gc, "limit");
 	else if (htally_census_wanted(gc->tally))
 		census = gc_collect_locked(gc, "census");
 	if (gc->pool.taken + run <= gc->max_blocks)

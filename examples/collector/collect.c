@@ -158,6 +158,7 @@ void gc_mark_and_sweep(struct gc *gc, struct htally_census_writer *census)
 	htally_sweep_samples(gc->tally, if_marked, NULL);
 	sweep(gc, census);
 	gc_set_trigger(gc);
+	gc_limit_renew(gc);
 	pool_trim(&gc->pool, gc->trigger);
 	gc->stats.collections++;
 	htally_gauge_set(gc->live_gauge, (int64_t)gc->stats.live_bytes);

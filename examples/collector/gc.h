@@ -33,6 +33,7 @@ struct gc_config {
 	size_t max_bytes;
 	const char *const *type_names; /* by type, from GC_GARBAGE on */
 	uint16_t type_count;
+	size_t young_bytes; /* collect early at this many new objects; or 0 */
 };
 
 /* Roots on a thread's stack. */

@@ -28,6 +28,8 @@ struct gc {
 	struct htally_gauge *live_gauge;
 	struct htally_gc_kind *full;
 	struct htally_gc_kind *with_census; /* apart, since it takes longer */
+	struct htally_limit *young_limit;   /* on new objects; or NULL */
+	bool young_full;  /* atomic, since its callback takes no lock */
 	uint32_t types[]; /* heaptally's number for each of ours */
 };
 
@@ -45,5 +47,10 @@ void gc_sweep_and_report(const struct gc *gc, const struct block *block,
 			 struct htally_census_writer *census);
 void gc_retire_buffers(struct gc_thread *thread);
 void gc_set_trigger(struct gc *gc);
+
+/* The limit on new objects; see limit.c. */
+int gc_limit_start(struct gc *gc);
+bool gc_limit_reached(const struct gc *gc);
+void gc_limit_renew(struct gc *gc);
 
 #endif

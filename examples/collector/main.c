@@ -12,7 +12,7 @@
 
 static const char help[] =
 	"Usage: collector [-O OPTIONS] [-t THREADS] [-n STEPS] [-s SEED] "
-	"[-m MIB] [-x]\n"
+	"[-m MIB] [-l MIB] [-x]\n"
 	"Run a workload on a small garbage collector, and print snapshots.\n"
 	"\n"
 	"  -O OPTIONS  heaptally's options (default: interval=250ms)\n"
@@ -20,6 +20,7 @@ static const char help[] =
 	"  -n STEPS    structures that each one builds (default: 200000)\n"
 	"  -s SEED     what decides their shapes (default: 1)\n"
 	"  -m MIB      the largest heap (default: 1024)\n"
+	"  -l MIB      collect early when new objects reach this limit\n"
 	"  -x          switch heaptally off\n";
 
 struct args {
@@ -65,6 +66,11 @@ static bool parse_option(int option, struct args *args)
 		if (!parse_number(option, 1, 1 << 20, &n))
 			return false;
 		args->config.max_bytes = n << 20;
+		return true;
+	case 'l':
+		if (!parse_number(option, 1, 1 << 20, &n))
+			return false;
+		args->config.young_bytes = n << 20;
 		return true;
 	case 'x':
 		args->off = true;
@@ -134,7 +140,7 @@ int main(int argc, char **argv)
 	};
 	struct args args = {
 		.opts = HTALLY_OPTS_INIT,
-		.config = { 1 << 30, workload_type_names, TYPE_COUNT },
+		.config = { .max_bytes = 1 << 30, .type_names = workload_type_names, .type_count = TYPE_COUNT, },
 		.workload = { .threads = 4, .steps = 200000, .seed = 1 },
 	};
 	struct htally *tally;
@@ -144,8 +150,8 @@ int main(int argc, char **argv)
 	args.opts.interval_ns = 250000000;
 	args.opts.gc_page_bytes = BLOCK_BYTES;
 	/* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread yet. */
-	while ((ret = getopt_long(argc, argv, "O:t:n:s:m:xh", options, NULL)) >
-	       0) {
+	while ((ret = getopt_long(argc, argv, "O:t:n:s:m:l:xh", options,
+				  NULL)) > 0) {
 		if (ret == 'h')
 			return fputs(help, stdout) < 0;
 		if (!parse_option(ret, &args))

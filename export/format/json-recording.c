@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Recordings as JSON Lines. docs/formats.md has the schema. */
+#include "export/format/figures.h"
 #include "export/format/format.h"
 #include "export/format/json.h"
 #include "export/read/replay.h"
@@ -84,6 +85,35 @@ static void put_event(const struct lines *lines,
 	htally_json_end_line(json);
 }
 
+static void put_crossing(const struct lines *lines,
+			 const struct htally_crossing *crossing)
+{
+	struct htally_json *json = lines->json;
+
+	begin_line(lines, "limit");
+	htally_json_u64(json, "time_ns", crossing->time_ns);
+	htally_json_u64(json, "number", crossing->number);
+	htally_json_string(json, "kind", htally_row_kind_name(crossing->kind));
+	htally_json_string(json, "space", crossing->space);
+	htally_json_string(json, "name", crossing->name);
+	htally_json_i64(json, "limit", crossing->limit);
+	htally_json_i64(json, "live", crossing->live);
+	htally_json_u64(json, "unit_bytes", crossing->unit_bytes);
+	htally_json_end_line(json);
+}
+
+/* Whether @crossing comes before what @replay has just stepped to. */
+static bool comes_first(const struct htally_crossing *crossing,
+			const struct htally_replay *replay)
+{
+	if (!crossing || replay->done)
+		return crossing;
+	if (replay->event)
+		return crossing->time_ns <= replay->event->time_ns;
+	return crossing->time_ns <=
+	       htally_snapshot_stat(replay->snap, HTALLY_STAT_TIME_NS);
+}
+
 static void put_recording(struct htally_text *out,
 			  const struct htally_recording *recording)
 {
@@ -93,10 +123,18 @@ static void put_recording(struct htally_text *out,
 	struct lines lines = { .json = &json,
 			       .pid = host->pid,
 			       .gc_page_bytes = host->gc_page_bytes };
+	const struct htally_crossing *crossing =
+		htally_recording_crossing(recording, 0);
+	size_t crossings = 0;
 
 	htally_host_run(host, lines.run);
 	put_host(&lines, recording);
 	while (!out->error && htally_replay_next(&replay)) {
+		while (comes_first(crossing, &replay)) {
+			put_crossing(&lines, crossing);
+			crossing = htally_recording_crossing(recording,
+							     ++crossings);
+		}
 		if (replay.event) {
 			put_event(&lines, replay.event);
 			continue;
@@ -121,6 +159,7 @@ const struct htally_export htally_export_json = {
 	.name = "json",
 	.summary = "JSON Lines of the history and GC events",
 	.suffix = ".jsonl",
-	.load = HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS,
+	.load = HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS |
+		HTALLY_LOAD_CROSSINGS,
 	.print = print_recordings,
 };

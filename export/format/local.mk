@@ -16,6 +16,7 @@ library_sources += \
 	export/format/mpl-recording.c \
 	export/format/perfetto.c export/format/perfetto.h \
 	export/format/perfetto-gc.c \
+	export/format/perfetto-limits.c \
 	export/format/perfetto-packets.c \
 	export/format/print.c \
 	export/format/prometheus.c export/format/prometheus.h \

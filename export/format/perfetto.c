@@ -292,6 +292,7 @@ static int print_recordings(struct htally_text *out,
 		put_process(&trace, recordings, i);
 		put_rows(&trace, recordings[i]);
 		htally_perfetto_gc(&trace, recordings[i]);
+		htally_perfetto_limits(&trace, recordings[i]);
 		put_figures(&trace, recordings[i]);
 		put_ending(&trace, recordings[i]);
 	}
@@ -304,7 +305,8 @@ const struct htally_export htally_export_perfetto = {
 	.name = "perfetto",
 	.summary = "a trace of the whole run, with collections",
 	.suffix = ".pftrace",
-	.load = HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS,
+	.load = HTALLY_LOAD_HISTORY | HTALLY_LOAD_EVENTS |
+		HTALLY_LOAD_CROSSINGS,
 	.binary = true,
 	.print = print_recordings,
 };

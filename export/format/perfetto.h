@@ -55,5 +55,8 @@ void htally_perfetto_close(struct htally_perfetto *trace);
 /* The tracks of a host that gives GC events; nothing for another. */
 void htally_perfetto_gc(struct htally_perfetto *trace,
 			const struct htally_recording *recording);
+/* The track of a host whose limits fired; nothing for another. */
+void htally_perfetto_limits(struct htally_perfetto *trace,
+			    const struct htally_recording *recording);
 
 #endif

@@ -13,6 +13,7 @@ static const char titles[COLUMNS][10] = {
 	"<added>", "<removed>", "<peak>", "<unit>",
 };
 
+#define CROSSINGS_SHOWN 8
 #define KIND_WIDTH 8
 #define NAME_WIDTH 21
 
@@ -179,6 +180,20 @@ static __cold void put_rows(struct htally_text *out,
 	put_unaccounted(&table, &mapped);
 }
 
+/* Begins a line about a row. */
+static __cold void put_row_key(struct htally_text *out, const char *key,
+			       uint32_t kind, const char *space,
+			       const char *name)
+{
+	const char *const words[] = { htally_row_kind_name(kind), space, name };
+
+	put_key(out, key);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		htally_escape(out, words[i], HTALLY_AS_FIELD);
+		htally_text_char(out, ' ');
+	}
+}
+
 /* After the table, so that its rows stay together. */
 static __cold void put_doubts(struct htally_text *out,
 			      const struct htally_snapshot *snap)
@@ -186,16 +201,9 @@ static __cold void put_doubts(struct htally_text *out,
 	struct htally_row row = { 0 };
 
 	while (snap->notes && htally_snapshot_next(snap, &row)) {
-		const char *const words[] = { htally_row_kind_name(row.kind),
-					      row.space, row.name };
-
 		if (!htally_doubtful(row.live, row.doubt))
 			continue;
-		put_key(out, "doubt");
-		for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-			htally_escape(out, words[i], HTALLY_AS_FIELD);
-			htally_text_char(out, ' ');
-		}
+		put_row_key(out, "doubt", row.kind, row.space, row.name);
 		htally_text_i64(out, row.live, 0);
 		htally_text_char(out, ' ');
 		htally_text_i64(out, (int64_t)((uint64_t)row.live + row.doubt),
@@ -318,19 +326,41 @@ htally_printer_fn *htally_printer_text(void)
 	return print_snapshot;
 }
 
+static __cold void put_crossings(struct htally_text *out,
+				 const struct htally_recording *recording)
+{
+	const size_t count = recording->crossing_count;
+
+	for (size_t i = count - MIN_OF(count, CROSSINGS_SHOWN); i < count;
+	     i++) {
+		const struct htally_crossing *at = &recording->crossings[i];
+
+		put_row_key(out, "crossed", at->kind, at->space, at->name);
+		htally_text_i64(out, at->live, 0);
+		htally_text_char(out, ' ');
+		htally_text_i64(out, at->limit, 0);
+		htally_text_char(out, ' ');
+		htally_text_seconds(out, at->time_ns);
+		htally_text_char(out, '\n');
+	}
+}
+
 /* By their fields, since log-file must not link the reader into every host. */
 static int print_recordings(struct htally_text *out,
 			    const struct htally_recording *const *recordings,
 			    size_t count)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		put_snapshot(out, &recordings[i]->current,
 			     count > 1 ? &recordings[i]->host : NULL);
+		put_crossings(out, recordings[i]);
+	}
 	return 0;
 }
 
 const struct htally_export htally_export_text = {
 	.name = "text",
 	.summary = "the current counters, as cat prints them",
+	.load = HTALLY_LOAD_CROSSINGS,
 	.print = print_recordings,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Loading both rings of GC events, in the order of time. */
+/* Loading the rings of GC events and of crossings, in the order of time. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -219,6 +219,59 @@ int htally_load_events(struct htally_recording *recording,
 		ret = load_ring(&loader, HTALLY_SECTION_RESERVED_PAGES);
 	if (!ret)
 		ret = hand_over(recording, &loader);
+	free(loader.found);
+	return ret;
+}
+
+static int add_crossing(struct htally_recording *recording,
+			const struct htally_input *in,
+			const struct htally_event_body *body)
+{
+	const struct htally_name *name;
+
+	/* A live host may have added the name since we read them. */
+	if (body->kind != HTALLY_CROSSED_UPWARD ||
+	    body->space >= recording->name_count)
+		return 0;
+	name = &recording->names[body->space];
+	if (body->limit <= 0 || body->live < body->limit ||
+	    (name->kind != HTALLY_ROW_PURPOSE &&
+	     name->kind != HTALLY_ROW_MAPPED))
+		return htally_input_corrupt(in, "a crossing is damaged");
+	recording->crossings[recording->crossing_count++] =
+		(struct htally_crossing){
+			.number = body->cycle,
+			.time_ns = body->time_ns,
+			.kind = name->kind,
+			.space = recording->names[name->space].text,
+			.name = name->kind == HTALLY_ROW_MAPPED ? "total" :
+								  name->text,
+			.limit = body->limit,
+			.live = body->live,
+			.unit_bytes = name->unit_bytes,
+		};
+	return 0;
+}
+
+int htally_load_crossings(struct htally_recording *recording,
+			  const struct htally_input *in)
+{
+	struct loader loader = { .in = in };
+	int ret = 0;
+
+	/* Earlier releases have no such section. */
+	if (htally_input_size(in, HTALLY_SECTION_CROSSINGS))
+		ret = load_ring(&loader, HTALLY_SECTION_CROSSINGS);
+	if (!ret && loader.count) {
+		qsort(loader.found, loader.count, sizeof(*loader.found),
+		      by_time);
+		recording->crossings =
+			calloc(loader.count, sizeof(*recording->crossings));
+		if (!recording->crossings)
+			ret = htally_input_no_memory(in);
+	}
+	for (size_t i = 0; !ret && i < loader.count; i++)
+		ret = add_crossing(recording, in, &loader.found[i].body);
 	free(loader.found);
 	return ret;
 }

@@ -85,6 +85,8 @@ static int load_parts(struct htally_recording *recording,
 		ret = htally_load_census(recording, in);
 	if (!ret)
 		ret = htally_load_kinds(recording, in);
+	if (!ret && (load & HTALLY_LOAD_CROSSINGS))
+		ret = htally_load_crossings(recording, in);
 	if (!ret && (load & HTALLY_LOAD_EVENTS))
 		ret = htally_load_events(recording, in);
 	if (!ret)
@@ -161,6 +163,7 @@ void htally_recording_close(struct htally_recording *recording)
 	free(recording->history);
 	htally_free_profile(recording->profile);
 	free(recording->events);
+	free(recording->crossings);
 	htally_census_free(recording->census);
 	free(recording->current.data);
 	free(recording->current.notes);
@@ -199,4 +202,13 @@ uint64_t
 htally_recording_events_missing(const struct htally_recording *recording)
 {
 	return recording->events_missing;
+}
+
+const struct htally_crossing *
+htally_recording_crossing(const struct htally_recording *recording,
+			  size_t index)
+{
+	return index < recording->crossing_count ?
+		       &recording->crossings[index] :
+		       NULL;
 }

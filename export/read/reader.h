@@ -23,6 +23,9 @@ struct htally_recording {
 	uint64_t events_missing;
 	struct htally_kind_table kinds;
 
+	struct htally_crossing *crossings;
+	size_t crossing_count;
+
 	struct htally_loaded_profile *profile; /* or NULL */
 
 	struct htally_census *census;
@@ -55,6 +58,8 @@ int htally_load_events(struct htally_recording *recording,
 		       const struct htally_input *in);
 int htally_load_kinds(struct htally_recording *recording,
 		      const struct htally_input *in);
+int htally_load_crossings(struct htally_recording *recording,
+			  const struct htally_input *in);
 int htally_load_census(struct htally_recording *recording,
 		       const struct htally_input *in);
 int htally_load_current(struct htally_recording *recording,

@@ -50,6 +50,7 @@
 #include <heaptally/gc.h>
 #include <heaptally/instance.h>
 #include <heaptally/layout.h>
+#include <heaptally/limit.h>
 #include <heaptally/profile.h>
 #include <heaptally/read.h>
 #include <heaptally/recording.h>

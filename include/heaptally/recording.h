@@ -24,6 +24,7 @@ struct htally_recording;
 #define HTALLY_LOAD_EVENTS 0x2u
 #define HTALLY_LOAD_PROFILE 0x4u
 #define HTALLY_LOAD_CENSUS 0x8u
+#define HTALLY_LOAD_CROSSINGS 0x10u
 #define HTALLY_LOAD_ALL 0xffffffffu
 
 enum htally_host_state {
@@ -100,6 +101,30 @@ struct htally_event {
 	char reason[HTALLY_GC_REASON_SIZE];
 	const char *gc_kind;
 	uint64_t outer_cycle;
+};
+
+/**
+ * struct htally_crossing - one firing of a limit
+ * @number: from 1, over all limits; a forked child goes on from its parent's
+ * @time_ns: since htally_new()
+ * @kind: HTALLY_ROW_PURPOSE, or HTALLY_ROW_MAPPED for a limit on a space
+ * @space: the space's name
+ * @name: the purpose's name; "total" for a space
+ * @limit: the units that it was set to
+ * @live: what its callback was given
+ * @unit_bytes: the size of a unit
+ *
+ * Later versions may add fields at the end.
+ */
+struct htally_crossing {
+	uint64_t number;
+	uint64_t time_ns;
+	uint32_t kind;
+	const char *space;
+	const char *name;
+	int64_t limit;
+	int64_t live;
+	uint64_t unit_bytes;
 };
 
 /**
@@ -223,6 +248,21 @@ htally_recording_event(const struct htally_recording *recording, size_t index);
  */
 HTALLY_API uint64_t
 htally_recording_events_missing(const struct htally_recording *recording);
+
+/**
+ * htally_recording_crossing() - a firing of a limit, oldest first
+ * @recording: a recording opened with HTALLY_LOAD_CROSSINGS
+ * @index: from 0
+ *
+ * Only the latest are kept, an eighth as many as the option events says.
+ * HTALLY_STAT_LIMIT_CROSSINGS counts them all.
+ *
+ * Context: Wait-free.
+ * Return: It, for as long as @recording lasts; or NULL past the last.
+ */
+HTALLY_API const struct htally_crossing *
+htally_recording_crossing(const struct htally_recording *recording,
+			  size_t index);
 
 HTALLY_END_DECLS
 

@@ -39,6 +39,8 @@ struct htally_countdown {
  * @tally: the instance
  * @ctx: passed to the callbacks
  *
+ * It also checks the limits of limit.h, every few milliseconds.
+ *
  * Context: Wait-free, apart from callbacks and log-file.
  * Return: true if this call took a sample, for the period or for a callback
  * with an interval of its own.
@@ -65,7 +67,8 @@ HTALLY_INLINE bool htally_safepoint(struct htally *tally,
  * @tally: the instance
  * @ctx: passed to the callbacks
  *
- * No deadline moves, and callbacks with their own interval are skipped.
+ * No deadline moves, and callbacks with their own interval are skipped. Limits
+ * are checked first.
  *
  * Context: As htally_poll().
  * Return: false if a sample was under way already.

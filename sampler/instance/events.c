@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The rings of GC events and the kinds, as a part of an instance. Every recording
+ * The rings of events and the GC kinds, as a part of an instance. Every recording
  * has them; the code that fills them is linked only if the host calls it.
  */
 #include "sampler/instance/instance.h"
@@ -26,6 +26,8 @@ static __cold int plan(struct htally *tally, const struct htally_opts *opts,
 	htally_region_plan(&tally->region, HTALLY_SECTION_GC_KINDS,
 			   sizeof(struct htally_kinds_section),
 			   HTALLY_CHILD_COPY);
+	plan_ring(tally, &tally->crossings, HTALLY_SECTION_CROSSINGS,
+		  (opts->events + 7) / 8);
 	return 0;
 }
 
@@ -44,6 +46,8 @@ static __cold int set_up(struct htally *tally, const struct htally_opts *opts,
 	gc->page_bytes = opts->gc_page_bytes;
 	tally->stats.kinds_section =
 		htally_region_section(&tally->region, HTALLY_SECTION_GC_KINDS);
+	tally->crossings.section =
+		htally_region_section(&tally->region, HTALLY_SECTION_CROSSINGS);
 	htally_stats_set(&tally->stats, HTALLY_STAT_GC_PAGE_BYTES,
 			 opts->gc_page_bytes);
 	return 0;

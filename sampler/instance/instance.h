@@ -19,6 +19,8 @@
 struct htally_schedule {
 	/* The earliest of all deadlines; 0 to have it worked out again. */
 	uint64_t due;
+	/* When a poll may check the limits again; 0 if there are none. */
+	uint64_t check_from;
 	bool changed;
 	/* From htally_set_interval() to the token holder; 0 for none. */
 	uint64_t new_interval;
@@ -57,6 +59,7 @@ struct htally {
 
 	struct htally_peaks peaks;
 	struct htally_gc gc;
+	struct htally_events crossings; /* of limits */
 	struct htally_ring ring;
 	struct htally_timeline timeline;
 	struct htally_record record;

@@ -59,6 +59,17 @@ static void use_events(const struct htally_recording *recording)
 	}
 }
 
+static void use_crossings(const struct htally_recording *recording)
+{
+	const struct htally_crossing *at;
+
+	for (size_t i = 0; (at = htally_recording_crossing(recording, i));
+	     i++) {
+		fuzz_check(at->limit > 0 && at->live >= at->limit);
+		sink = strlen(at->space) + strlen(at->name);
+	}
+}
+
 static void use_frame(const struct htally_frame *frame)
 {
 	if (frame->function)
@@ -135,6 +146,7 @@ static void use(const struct htally_recording *recording)
 	use_snapshot(htally_recording_current(recording));
 	use_history(recording);
 	use_events(recording);
+	use_crossings(recording);
 	use_profile(recording);
 	if (htally_recording_census(recording))
 		use_census(htally_recording_census(recording));

@@ -14,6 +14,7 @@ const struct call_kind call_kinds[CALLS] = {
 	[CALL_POLL_EARLY] = { "poll, not due", 200 },
 	[CALL_POLL_DUE] = { "poll, due", 20000 },
 	[CALL_PUBLISH] = { "publish", 20000 },
+	[CALL_LIMIT] = { "set a limit, and fire it by a poll", 20000 },
 	[CALL_GC_REQUEST] = { "GC request", 1500 },
 	[CALL_GC_START] = { "GC start", 1500 },
 	[CALL_GC_END] = { "GC end", 1500 },
@@ -32,6 +33,7 @@ const char *const type_of[ACTORS] = { "victim", "bystander" };
 struct htally *tally;
 static struct htally_space *space;
 static struct htally_purpose *purpose;
+static struct htally_limit *limit;
 static struct fake_clock now;
 static struct htally_thread threads[ACTORS];
 static struct htally_gc_cycle cycles[ACTORS];
@@ -83,6 +85,26 @@ static void on_sample(const struct htally_snapshot *snap, void *ctx, void *arg)
 	stepping_begin();
 }
 
+static void on_limit(int64_t live, void *ctx, void *arg)
+{
+	(void)live;
+	(void)ctx;
+	(void)arg;
+	ledger->crossings++;
+}
+
+/* The poke stands for time, whose passing would make a sample due as well. */
+static bool fire_limit(uint64_t number)
+{
+	const uint64_t before = ledger->crossings;
+
+	htally_limit_set(limit, 1 + (int64_t)(number % MAPPED));
+	htally_schedule_poke(&tally->schedule);
+	htally_poll(tally, NULL);
+	/* The bystander may have changed the victim's limit in mid-check. */
+	return ledger->crossings > before || ledger->scene.call == CALL_LIMIT;
+}
+
 void calls_set_up(void)
 {
 	char options[400];
@@ -99,6 +121,10 @@ void calls_set_up(void)
 	tap_require(!htally_gc_kind_add(tally, "minor", &gc_kind));
 	tap_require(!htally_callback_add(tally, 0, on_sample, NULL, NULL) &&
 		    !pthread_spin_init(&spin_lock, PTHREAD_PROCESS_PRIVATE));
+	htally_count_map(space, MAPPED);
+	tap_require(!htally_space_limit_add(space, INT64_MAX, on_limit, NULL,
+					    &limit));
+	htally_poll(tally, NULL);
 }
 
 void calls_join(enum actor actor)
@@ -165,7 +191,7 @@ static void tell_of_gc(enum call call, const struct arguments *args)
 	}
 }
 
-/* Returns false if a sample that was asked for was not taken. */
+/* Returns false if a sample or a crossing that was asked for did not come. */
 static __noinline bool enter_library(enum call call,
 				     const struct arguments *args)
 {
@@ -187,6 +213,8 @@ static __noinline bool enter_library(enum call call,
 	case CALL_PUBLISH:
 		htally_set_worker(tally, (int)actor);
 		return htally_sample(tally, NULL);
+	case CALL_LIMIT:
+		return fire_limit(args->total);
 	case CALL_GC_REQUEST ... CALL_GC_ALLOCATED:
 		tell_of_gc(call, args);
 		break;
@@ -220,7 +248,7 @@ static bool is_out_of_place(enum actor actor, enum call call)
 	if (call == CALL_POLL_EARLY)
 		return tally->schedule.due <= now.now;
 	/* It would take the due sample before the victim could. */
-	return call == CALL_POLL_DUE &&
+	return (call == CALL_POLL_DUE || call == CALL_LIMIT) &&
 	       ledger->begun[VICTIM][CALL_POLL_DUE] >
 		       ledger->ended[VICTIM][CALL_POLL_DUE] &&
 	       !tally->token.holder;
@@ -251,5 +279,6 @@ void calls_make(enum actor actor, enum call call)
 	stepping_end();
 	ledger->ended[actor][call]++;
 	if (!done && !may_lose)
-		host_fail("a sample was not taken, though the token was free");
+		host_fail(
+			"nothing was sampled or fired, though the token was free");
 }

@@ -96,6 +96,23 @@ static const char *check_events(const struct htally_recording *recording)
 	return NULL;
 }
 
+static const char *check_crossings(const struct htally_recording *recording)
+{
+	const struct htally_crossing *last =
+		htally_recording_crossing(recording, 0);
+	const uint64_t total =
+		htally_snapshot_stat(htally_recording_current(recording),
+				     HTALLY_STAT_LIMIT_CROSSINGS);
+
+	/* The ring has one slot, and only the victim can be in mid-call. */
+	if (total - ledger->crossings > 1 ||
+	    (last ? last->live != MAPPED || last->number < ledger->crossings ||
+			     last->number > total :
+		    total && total == ledger->crossings))
+		return "a crossing is lost or torn";
+	return NULL;
+}
+
 /* 0 unless the stack is whole, and each frame lies in a known module. */
 static uint64_t digest_of_stack(const struct htally_recording *recording,
 				const struct htally_site *site)
@@ -159,7 +176,8 @@ const char *reader_check(void)
 {
 	static const char *(*const checks[])(
 		const struct htally_recording *) = {
-		check_counts, check_history, check_events, check_profile
+		check_counts,	 check_history, check_events,
+		check_crossings, check_profile,
 	};
 	struct htally_recording *recording;
 	const char *fault = NULL;

@@ -31,6 +31,7 @@ enum call {
 	CALL_POLL_EARLY,
 	CALL_POLL_DUE,
 	CALL_PUBLISH,
+	CALL_LIMIT,
 	CALL_GC_REQUEST,
 	CALL_GC_START,
 	CALL_GC_END,
@@ -66,6 +67,7 @@ struct ledger {
 	uint64_t ended[ACTORS][CALLS];
 	uint64_t published;	       /* the last sample given to a callback */
 	uint64_t digests[SAMPLES_MAX]; /* of each, as the callback saw it */
+	uint64_t crossings;	       /* given to a callback */
 
 	uint64_t stops;
 	uint64_t stops_in_rseq;
@@ -91,6 +93,7 @@ extern const uint64_t units_of[ACTORS];
 extern const char *const type_of[ACTORS];
 extern struct htally *tally;
 
+#define MAPPED 1000000
 #define OBJECT_SIZE 4800
 /* For a thread's first allocation sample, which reads the unwind tables. */
 #define FIRST_SAMPLE_BOUND 60000

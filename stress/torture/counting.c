@@ -71,6 +71,11 @@ static void count(uint32_t counter, enum figure side, uint64_t units,
 	add_relaxed(&this_round->deeds[DEED_COUNT], times);
 }
 
+void count_for_good(uint32_t counter, uint64_t units)
+{
+	count(counter, FIGURE_ADDED, units, 1);
+}
+
 void act_count(void)
 {
 	const uint32_t counter = below(COUNTERS);

@@ -30,7 +30,8 @@ static const struct act acts[] = {
 	{ act_turn, 100, false },    { act_callbacks, 30, false },
 	{ act_register, 10, false }, { act_alloc_callback, 10, false },
 	{ act_capture, 2, false },   { act_guest, 1, false },
-	{ act_fork, 2, false },
+	{ act_fork, 2, false },	     { act_limit_set, 50, true },
+	{ act_limits, 20, false },
 };
 
 struct seat {
@@ -225,6 +226,7 @@ static bool set_up(void)
 	counting_start();
 	collector_start();
 	sampling_start();
+	limits_start();
 	heap_start();
 	heap_enter();
 	must(WITH_CENSUS && htally_census_enable(tally));

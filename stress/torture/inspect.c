@@ -46,6 +46,7 @@ static void check_recording(const struct htally_recording *recording,
 	check_history(recording);
 	check_snapshot(htally_recording_current(recording), floor);
 	check_events(recording, floor);
+	check_crossings(recording, settled);
 	check_profile(recording, settled);
 	if (htally_recording_census(recording))
 		check_census(htally_recording_census(recording));

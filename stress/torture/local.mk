@@ -9,6 +9,7 @@ stress_torture_libtorture_a_SOURCES = \
 	stress/torture/heap.c \
 	stress/torture/host.c \
 	stress/torture/inspect.c \
+	stress/torture/limits.c \
 	stress/torture/main.c \
 	stress/torture/oracle.c \
 	stress/torture/profile.c \

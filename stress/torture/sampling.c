@@ -27,7 +27,7 @@ static struct figures floor_of_pass;
 static uint64_t dropped;
 static uint32_t inside;
 
-static void enter_callback(void *ctx)
+void enter_callback(void *ctx)
 {
 	expect(ctx == self, "a callback got another thread's context");
 	expect(!add_relaxed(&inside, 1), "callbacks overlap");
@@ -35,7 +35,7 @@ static void enter_callback(void *ctx)
 	self->filling = false;
 }
 
-static void leave_callback(void)
+void leave_callback(void)
 {
 	self->in_callback = false;
 	add_relaxed(&inside, UINT32_MAX);

@@ -77,6 +77,8 @@ enum deed {
 	DEED_DROP,
 	DEED_CALLBACK_REMOVED,
 	DEED_CALLBACK_REMOVED_ITSELF,
+	DEED_CROSSING,
+	DEED_LIMIT_REMOVED,
 	DEED_INSTANCE,
 	DEED_READ,
 	DEED_LAPPED,
@@ -132,6 +134,7 @@ struct round {
 	uint64_t handlers_failures; /* which may go unreported */
 	uint64_t samples;
 	uint64_t published;
+	uint64_t crossings;
 	uint64_t prints[PRINTS]; /* a sample's number, and a hash of it */
 	uint64_t batches;	 /* of census pages */
 };
@@ -219,6 +222,8 @@ void delay_at(enum htally_delay_point point);
 extern struct htally_space *space;
 void counting_start(void);
 struct htally_purpose *purpose_of(uint32_t counter);
+/* Allocates or maps what is never given back. */
+void count_for_good(uint32_t counter, uint64_t units);
 void act_count(void);
 void act_pulse(void);
 void act_burst(void);
@@ -227,10 +232,19 @@ void act_guest(void);
 
 /* sampling.c */
 void sampling_start(void);
+/* Around each callback that runs under the token. */
+void enter_callback(void *ctx);
+void leave_callback(void);
 void act_poll(void);
 void act_take(void);
 void act_callbacks(void);
 void act_read(void);
+
+/* limits.c */
+void limits_start(void);
+void act_limit_set(void);
+void act_limits(void);
+void check_crossings(const struct htally_recording *recording, bool settled);
 
 /* heap.c */
 void heap_start(void);

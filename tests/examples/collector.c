@@ -22,8 +22,11 @@ struct heap {
 static void heap_open(struct heap *h, size_t mib, struct fake_clock *clock,
 		      const char *options)
 {
-	const struct gc_config config = { mib << 20, workload_type_names,
-					  TYPE_COUNT };
+	const struct gc_config config = {
+		.max_bytes = mib << 20,
+		.type_names = workload_type_names,
+		.type_count = TYPE_COUNT,
+	};
 
 	*h = (struct heap){ .tally = fixture_new(clock, options) };
 	tap_require(!gc_new(h->tally, &config, &h->gc));
@@ -67,6 +70,30 @@ static int64_t resident_blocks(const struct pool *pool)
 		pages += in_core[i] & 1;
 	free(in_core);
 	return pages * page / BLOCK_BYTES;
+}
+
+/* Each refill is 10 ms after the last, so its poll checks the limit. */
+static void test_limit(void)
+{
+	struct fake_clock clock = { 0 };
+	struct heap h = { .tally = fixture_new(&clock, "interval=off") };
+	const struct gc_config config = {
+		.max_bytes = 64 << 20,
+		.young_bytes = 10 * BLOCK_BYTES,
+		.type_names = workload_type_names,
+		.type_count = TYPE_COUNT,
+	};
+
+	tap_require(!gc_new(h.tally, &config, &h.gc));
+	heap_attach(&h);
+	for (uint32_t i = 0; i < 55 * 512; i++) {
+		fake_clock_advance(&clock, 10 * MSEC);
+		tap_require(gc_alloc(&h.thread, TYPE_NODE, 2, 8));
+	}
+	tap_eq(gc_stats(h.gc).collections, 5, "a limit triggers collections");
+	tap_eq(blocks(&h, BLOCK_NEW).peak, 10, "as soon as it is reached");
+	gc_detach(&h.thread);
+	heap_close(&h);
 }
 
 /* 512 nodes fill a block, and the vector takes 65. */
@@ -249,5 +276,6 @@ int main(void)
 	test_full_heap();
 	test_polling();
 	test_workload_sees_damage();
+	test_limit();
 	return tap_done();
 }

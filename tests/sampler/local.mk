@@ -3,12 +3,15 @@
 library_tests += \
 	tests/sampler/callbacks \
 	tests/sampler/contract \
+	tests/sampler/limits \
 	tests/sampler/races \
 	tests/sampler/ramp \
 	tests/sampler/removals \
 	tests/sampler/schedule \
 	tests/sampler/signals
 
+tests_sampler_limits_CPPFLAGS = $(delay_cppflags)
+tests_sampler_limits_LDADD = tests/export/record/librecorder.a $(delay_ldadd)
 tests_sampler_races_CPPFLAGS = $(delay_cppflags)
 tests_sampler_races_LDADD = $(delay_ldadd)
 tests_sampler_ramp_LDADD = tests/export/record/librecorder.a $(LDADD)

@@ -2,6 +2,13 @@
 /* Fires each USDT probe with known values, for probes.sh. */
 #include "tests/lib/fixture.h"
 
+static void on_limit(int64_t live, void *ctx, void *arg)
+{
+	(void)live;
+	(void)ctx;
+	(void)arg;
+}
+
 int main(void)
 {
 	struct fake_clock clock = { 0 };
@@ -26,6 +33,8 @@ int main(void)
 	fake_clock_advance(&clock, 5 * MSEC);
 	/* Past 32 bits, to show an argument of the wrong width. */
 	htally_gc_end(tally, NULL, 30, UINT64_C(5000000000));
+	htally_limit_add(large.purpose, 50, on_limit, NULL, NULL);
+	htally_space_limit_add(space, 99, on_limit, NULL, NULL);
 	htally_sample(tally, NULL);
 
 	htally_thread_init_bare(&thread, tally);

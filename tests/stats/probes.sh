@@ -33,6 +33,7 @@ with_gdb() {
 		gdb_probe gc_request %lu %lu %s %s
 		gdb_probe gc_start %lu %lu %lu %lu %lu
 		gdb_probe gc_end %lu %lu %lu %lu %lu
+		gdb_probe limit %ld %ld %s %s %lu
 		gdb_probe sample %lu %lu %ld %ld
 		gdb_probe alloc_outline %#lx %lu %s %s %lu
 		echo run
@@ -43,12 +44,14 @@ reserved_pages 60 100
 gc_request 110 100 nursery heap full
 gc_start 120 101 1 2000000 60
 gc_end 30 5000000000 1 5000000 90
+limit 60 50 nursery objects 4096
+limit 100 99 nursery total 4096
 sample 1 2005000000 245760 409600
 alloc_outline 0x7000 123456 objects Vector 123456" || diag "$out"
 
 	sed -i '/:alloc_outline$/,/^end$/d' "$tmp/gdb"
 	out=$(run_gdb "$top_builddir/examples/collector/collector" \
-		-t 1 -n 4000 -m 64)
+		-t 1 -n 4000 -m 64 -l 64)
 	for probe in reserved_pages gc_request gc_start gc_end; do
 		like "the collector fires $probe" "$out" \
 			"^= $probe [1-9][0-9]* 4096( |\$)"

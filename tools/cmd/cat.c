@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* heaptally cat: the current counters. */
+#include <heaptally/export.h>
+
 #include "tools/target/target.h"
 #include "tools/util/cli.h"
 #include "tools/util/output.h"
 
 static int print(const struct target *target, const char *path)
 {
-	const struct htally_snapshot *snap =
-		htally_recording_current(target->recording);
+	const struct htally_recording *recording = target->recording;
 	struct output out;
 
 	if (output_open(&out, path, 0))
 		return EXIT_FAILURE;
-	return output_close(
-		&out, htally_snapshot_write(snap, HTALLY_FORMAT_TEXT, out.fd));
+	return output_close(&out,
+			    htally_recording_write(&recording, 1,
+						   HTALLY_FORMAT_TEXT, out.fd));
 }
 
 static int run(int argc, char **argv)
@@ -24,7 +26,8 @@ static int run(int argc, char **argv)
 
 	while (cli_option(argc, argv) == 'o')
 		path = optarg;
-	if (target_open(&target, *cli_operands(argc, argv, 1, 1), 0))
+	if (target_open(&target, *cli_operands(argc, argv, 1, 1),
+			HTALLY_LOAD_CROSSINGS))
 		return EXIT_FAILURE;
 	status = print(&target, path);
 	if (!status)

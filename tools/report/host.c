@@ -150,6 +150,22 @@ static void put_collections(struct htally_json *json,
 	htally_json_close(json, ']');
 }
 
+static void put_crossings(struct htally_json *json,
+			  const struct htally_recording *recording)
+{
+	const struct htally_crossing *crossing;
+
+	htally_json_open(json, "crossings", '[');
+	for (size_t i = 0; (crossing = htally_recording_crossing(recording, i));
+	     i++) {
+		htally_json_open(json, NULL, '{');
+		htally_json_u64(json, "ns", crossing->time_ns);
+		htally_json_string(json, "space", crossing->space);
+		htally_json_close(json, '}');
+	}
+	htally_json_close(json, ']');
+}
+
 void report_host(struct htally_json *json, const struct target *target)
 {
 	put_identity(json, target);
@@ -157,4 +173,5 @@ void report_host(struct htally_json *json, const struct target *target)
 	put_losses(json, target->recording);
 	put_collections(json, target->recording);
 	htally_json_kinds(json, htally_recording_current(target->recording));
+	put_crossings(json, target->recording);
 }

@@ -80,6 +80,14 @@ htally_recording_events_missing(const struct htally_recording *recording)
 	return 0;
 }
 
+HTALLY_API const struct htally_crossing *
+htally_recording_crossing(const struct htally_recording *recording,
+			  size_t index)
+{
+	(void)recording, (void)index;
+	return NULL;
+}
+
 HTALLY_END_DECLS
 
 #endif

@@ -19,8 +19,11 @@ struct heap {
 
 static inline void heap_new(struct heap *heap, const char *options)
 {
-	const struct gc_config config = { 1 << 30, workload_type_names,
-					  TYPE_COUNT };
+	const struct gc_config config = {
+		.max_bytes = 1 << 30,
+		.type_names = workload_type_names,
+		.type_count = TYPE_COUNT,
+	};
 
 	*heap = (struct heap){ .tally = bench_instance("%s", options) };
 	if (gc_new(heap->tally, &config, &heap->gc))

@@ -58,17 +58,42 @@ static void run_safepoint(void *tally, uint64_t ops)
 		not_due(htally_safepoint(tally, &countdown, NULL));
 }
 
+static void on_limit(int64_t live, void *ctx, void *arg)
+{
+	(void)live;
+	(void)ctx;
+	(void)arg;
+	bench_die("a limit fired");
+}
+
+/* Its polls pay for the checks too, which come every few milliseconds. */
+static struct htally *instance_with_limit(void)
+{
+	struct htally *tally = bench_instance("interval=1h");
+	struct htally_purpose *purpose;
+	struct htally_space *space;
+
+	if (htally_space_add(tally, "heap", 1, &space) ||
+	    htally_purpose_add(space, "objects", &purpose) ||
+	    htally_limit_add(purpose, 1000, on_limit, NULL, NULL))
+		bench_die("can't add a limit");
+	return tally;
+}
+
 int main(void)
 {
 	enum {
 		POLL,
+		LIMITED,
 		PLAIN,
 		SAFEPOINT
 	};
 	struct periods periods = { precise_ns(), HOUR_NS, 0 };
 	struct htally *tally = bench_instance("interval=1h");
+	struct htally *limited = instance_with_limit();
 	struct bench_case cases[] = {
 		[POLL] = { .run = run_poll, .arg = tally },
+		[LIMITED] = { .run = run_poll, .arg = limited },
 		[PLAIN] = { .run = run_plain, .arg = &periods },
 		[SAFEPOINT] = { .run = run_safepoint, .arg = tally },
 	};
@@ -81,9 +106,12 @@ int main(void)
 			break;
 		bench_compare("poll / clock read and division", &cases[POLL],
 			      &cases[PLAIN], "<= 0.3");
+		bench_compare("poll with a limit / the same", &cases[LIMITED],
+			      &cases[PLAIN], "<= 0.3");
 		bench_compare("safepoint / clock read and division",
 			      &cases[SAFEPOINT], &cases[PLAIN], "<= 0.05");
 	}
+	htally_destroy(limited);
 	htally_destroy(tally);
 	return 0;
 }

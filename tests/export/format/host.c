@@ -190,6 +190,30 @@ static void lengthy(void)
 	htally_gc_end(tally, &slow, 1, 2);
 }
 
+static void collect(int64_t live, void *ctx, void *arg)
+{
+	(void)live;
+	(void)ctx;
+	htally_gc_request(tally, NULL, arg, 1, 2);
+}
+
+/* A purpose reaches its limit before a sample, and its space after that. */
+static void limits(void)
+{
+	struct htally_space *space = fixture_space(tally, "heap", 4096);
+	struct htally_purpose *young = fixture_purpose(space, "a \"b\"");
+
+	tap_require(!htally_limit_add(young, 100, collect, "young", NULL) &&
+		    !htally_space_limit_add(space, 500, collect, "all", NULL));
+	htally_count_alloc(young, 120);
+	at(200);
+	htally_poll(tally, NULL);
+	sample_at(1000);
+	htally_count_map(space, 512);
+	at(1500);
+	htally_poll(tally, NULL);
+}
+
 /* Two instances in one process, with equal names. */
 static void twice(void)
 {
@@ -210,6 +234,7 @@ int main(int argc, char **argv)
 		{ "huge", huge },	{ "overlap", overlap },
 		{ "lengthy", lengthy }, { "twice", twice },
 		{ "kinds", kinds },	{ "nested", nested },
+		{ "limits", limits },
 	};
 	size_t i = 0;
 

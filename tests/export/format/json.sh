@@ -121,4 +121,23 @@ ended "$exporter"
 is "--every ends with the dead host's last values" \
 	"$status $(jq -sc '[.[0].state, .[-1].rows[3].live]' every.jsonl)" \
 	'0 ["died",205]'
+scene limits name=limits
+slay "$pid"
+run export -f json "$pid" -o limits.jsonl
+is "crossings are among the rest, in the order of time" \
+	"$(jq -r .type limits.jsonl | xargs)" \
+	"host limit gc_request snapshot limit gc_request snapshot"
+same "each has its row and values" "$(jq -c 'select(.type == "limit") |
+	[.number, .time_ns, .kind, .space, .name, .limit, .live, .unit_bytes]' \
+	limits.jsonl)" <<'END'
+[1,200000000,"purpose","heap","a \"b\"",100,120,4096]
+[2,1500000000,"mapped","heap","total",500,512,4096]
+END
+run cat "$pid" -o limits.txt
+same "cat shows them too" "$(grep -E '^(limit|crossed) ' limits.txt)" <<'END'
+limit    active 2
+limit    crossings 2
+crossed  purpose heap a\040"b" 120 100 0.200000000
+crossed  mapped heap total 512 500 1.500000000
+END
 tap_done

@@ -100,5 +100,12 @@ is "each has its own values" \
 	"$(track "purpose heap/old" | cut -d '|' -f 2 | xargs)" \
 	"819200 839680 1638400 1679360"
 
+scene limits name=limits
+trace "limits" "$pid"
+is "each crossing is an instant" "$(track limits | cut -d ' ' -f 1-4 | xargs)" \
+	"200|INSTANT limit number=1 kind=purpose 1500|INSTANT limit number=2 kind=mapped"
+like "with its values" "$(track limits)" \
+	' space=heap name=total limit=500 live=512 unit_bytes=4096$'
+
 HEAPTALLY_DIR=$tmp/none trace "no hosts" --all
 tap_done

@@ -136,4 +136,9 @@ ok "they pass their unit tests" promtool test rules "$rules/alerts-test.yml"
 none "they use only metrics that exist" \
 	"$(grep -ohE 'heaptally_[a-z_]+' "$rules/alerts.yml" | sort -u |
 		comm -23 - families)"
+scene limits name=limits
+run export "$pid" -o limits.prom
+sound "limits" limits.prom
+is "crossings are counted" "$(values 'limit_[a-z_]*' limits.prom | xargs)" \
+	"limit_active{} 2 limit_crossings_total{} 2"
 tap_done

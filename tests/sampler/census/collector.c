@@ -14,8 +14,11 @@ struct heap {
 
 static void heap_new(struct heap *h, const char *options)
 {
-	const struct gc_config config = { 256 << 20, workload_type_names,
-					  TYPE_COUNT };
+	const struct gc_config config = {
+		.max_bytes = 256 << 20,
+		.type_names = workload_type_names,
+		.type_count = TYPE_COUNT,
+	};
 
 	*h = (struct heap){ .tally = fixture_new(NULL, options) };
 	tap_require(!gc_new(h->tally, &config, &h->gc));

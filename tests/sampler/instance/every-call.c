@@ -33,6 +33,12 @@ static void on_collect(void *ctx, void *arg)
 	callbacks_run++;
 }
 
+static void on_limit(int64_t live, void *ctx, void *arg)
+{
+	(void)live, (void)ctx, (void)arg;
+	callbacks_run++;
+}
+
 static void on_alloc(const struct htally_sampled_alloc *sample, void *arg)
 {
 	struct htally_frame frame;
@@ -100,11 +106,16 @@ static int polling(struct htally *tally)
 	struct htally_countdown countdown = { 0 };
 	struct htally_cursor cursor = { 0, 0 };
 	struct htally_callback *callback;
+	struct htally_limit *limit;
 
 	for (int i = 0; i < 5000; i++) {
 		EXPECT(!htally_callback_add(tally, 1, on_sample, NULL, NULL));
 		EXPECT(!htally_collect_add(tally, on_collect, NULL, &callback));
+		EXPECT(!htally_limit_add(purpose, 1, on_limit, NULL, NULL));
+		EXPECT(!htally_space_limit_add(space, 1, on_limit, NULL,
+					       &limit));
 	}
+	EXPECT(limit && !htally_limit_set(limit, 2));
 	EXPECT(callback && !htally_set_interval(tally, 1));
 	htally_set_worker(tally, 7);
 	EXPECT(!htally_poll(tally, NULL));
@@ -112,6 +123,7 @@ static int polling(struct htally *tally)
 	/* Hosts try again until it is true. */
 	EXPECT(htally_sample(tally, NULL));
 	htally_callback_remove(callback);
+	htally_limit_remove(limit);
 	htally_reset_peaks(tally);
 	EXPECT(!htally_read_begin(tally));
 	EXPECT(!htally_read_next(tally, &cursor));
@@ -225,6 +237,7 @@ static int capturing(struct htally *tally)
 	EXPECT(!htally_snapshot_next(htally_recording_current(own), &row));
 	EXPECT(!htally_recording_history(own, 0) &&
 	       !htally_recording_event(own, 0));
+	EXPECT(!htally_recording_crossing(own, 0));
 	EXPECT(!htally_recording_events_missing(own));
 	EXPECT(!htally_recording_has_profile(own) &&
 	       !htally_recording_site(own, 0));

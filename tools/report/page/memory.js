@@ -59,6 +59,30 @@ function collectionMarks(collections) {
 }
 
 /**
+ * @param {Report} report
+ * @param {Space} space
+ */
+function crossingsOf(report, space) {
+	return (report.crossings ?? []).filter(crossing => crossing.space === space.name);
+}
+
+/**
+ * Draws a dot for each crossing of a limit, below the collections' ticks.
+ * @param {CanvasRenderingContext2D} context
+ * @param {PlotArea} area
+ * @param {Dygraph} graph
+ * @param {Crossing[]} crossings
+ */
+function drawCrossings(context, area, graph, crossings) {
+	context.fillStyle = themeColor('alarm');
+	for (const { ns } of crossings) {
+		context.beginPath();
+		context.arc(graph.toDomXCoord(ns), area.y + 12, 3, 0, 2 * Math.PI);
+		context.fill();
+	}
+}
+
+/**
  * An arrowhead on the peak. If no point shows it, a bar spans the time that it fell in.
  * @param {CanvasRenderingContext2D} context
  * @param {PlotArea} area
@@ -121,6 +145,7 @@ function memoryPlot(report, space, bands) {
 		/** @type {typeof marks} */
 		underlayCallback: (context, area, graph) => {
 			marks(context, area, graph);
+			drawCrossings(context, area, graph, crossingsOf(report, space));
 			if (peak)
 				drawPeak(context, area, graph, peak);
 		},
@@ -235,7 +260,9 @@ function showSpaces(report, spaces, view, subject, section) {
 		fill(legend, ...bands.map((band, n) => legendKey(band, values[n], () => chart.replot())),
 			space.peak && peakKey(space.peak),
 			!!report.collections?.length &&
-				el('span', { class: 'key' }, el('i', { class: 'tick' }), 'collections, along the top'));
+				el('span', { class: 'key' }, el('i', { class: 'tick' }), 'collections, along the top'),
+			!!crossingsOf(report, space).length &&
+				el('span', { class: 'key' }, el('i', { class: 'dot' }), 'a limit was reached'));
 		purposes.show([...space.purposes, ...space.mapped ? [space.mapped] : [], ...space.sources]);
 		fill(words, ...spaceWords(space));
 		chart.replot();

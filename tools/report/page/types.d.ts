@@ -7,12 +7,13 @@ interface Report {
 	/** The licence of dygraphs. */
 	notice: string;
 	findings: Finding[];
-	/** These six are absent for a page profile. */
+	/** These seven are absent for a page profile. */
 	host?: Host;
 	figures?: Figure[];
 	/** Those that are not zero. */
 	losses?: Loss[];
 	collections?: Collection[];
+	crossings?: Crossing[];
 	rows?: Row[];
 	points?: Point[];
 	/** Absent if the host names none. */
@@ -76,6 +77,12 @@ interface Kind {
 	reclaimed_pages: number;
 	pause_ns: number;
 	pause_max_ns: number;
+}
+
+/** A limit in a space fired. */
+interface Crossing {
+	ns: number;
+	space: string;
 }
 
 interface Row {
