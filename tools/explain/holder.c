@@ -228,13 +228,11 @@ static void say_nested(struct finding *finding, const struct evidence *evidence)
 	}
 	if (!count)
 		return;
-	finding_say(finding, " That includes the space %s",
-		    now->names[first].text);
+	finding_say(finding, " The space %s", now->names[first].text);
 	if (count > 1)
-		finding_say(finding, " and %" PRIu32 " more, which live in it.",
-			    count - 1);
-	else
-		finding_say(finding, ", which lives in it.");
+		finding_say(finding, ", like %" PRIu32 " more,", count - 1);
+	finding_say(finding, " lives in %s, and is not counted again.",
+		    now->names[evidence->usage.space].text);
 }
 
 static void say_sampled_peak(struct finding *finding,

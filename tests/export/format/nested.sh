@@ -16,7 +16,7 @@ like "top" "$out" '^Memory +10.0 MiB used of 16.0 MiB mapped +alloc 10.0 MiB/s'
 like "which still has the inner rows" "$out" '^pool/nodes +5.00 MiB '
 run explain --json "$pid"
 like "explain" "$(jq -r '.findings[] | select(.kind == "peak") | "\(.bytes) \(.text)"' <<<"$out")" \
-	'^10485760 .* That includes the space the arena, which lives in it\.'
+	'^10485760 .* The space the arena lives in malloc, and is not counted again\.'
 run check --max-peak=10M --max-live=10M "$pid"
 is "check" "$status" 0
 

@@ -19,6 +19,7 @@ for steps in churn threads 'incremental churn' 'incremental threads'; do
 		$(($(said used) / 4096))
 done
 is "that was incremental" "$(said incremental)" 1
+like "and so were some of its collections" "$(counters)" '^gc-kind +incremental collections [1-9]'
 
 GC_MARKERS=4 boehm '' "$subject" threads
 near "parallel marking: all bytes" "$(total 6)" "$(said total)" 1
@@ -58,6 +59,7 @@ near "what they allocate counts" "$(row normal 6)" "$(said total)" 4
 boehm census=off "$subject" listen
 is "the program's listener hears" "$(said heard)" 2
 is "and so do we" "$(gauge collections)" "$(said collections)"
+like "all were full ones" "$(counters)" "^gc-kind +full collections $(said collections)$"
 
 boehm census=off "$subject" sites child
 is "a forked child runs" "$status" 0

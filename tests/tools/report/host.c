@@ -275,6 +275,29 @@ static void tides(void)
 	tick(SEC);
 }
 
+/* A step of 30 ms with a full collection of 10 in it, in a nested space. */
+static void nested(void)
+{
+	struct htally_space *arena = fixture_space(tally, "arena", MIB);
+	struct htally_purpose *chunks =
+		fixture_purpose(fixture_space(tally, "malloc", MIB), "chunks");
+	struct htally_gc_kind *step, *full;
+
+	tap_require(!htally_space_nest(arena, chunks) &&
+		    !htally_gc_kind_add(tally, "step", &step) &&
+		    !htally_gc_kind_add(tally, "<b>full", &full));
+	htally_count_alloc(chunks, 8);
+	htally_count_alloc(fixture_purpose(arena, "nodes"), 5);
+	tick(SEC);
+	htally_gc_start_as(tally, NULL, step, 512, HTALLY_OFF);
+	tick(20 * MSEC);
+	htally_gc_start_as(tally, NULL, full, 512, HTALLY_OFF);
+	tick(10 * MSEC);
+	htally_gc_end(tally, NULL, 256, HTALLY_OFF);
+	htally_gc_end(tally, NULL, 256, HTALLY_OFF);
+	tick(SEC);
+}
+
 static void bare(void)
 {
 }
@@ -289,7 +312,7 @@ int main(int argc, char **argv)
 		       { "lengthy", lengthy }, { "dips", dips },
 		       { "bare", bare },       { "tower", tower },
 		       { "taper", taper },     { "twins", twins },
-		       { "tides", tides } };
+		       { "tides", tides },     { "nested", nested } };
 
 	for (size_t i = 0; argc == 3 && i < COUNT_OF(scenes); i++) {
 		if (strcmp(argv[1], scenes[i].name) != 0)

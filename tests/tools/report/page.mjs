@@ -180,6 +180,14 @@ async function sampled() {
 	await says('are a loss', rows('Losses'), 'events-missing');
 }
 
+async function nested() {
+	is('each kind has its own totals', await page.texts(rows('Kinds of collection')),
+		['step 1 20.0 ms 20.0 ms 0 B', '<b>full 1 10.0 ms 10.0 ms 1.00 MiB']);
+	await says('a nested collection is no pause of its own', '#pauses .tiles', 'Median 30.0 ms');
+	await page.click('#memory .choice span', 'arena');
+	await says('a nested space says where it lives', '#memory', 'This space lives in malloc/chunks,');
+}
+
 async function hostile() {
 	for (const selector of [finding('growth'), finding('pins'), FRAMES,
 		'#memory .legend', '#memory .choice', rows('Gauges'), rows('The longest pauses'),
@@ -251,6 +259,7 @@ try {
 	await using('large', large);
 	await using('bare', bare);
 	await using('twins', twins);
+	await using('nested', nested);
 	await using('died', () => sameFindings('died.htr'),
 		() => says('a death is an alarm', '.findings > .alarm', 'The host was killed, or crashed'));
 	await using('dips',

@@ -18,6 +18,7 @@ scene hostile hostile 'sample-bytes=all,name=<img src=x>'
 scene lengthy lengthy history=10000
 scene large large sample-bytes=all
 scene bare bare
+scene nested nested
 
 # As Julia writes it: no page size, and quotes in names left as they are.
 slots() { printf "\"$1\",%.0s" $(seq "$2"); }
