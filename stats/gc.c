@@ -1,11 +1,4 @@
 // SPDX-License-Identifier: MIT
-/*
- * Nested collections. A stack keeps running sums of the pause and the pages that
- * its collections have put in the totals, and a frame notes them at its start.
- * At an end, their rise is what the inner ones have counted, and only the rest
- * is added. So each end leaves the totals right, and a start that is never
- * ended does no harm.
- */
 #include "stats/gc.h"
 
 #include <string.h>
@@ -18,18 +11,6 @@
 #define REST_NS_PER_CELL 1024
 /* A heap leaps when it passes its record by this part of its size. */
 #define LEAP_PART 64
-/*
- * So many outermost collections keep their frames. Deeper ones share the rest as
- * a ring, so that starts with no end can't use the stack up.
- */
-#define KEPT_FRAMES (HTALLY_GC_DEPTH / 2)
-
-/* The two of a stack's and a frame's sums. */
-enum {
-	PAUSE,
-	PAGES,
-	SUMS
-};
 
 HTALLY_PROBE_SEMAPHORE(gc_request);
 HTALLY_PROBE_SEMAPHORE(gc_start);
@@ -200,55 +181,6 @@ static uint32_t kind_number(const struct htally_gc *gc,
 	return index < HTALLY_GC_KINDS ? (uint32_t)index + 1 : 0;
 }
 
-static struct htally_gc_frame *frame_at(struct htally_gc_stack *stack,
-					uint64_t depth)
-{
-	return &stack->frames[depth < KEPT_FRAMES ?
-				      depth :
-				      KEPT_FRAMES + depth % KEPT_FRAMES];
-}
-
-/* The number of the nearest collection around @depth that has its frame. */
-static uint64_t outer_of(struct htally_gc_stack *stack, uint64_t depth)
-{
-	uint64_t number;
-
-	if (!depth)
-		return 0;
-	number = load_relaxed(&frame_at(stack, depth - 1)->cycle.number);
-	return number || depth <= KEPT_FRAMES ?
-		       number :
-		       load_relaxed(
-			       &stack->frames[KEPT_FRAMES - 1].cycle.number);
-}
-
-static struct htally_gc_cycle *push(struct htally_gc_stack *stack,
-				    struct htally_event_body *event)
-{
-	const uint64_t depth = add_relaxed(&stack->depth, 1);
-	struct htally_gc_frame *frame = frame_at(stack, depth);
-
-	event->outer = outer_of(stack, depth);
-	store_relaxed(&frame->kind, event->gc_kind);
-	for (uint32_t i = 0; i < SUMS; i++)
-		store_relaxed(&frame->counted[i],
-			      load_relaxed(&stack->counted[i]));
-	return &frame->cycle;
-}
-
-/* NULL if nothing is open, or if another thread is at the stack too. */
-static struct htally_gc_frame *pop(struct htally_gc_stack *stack,
-				   struct htally_event_body *event)
-{
-	uint64_t depth = load_relaxed(&stack->depth);
-
-	/* One step, so that the depth can't go below 0. It orders nothing. */
-	if (!depth || !cas_seq(&stack->depth, &depth, depth - 1))
-		return NULL;
-	event->outer = outer_of(stack, depth - 1);
-	return frame_at(stack, depth - 1);
-}
-
 void htally_gc_note_start(struct htally_gc *gc,
 			  const struct htally_gc_call *call)
 {
@@ -257,22 +189,14 @@ void htally_gc_note_start(struct htally_gc *gc,
 	const uint64_t requested = exchange_seq(&gc->requested, 0);
 	struct htally_event_body event =
 		begin(gc, HTALLY_EVENT_GC_START, pages);
-	struct htally_gc_cycle *cycle;
 
 	event.gc_kind = kind_number(gc, call->kind);
-	cycle = call->stack ? push(call->stack, &event) : call->cycle;
 	event.cycle = add_relaxed(stat_of(gc, HTALLY_STAT_GC_STARTS), 1) + 1;
+	htally_nests_open(&gc->nests, call->stack, call->cycle, &event);
 	event.pages = rate_at_start(gc, event.time_ns, event.outer);
 	if (requested)
 		event.duration_ns =
 			htally_sub_saturating(event.time_ns, requested - 1);
-	store_relaxed(&cycle->start_ns, event.time_ns);
-	store_relaxed(&cycle->reserved_pages, pages.reserved);
-	/*
-	 * [gc-cycle] Pairs with close_cycle(), which may run on another thread
-	 * and would otherwise time the pause from an earlier start.
-	 */
-	store_release(&cycle->number, event.cycle);
 
 	htally_stats_set(gc->stats, HTALLY_STAT_GC_ALLOC_RATE, event.pages);
 	htally_stats_add(gc->stats, HTALLY_STAT_GC_LATENCY_NS,
@@ -284,60 +208,26 @@ void htally_gc_note_start(struct htally_gc *gc,
 		     event.duration_ns, event.pages);
 }
 
-/* Gives @event its number, pause and pages, if @cycle has a start. */
-static void close_cycle(struct htally_gc_cycle *cycle,
-			struct htally_event_body *event)
-{
-	/*
-	 * [gc-cycle] Pairs with htally_gc_note_start(), or the start time could
-	 * be an earlier collection's.
-	 */
-	event->cycle = exchange_seq(&cycle->number, 0);
-	if (!event->cycle)
-		return;
-	event->duration_ns = htally_sub_saturating(
-		event->time_ns, load_relaxed(&cycle->start_ns));
-	event->pages = htally_sub_saturating(
-		load_relaxed(&cycle->reserved_pages), event->reserved_pages);
-}
-
-/* The same on a stack. @inner gets what nested collections have counted. */
-static void close_frame(struct htally_gc_stack *stack,
-			struct htally_event_body *event, uint64_t *inner)
-{
-	struct htally_gc_frame *frame = pop(stack, event);
-
-	if (frame)
-		close_cycle(&frame->cycle, event);
-	if (!event->cycle)
-		return;
-	if (!event->gc_kind)
-		event->gc_kind = (uint32_t)load_relaxed(&frame->kind);
-	for (uint32_t i = 0; i < SUMS; i++)
-		inner[i] = load_relaxed(&stack->counted[i]) -
-			   load_relaxed(&frame->counted[i]);
-}
-
 static void count_end(const struct htally_stats *stats,
 		      const struct htally_event_body *event,
-		      const uint64_t *own)
+		      struct htally_share own)
 {
 	/* It may be from a stack that the host has not zeroed. */
 	const uint32_t index = event->gc_kind - 1;
 	uint64_t *totals;
 
 	htally_stats_add(stats, HTALLY_STAT_GC_COLLECTIONS, 1);
-	htally_stats_add(stats, HTALLY_STAT_GC_RECLAIMED_PAGES, own[PAGES]);
-	htally_stats_add(stats, HTALLY_STAT_GC_PAUSE_NS, own[PAUSE]);
+	htally_stats_add(stats, HTALLY_STAT_GC_RECLAIMED_PAGES, own.pages);
+	htally_stats_add(stats, HTALLY_STAT_GC_PAUSE_NS, own.pause_ns);
 	htally_stats_raise(stats, HTALLY_STAT_GC_PAUSE_MAX_NS,
 			   event->duration_ns);
 	if (index >= HTALLY_GC_KINDS)
 		return;
 	totals = stats->kinds_section->totals[index];
 	add_relaxed(&totals[HTALLY_KIND_COLLECTIONS], 1);
-	add_relaxed(&totals[HTALLY_KIND_RECLAIMED_PAGES], own[PAGES]);
-	add_relaxed(&totals[HTALLY_KIND_PAUSE_NS], own[PAUSE]);
-	htally_raise(&totals[HTALLY_KIND_PAUSE_MAX_NS], own[PAUSE],
+	add_relaxed(&totals[HTALLY_KIND_RECLAIMED_PAGES], own.pages);
+	add_relaxed(&totals[HTALLY_KIND_PAUSE_NS], own.pause_ns);
+	htally_raise(&totals[HTALLY_KIND_PAUSE_MAX_NS], own.pause_ns,
 		     htally_stats_lost(stats));
 }
 
@@ -345,21 +235,11 @@ void htally_gc_note_end(struct htally_gc *gc, const struct htally_gc_call *call)
 {
 	const struct htally_gc_pages pages = call->pages;
 	struct htally_event_body event = begin(gc, HTALLY_EVENT_GC_END, pages);
-	uint64_t inner[SUMS] = { 0 }, own[SUMS];
+	struct htally_share own;
 
 	event.gc_kind = kind_number(gc, call->kind);
-	if (call->stack)
-		close_frame(call->stack, &event, inner);
-	else
-		close_cycle(call->cycle, &event);
-	if (call->pause_ns != HTALLY_GC_TIMED)
-		event.duration_ns = call->pause_ns;
-	event.duration_ns = MAX_OF(event.duration_ns, inner[PAUSE]);
-	event.pages = MAX_OF(event.pages, inner[PAGES]);
-	own[PAUSE] = event.duration_ns - inner[PAUSE];
-	own[PAGES] = event.pages - inner[PAGES];
-	for (uint32_t i = 0; call->stack && i < SUMS; i++)
-		add_relaxed(&call->stack->counted[i], own[i]);
+	own = htally_nests_close(&gc->nests, call->stack, call->cycle,
+				 call->pause_ns, &event);
 	store_relaxed(&gc->last_end_ns, event.time_ns);
 	store_relaxed(&gc->allocated_at_end, allocated(gc));
 

@@ -4,7 +4,7 @@
 #define HTALLY_STATS_GC_H
 
 #include "lib/clock.h"
-#include "stats/events.h"
+#include "stats/nests.h"
 #include "stats/stats.h"
 
 /* When one kind of event last refreshed the peaks. Only a hint, so unordered. */
@@ -30,8 +30,8 @@ struct htally_gc {
 	uint64_t risen_pages;
 	uint64_t told_bytes;
 	bool told;
-	struct htally_gc_stack stack; /* for hosts that bring none */
 	struct htally_gc_look looks[HTALLY_EVENT_RESERVED_PAGES + 1];
+	struct htally_nests nests;
 };
 
 struct htally_gc_pages {
@@ -39,7 +39,7 @@ struct htally_gc_pages {
 	uint64_t total;
 };
 
-/* A start or an end. It is on @stack, or else has @cycle to itself. */
+/* A start or an end. It has @stack, @cycle or neither. */
 struct htally_gc_call {
 	struct htally_gc_stack *stack;
 	struct htally_gc_cycle *cycle;

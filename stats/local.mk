@@ -5,6 +5,7 @@ library_sources += \
 	stats/gc.c stats/gc.h \
 	stats/kinds.h \
 	stats/lookup.c \
+	stats/nests.c stats/nests.h \
 	stats/peaks.c stats/peaks.h \
 	stats/snapshot.c stats/snapshot.h \
 	stats/stats.c stats/stats.h

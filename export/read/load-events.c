@@ -143,7 +143,7 @@ static void convert(const struct htally_recording *recording,
 
 struct ended {
 	uint64_t cycle;
-	const char *gc_kind;
+	const struct htally_event *event;
 };
 
 static int by_cycle(const void *left, const void *right)
@@ -176,15 +176,16 @@ static int settle_by_ends(struct htally_recording *recording,
 		return htally_input_no_memory(in);
 	for (event = events; event < last; event++)
 		if (event->kind == HTALLY_EVENT_GC_END && event->cycle)
-			ends[count++] =
-				(struct ended){ event->cycle, event->gc_kind };
+			ends[count++] = (struct ended){ event->cycle, event };
 	qsort(ends, count, sizeof(*ends), by_cycle);
 	for (event = events; event < last; event++) {
 		const struct ended *own = end_of(ends, count, event->cycle);
+		const struct ended *outer =
+			end_of(ends, count, event->outer_cycle);
 
 		if (own && event->kind == HTALLY_EVENT_GC_START)
-			event->gc_kind = own->gc_kind;
-		if (!end_of(ends, count, event->outer_cycle))
+			event->gc_kind = own->event->gc_kind;
+		if (!outer || outer->event <= event)
 			event->outer_cycle = 0;
 	}
 	free(ends);

@@ -9,9 +9,9 @@
  * that it may reserve, or HTALLY_OFF if it has no limit. Reserved may exceed
  * the total. The gc-page-size option says how large these pages are.
  *
- * A collection that starts before another on the same stack has ended is nested
- * in it, as when an incremental step calls the full collection. Each counts as
- * a collection, but the time and pages that they share count once.
+ * A collection that starts before another with the same stack or cycle has ended
+ * is nested in it, as when an incremental step calls the full collection. Each
+ * counts as a collection, but the time and pages that they share count once.
  */
 #ifndef HEAPTALLY_GC_H
 #define HEAPTALLY_GC_H
@@ -91,8 +91,8 @@ HTALLY_API void htally_gc_request(struct htally *tally,
 /**
  * htally_gc_start() - note that a collection begins
  * @tally: the instance
- * @cycle: this collection's own state, to pass to htally_gc_end(), if others
- *	may run beside it; or NULL for the instance's stack, where they may nest
+ * @cycle: state to pass to htally_gc_end(), one for each collection that may run
+ *	beside others; or NULL for the instance's stack
  * @reserved_pages: pages reserved now
  * @total_pages: pages that may be reserved
  *

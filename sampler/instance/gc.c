@@ -17,7 +17,7 @@ void htally_gc_start_as(struct htally *tally, struct htally_gc_stack *stack,
 			uint64_t reserved_pages, uint64_t total_pages)
 {
 	const struct htally_gc_call call = {
-		.stack = stack ? stack : &tally->gc.stack,
+		.stack = stack,
 		.kind = kind,
 		.pages = { reserved_pages, total_pages },
 	};
@@ -31,7 +31,7 @@ void htally_gc_end_as(struct htally *tally, struct htally_gc_stack *stack,
 		      uint64_t reserved_pages, uint64_t total_pages)
 {
 	const struct htally_gc_call call = {
-		.stack = stack ? stack : &tally->gc.stack,
+		.stack = stack,
 		.kind = kind,
 		.pause_ns = pause_ns,
 		.pages = { reserved_pages, total_pages },
@@ -41,24 +41,13 @@ void htally_gc_end_as(struct htally *tally, struct htally_gc_stack *stack,
 		htally_gc_note_end(&tally->gc, &call);
 }
 
-static struct htally_gc_call plain_call(struct htally *tally,
-					struct htally_gc_cycle *cycle,
-					uint64_t reserved_pages,
-					uint64_t total_pages)
-{
-	return (struct htally_gc_call){
-		.stack = cycle ? NULL : &tally->gc.stack,
-		.cycle = cycle,
-		.pause_ns = HTALLY_GC_TIMED,
-		.pages = { reserved_pages, total_pages },
-	};
-}
-
 void htally_gc_start(struct htally *tally, struct htally_gc_cycle *cycle,
 		     uint64_t reserved_pages, uint64_t total_pages)
 {
-	const struct htally_gc_call call =
-		plain_call(tally, cycle, reserved_pages, total_pages);
+	const struct htally_gc_call call = {
+		.cycle = cycle,
+		.pages = { reserved_pages, total_pages },
+	};
 
 	if (htally_region_writable(&tally->region))
 		htally_gc_note_start(&tally->gc, &call);
@@ -67,8 +56,11 @@ void htally_gc_start(struct htally *tally, struct htally_gc_cycle *cycle,
 void htally_gc_end(struct htally *tally, struct htally_gc_cycle *cycle,
 		   uint64_t reserved_pages, uint64_t total_pages)
 {
-	const struct htally_gc_call call =
-		plain_call(tally, cycle, reserved_pages, total_pages);
+	const struct htally_gc_call call = {
+		.cycle = cycle,
+		.pause_ns = HTALLY_GC_TIMED,
+		.pages = { reserved_pages, total_pages },
+	};
 
 	if (htally_region_writable(&tally->region))
 		htally_gc_note_end(&tally->gc, &call);

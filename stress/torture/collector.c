@@ -149,7 +149,7 @@ uint64_t check_census(const struct htally_census *census)
 	return oldest;
 }
 
-/* On @stack, or else with @cycle to itself. It will leave half the pages. */
+/* On @stack, or else with @cycle. It will leave half the pages. */
 static void start(struct htally_gc_stack *stack, struct htally_gc_cycle *cycle,
 		  uint64_t left)
 {
@@ -182,14 +182,15 @@ void act_collect(void)
 {
 	const uint64_t pages = below(500000);
 	struct htally_gc_stack own = { 0 }, *stack = one_in(2) ? &own : NULL;
-	const uint64_t inner = stack ? pages / 3 : 0;
+	const bool nests = one_in(2);
+	const uint64_t inner = nests ? pages / 3 : 0;
 	struct htally_gc_cycle cycle;
 	bool taking;
 
 	start(stack, &cycle, pages);
-	if (stack) {
-		start(stack, NULL, inner);
-		end(stack, NULL, inner, inner);
+	if (nests) {
+		start(stack, &cycle, inner);
+		end(stack, &cycle, inner, inner);
 	}
 	taking = htally_census_begin(tally);
 	if (taking)

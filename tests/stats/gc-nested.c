@@ -145,17 +145,17 @@ static void against_the_model(void)
 }
 
 /* The first release's calls, @depth deep, with 1 ms and 1 page at each level. */
-static void nest_plainly(uint64_t depth)
+static void nest_plainly(struct htally_gc_cycle *cycle, uint64_t depth)
 {
 	for (uint64_t i = 0; i < depth; i++) {
-		htally_gc_start(tally, NULL, 1000, 2000);
+		htally_gc_start(tally, cycle, 1000, 2000);
 		fake_clock_advance(&now, MSEC);
 	}
 	for (uint64_t i = 1; i <= depth; i++)
-		htally_gc_end(tally, NULL, 1000 - i, 2000);
+		htally_gc_end(tally, cycle, 1000 - i, 2000);
 }
 
-static void at_any_depth(void)
+static void at_any_depth(struct htally_gc_cycle *cycle)
 {
 	static const int depths[] = { 2, HTALLY_GC_DEPTH + 1, 100 };
 
@@ -163,7 +163,7 @@ static void at_any_depth(void)
 		const uint64_t depth = depths[i];
 
 		set_up("");
-		nest_plainly(depth);
+		nest_plainly(cycle, depth);
 		tap_ok(fixture_stat(tally, GC(PAUSE_NS)) == depth * MSEC &&
 			       fixture_stat(tally, GC(PAUSE_MAX_NS)) ==
 				       depth * MSEC &&
@@ -173,6 +173,46 @@ static void at_any_depth(void)
 		       depths[i]);
 		htally_destroy(tally);
 	}
+}
+
+/* More are open at once than the instance has stacks to lend. */
+static void many_cycles(void)
+{
+	struct htally_gc_cycle cycles[100];
+
+	set_up("");
+	for (size_t i = 0; i < COUNT_OF(cycles); i++)
+		htally_gc_start(tally, &cycles[i], 1, 2);
+	fake_clock_advance(&now, MSEC);
+	for (size_t i = 0; i < COUNT_OF(cycles); i++)
+		htally_gc_end(tally, &cycles[i], 1, 2);
+	tap_eq(fixture_stat(tally, GC(PAUSE_NS)), 100 * MSEC,
+	       "different cycles each count in full");
+	for (size_t i = 0; i < COUNT_OF(cycles); i++)
+		nest_plainly(&cycles[i], 2);
+	tap_eq(fixture_stat(tally, GC(PAUSE_NS)), 300 * MSEC,
+	       "and each gives its stack back");
+	htally_destroy(tally);
+}
+
+/* As a language does that moves its values. */
+static void moved_cycles(void)
+{
+	struct htally_gc_cycle cycle, first, second;
+
+	set_up("");
+	htally_gc_start(tally, &cycle, 1, 2);
+	first = cycle;
+	fake_clock_advance(&now, MSEC);
+	htally_gc_start(tally, &cycle, 1, 2);
+	second = cycle;
+	fake_clock_advance(&now, MSEC);
+	cycle = first;
+	htally_gc_end(tally, &cycle, 1, 2);
+	htally_gc_end(tally, &second, 1, 2);
+	tap_eq(fixture_stat(tally, GC(PAUSE_NS)), 3 * MSEC,
+	       "a cycle that was copied keeps its own start");
+	htally_destroy(tally);
 }
 
 static void abandoned_starts(void)
@@ -185,7 +225,7 @@ static void abandoned_starts(void)
 	for (int i = 0; i < 50; i++) {
 		htally_gc_start(tally, NULL, 1000, 2000);
 		fake_clock_advance(&now, SEC);
-		nest_plainly(2);
+		nest_plainly(NULL, 2);
 	}
 	tap_eq(fixture_stat(tally, GC(PAUSE_NS)), 100 * MSEC,
 	       "starts that never end spoil no later pause");
@@ -211,7 +251,7 @@ static void supplied_pauses(void)
 				       GC(PAUSE_NS)),
 	       5 * MSEC, "and needs no start");
 	htally_gc_start_as(tally, NULL, kinds[2], 4, 20);
-	nest_plainly(1);
+	nest_plainly(NULL, 1);
 	htally_gc_end_as(tally, NULL, NULL, 0, 4, 20);
 	tap_eq(fixture_stat(tally, GC(PAUSE_NS)), 9 * MSEC,
 	       "one that is shorter than what it held takes nothing back");
@@ -235,7 +275,7 @@ static void kept_pages(void)
 	       "told bytes are all that is allocated, with no rise beside them");
 	htally_gc_allocated(tally, 500);
 	fake_clock_advance(&now, MSEC);
-	nest_plainly(2);
+	nest_plainly(NULL, 2);
 	tap_eq(fixture_stat(tally, GC(ALLOC_RATE)), 500,
 	       "the rate is theirs, and a nested start leaves it");
 	htally_destroy(tally);
@@ -293,9 +333,14 @@ static void no_limit(void)
 
 int main(void)
 {
+	struct htally_gc_cycle cycle;
+
 	scratch_enter();
 	against_the_model();
-	at_any_depth();
+	at_any_depth(NULL);
+	at_any_depth(&cycle);
+	many_cycles();
+	moved_cycles();
 	abandoned_starts();
 	supplied_pauses();
 	kept_pages();

@@ -83,7 +83,7 @@ static void call_at_random(const struct fixture *fix, struct fake_clock *clock)
 {
 	struct htally_gc_cycle cycles[CYCLES] = { 0 };
 	struct rng rng = rng_new(1);
-	bool open = false;
+	bool open[CYCLES] = { 0 };
 
 	for (int n = 0; n < CALLS; n++) {
 		const uint64_t reserved = rng_below(&rng, 1100);
@@ -103,12 +103,12 @@ static void call_at_random(const struct fixture *fix, struct fake_clock *clock)
 			.space = "",
 		};
 		/* Those would nest, which gc-nested.c covers. */
-		if (!cycle && open && event->kind == HTALLY_EVENT_GC_START)
+		if (open[which] && event->kind == HTALLY_EVENT_GC_START)
 			event->kind = HTALLY_EVENT_GC_END;
-		if (!cycle && event->kind == HTALLY_EVENT_GC_START)
-			open = true;
-		if (!cycle && event->kind == HTALLY_EVENT_GC_END)
-			open = false;
+		if (event->kind == HTALLY_EVENT_GC_START)
+			open[which] = true;
+		if (event->kind == HTALLY_EVENT_GC_END)
+			open[which] = false;
 		if (event->kind == HTALLY_EVENT_GC_REQUEST) {
 			event->space = which ? "heap" : "";
 			if (which)
