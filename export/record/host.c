@@ -193,8 +193,14 @@ static __cold bool known_gone(const struct htally_host_section *host)
 __cold enum htally_host_state
 htally_host_state(const struct htally_host_section *host, int fd)
 {
+	bool live;
+	int cancel;
+
 	if (host->exited)
 		return HTALLY_HOST_EXITED;
-	return locked(fd) && !known_gone(host) ? HTALLY_HOST_LIVE :
-						 HTALLY_HOST_DIED;
+	/* A cancellation could not unwind this file; see library.mk. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	live = locked(fd) && !known_gone(host);
+	pthread_setcancelstate(cancel, NULL);
+	return live ? HTALLY_HOST_LIVE : HTALLY_HOST_DIED;
 }

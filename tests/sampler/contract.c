@@ -122,9 +122,29 @@ static void the_seal_holds(void)
 		tap_eq(status, 128 + SIGSYS, "a system call would be seen");
 }
 
+static void *set_up_cancelled(void *finished)
+{
+	pthread_cancel(pthread_self());
+	htally_destroy(fixture_new(NULL, "log-file=/dev/null"));
+	*(bool *)finished = true;
+	pthread_testcancel();
+	return NULL;
+}
+
+static void test_cancellation(void)
+{
+	bool finished = false;
+
+	tap_ok(thread_join(thread_start(set_up_cancelled, &finished)) ==
+			       PTHREAD_CANCELED &&
+		       finished,
+	       "a cancellation waits for set-up and teardown");
+}
+
 int main(void)
 {
 	the_seal_holds();
 	fixture_each_rseq(all_tests);
+	test_cancellation();
 	return tap_done();
 }
