@@ -12,6 +12,7 @@ pkginclude_HEADERS = \
 	include/heaptally/gc.h \
 	include/heaptally/heaptally.h \
 	include/heaptally/instance.h \
+	include/heaptally/label.h \
 	include/heaptally/layout.h \
 	include/heaptally/limit.h \
 	include/heaptally/profile.h \
@@ -32,6 +33,7 @@ disabledinclude_HEADERS = \
 	include/heaptally/disabled/export.h \
 	include/heaptally/disabled/gc.h \
 	include/heaptally/disabled/instance.h \
+	include/heaptally/disabled/label.h \
 	include/heaptally/disabled/layout.h \
 	include/heaptally/disabled/limit.h \
 	include/heaptally/disabled/profile.h \

@@ -43,12 +43,6 @@ void htally_intern_clear(struct htally_intern *set)
 	set->used = HTALLY_INTERN_ALIGN;
 }
 
-static struct htally_interned *entry_of(const struct htally_intern *set,
-					uint32_t id)
-{
-	return (void *)(set->arena + (uint64_t)id * HTALLY_INTERN_ALIGN);
-}
-
 static bool matches(const struct htally_intern *set, uint32_t id,
 		    const struct htally_intern_key *key)
 {
@@ -65,27 +59,37 @@ static bool matches(const struct htally_intern *set, uint32_t id,
 					  key->parts[1], key->sizes[1]));
 }
 
+uint32_t htally_intern_take(struct htally_intern *set, uint64_t size)
+{
+	uint64_t offset;
+
+	if (load_relaxed(&set->used) + size > set->arena_size)
+		return 0;
+	offset = add_relaxed(&set->used, size);
+	return offset + size > set->arena_size ? 0 :
+						 offset / HTALLY_INTERN_ALIGN;
+}
+
 static uint32_t store(struct htally_intern *set,
 		      const struct htally_intern_key *key)
 {
 	const uint32_t size = key->sizes[0] + key->sizes[1];
-	const uint64_t room = htally_interned_size(size) + key->payload;
-	struct htally_interned *entry;
-	uint64_t offset;
+	const uint32_t id =
+		key->known_only ?
+			0 :
+			htally_intern_take(set, htally_interned_size(size) +
+							key->payload);
+	struct htally_interned *entry = htally_intern_place(set, id);
 
-	if (load_relaxed(&set->used) + room > set->arena_size)
+	if (!id)
 		return 0;
-	offset = add_relaxed(&set->used, room);
-	if (offset + room > set->arena_size)
-		return 0;
-	entry = entry_of(set, offset / HTALLY_INTERN_ALIGN);
 	entry->size = size;
 	entry->tag = key->tag;
 	memcpy(entry->bytes, key->parts[0], key->sizes[0]);
 	if (key->sizes[1])
 		memcpy(entry->bytes + key->sizes[0], key->parts[1],
 		       key->sizes[1]);
-	return offset / HTALLY_INTERN_ALIGN;
+	return id;
 }
 
 uint32_t htally_intern(struct htally_intern *set,

@@ -37,6 +37,7 @@ struct htally_intern_key {
 	uint32_t sizes[2];
 	/* Zeroed bytes to follow it, aligned, that are the user's to change. */
 	uint32_t payload;
+	bool known_only; /* look it up, but don't add it */
 };
 
 /* The index is sized for entries of about @typical bytes. */
@@ -49,6 +50,16 @@ void htally_intern_clear(struct htally_intern *set);
 /* Returns the id, or 0 if there is no room. */
 uint32_t htally_intern(struct htally_intern *set,
 		       const struct htally_intern_key *key);
+
+/* Takes zeroed room that is no string: @size bytes, aligned. As above, an id. */
+uint32_t htally_intern_take(struct htally_intern *set, uint64_t size);
+
+/* Where an id that the set gave lies. */
+static inline void *htally_intern_place(const struct htally_intern *set,
+					uint32_t id)
+{
+	return set->arena + (uint64_t)id * HTALLY_INTERN_ALIGN;
+}
 
 /* For a set whose user hashes the keys, so as to fetch their slots ahead. */
 uint32_t htally_intern_hashed(struct htally_intern *set,

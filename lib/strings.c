@@ -41,12 +41,13 @@ void htally_strings_exit(struct htally_strings *strings)
 }
 
 uint32_t htally_string_add(struct htally_strings *strings, const char *text,
-			   uint32_t tag)
+			   size_t length, uint32_t tag)
 {
+	const size_t most = MIN_OF(length, HTALLY_STRING_MAX);
 	const struct htally_intern_key key = {
 		.tag = tag,
 		.parts = { text ? text : "", "" },
-		.sizes = { text ? strnlen(text, HTALLY_STRING_MAX) : 0, 1 },
+		.sizes = { text ? strnlen(text, most) : 0, 1 },
 	};
 	uint32_t id;
 

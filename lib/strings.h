@@ -24,11 +24,12 @@ int htally_strings_init(struct htally_strings *strings,
 void htally_strings_exit(struct htally_strings *strings);
 
 /*
- * Returns an id, or 0 for "" or if there is no room. @tag is 0, or for the
- * name of a function, the id of its file. Needs the region to be writable.
+ * Returns an id, or 0 for "" or if there is no room. @text ends at a NUL or
+ * after @length bytes. @tag is 0, or for the name of a function, the id of its
+ * file. Needs the region to be writable.
  */
 uint32_t htally_string_add(struct htally_strings *strings, const char *text,
-			   uint32_t tag);
+			   size_t length, uint32_t tag);
 
 /* These give "" and 0 for 0, and for anything else that is no string's id. */
 const char *htally_string_text(const char *arena, uint64_t size, uint32_t id);

@@ -70,6 +70,7 @@ groups:
           or increase(heaptally_sampling_untracked_bytes_total[15m]) > 0
           or increase(heaptally_sampling_callbacks_lost_total[15m]) > 0
           or increase(heaptally_strings_lost_total[15m]) > 0
+          or increase(heaptally_labels_lost_total[15m]) > 0
           or increase(heaptally_census_pages_lost_total[15m]) > 0
           or increase(heaptally_census_errors_total[15m]) > 0
         labels:

@@ -46,6 +46,13 @@ static const struct htally_loss losses[] = {
 		TOP(3, "names"),
 		PROFILE(5, "names were lost: raise string-space"),
 	},
+	{
+		.stat = HTALLY_STAT_LABELS_LOST,
+		.of_samples = true,
+		TOP(7, "labels"),
+		PROFILE(6,
+			"have the label [overflow]: raise max-labels or string-space"),
+	},
 	{ .stat = HTALLY_STAT_CENSUS_PAGES_LOST },
 	{ .stat = HTALLY_STAT_CENSUS_ERRORS },
 	{ .stat = HTALLY_STAT_PEAKS_LOST, .rare = true, TOP(6, "peaks") },

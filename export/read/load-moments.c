@@ -16,12 +16,10 @@ static int by_time(const void *left, const void *right)
 	return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
-static bool holders_are_sound(const struct htally_moment *moment)
+bool htally_holders_are_sound(const struct htally_moment_holder *holder,
+			      uint32_t count)
 {
-	const struct htally_moment_holder *holder =
-		htally_moment_holders(moment);
-
-	for (uint32_t i = 0; i < moment->holders; i++, holder++)
+	for (uint32_t i = 0; i < count; i++, holder++)
 		if (!(holder->variance >= 0 && holder->variance < 0x1p100f &&
 		      holder->objects >= 0 && holder->objects < 0x1p100f))
 			return false;
@@ -58,7 +56,8 @@ static int load_slot(const struct htally_moments_section *head,
 					&after, sizeof(after));
 	if (!ret && after == before &&
 	    (moment->names > head->names || moment->holders > head->holders ||
-	     !holders_are_sound(moment)))
+	     !htally_holders_are_sound(htally_moment_holders(moment),
+				       moment->holders)))
 		ret = htally_input_corrupt(in, "a moment is damaged");
 	if (!ret && after == before)
 		*out = moment;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Loading the heap profile, and what a reader may ask of it. */
+/* Loading the heap profile. */
 #include <heaptally/profile.h>
 #include <stdlib.h>
 
@@ -24,12 +24,29 @@ static void set_view(struct htally_site *site, enum htally_view view,
 		htally_measure_read(&amount->objects, HTALLY_OBJECT_BITS);
 }
 
+void htally_load_sums(struct htally_site *site,
+		      const struct htally_site_record *record, uint64_t epoch)
+{
+	site->samples = record->samples;
+	set_view(site, HTALLY_VIEW_LIVE, &record->live);
+	set_view(site, HTALLY_VIEW_ALLOCATED, &record->allocated);
+	/*
+	 * [site-peak] A site that has not changed in this epoch still has in
+	 * @live what it had at the peak. Its @peak would be an older peak's.
+	 * See stats/profile/sites.h.
+	 */
+	set_view(site, HTALLY_VIEW_PEAK,
+		 record->epoch < epoch ? &record->live : &record->peak);
+	for (uint32_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
+		site->lifetimes[i] = (double)record->lifetimes[i] /
+				     (1 << HTALLY_OBJECT_BITS);
+}
+
 static struct htally_loaded_site
 site_from(const struct htally_site_record *record,
 	  const struct htally_sites_section *header, uint64_t number)
 {
-	struct htally_loaded_site out = { .site.samples = record->samples,
-					  .number = (uint32_t)number };
+	struct htally_loaded_site out = { .number = (uint32_t)number };
 
 	out.site.overflow = number < header->overflows;
 	if (out.site.overflow)
@@ -37,18 +54,7 @@ site_from(const struct htally_site_record *record,
 	else
 		out.key = record->key;
 	out.site.cut = out.key.flags & HTALLY_SITE_CUT;
-	set_view(&out.site, HTALLY_VIEW_LIVE, &record->live);
-	set_view(&out.site, HTALLY_VIEW_ALLOCATED, &record->allocated);
-	/*
-	 * [site-peak] A site that has not changed in this epoch still has in
-	 * @live what it had at the peak. Its @peak would be an older peak's.
-	 * See stats/profile/sites.h.
-	 */
-	set_view(&out.site, HTALLY_VIEW_PEAK,
-		 record->epoch < header->epoch ? &record->live : &record->peak);
-	for (uint32_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
-		out.site.lifetimes[i] = (double)record->lifetimes[i] /
-					(1 << HTALLY_OBJECT_BITS);
+	htally_load_sums(&out.site, record, header->epoch);
 	return out;
 }
 
@@ -89,7 +95,7 @@ static int load_batch(struct htally_loaded_profile *profile,
 	if (!make_room(profile))
 		return htally_input_no_memory(in);
 	/*
-	 * [site] Pairs with htally_site_allocated(). In the read that found a
+	 * [site] Pairs with htally_record_allocated(). In the read that found a
 	 * count, its key could still be half written, so the records are read
 	 * again.
 	 */
@@ -267,6 +273,8 @@ static int disown_reused(struct htally_loaded_profile *profile,
 		site->key.stack = site->key.type = 0;
 		site->site.overflow = i < profile->site_count;
 		site->site.cut = false;
+		if (site->label)
+			site->label = HTALLY_LABEL_LOST;
 	}
 	return 0;
 }
@@ -399,6 +407,8 @@ int htally_load_profile(struct htally_recording *recording,
 	if (!ret)
 		ret = load_sites(profile, in);
 	if (!ret)
+		ret = htally_load_labels(profile, in, &last_string);
+	if (!ret)
 		ret = htally_load_peak(profile, in);
 	if (!ret)
 		ret = load_failures(profile, in);
@@ -417,6 +427,7 @@ int htally_name_profile(struct htally_recording *recording,
 		const struct htally_name *name;
 
 		site->site.type = string_of(profile, site->key.type);
+		site->site.label = "";
 		site->site.space = "";
 		site->site.purpose = "";
 		if (!site->key.purpose)
@@ -428,6 +439,8 @@ int htally_name_profile(struct htally_recording *recording,
 		site->site.purpose = name->text;
 		site->site.space = recording->names[name->space].text;
 	}
+	if (profile)
+		htally_name_labels(profile);
 	return 0;
 }
 
@@ -436,63 +449,9 @@ void htally_free_profile(struct htally_loaded_profile *profile)
 	if (!profile)
 		return;
 	htally_free_moments(profile);
+	htally_free_labels(&profile->labels);
 	free(profile->sites);
 	free(profile->stacks.bytes);
 	free(profile->strings.bytes);
 	free(profile);
-}
-
-bool htally_recording_has_profile(const struct htally_recording *recording)
-{
-	return recording->profile;
-}
-
-const struct htally_site *
-htally_recording_site(const struct htally_recording *recording, size_t index)
-{
-	const struct htally_loaded_profile *profile = recording->profile;
-
-	return profile && index < profile->site_count ?
-		       &profile->sites[index].site :
-		       NULL;
-}
-
-const struct htally_module *
-htally_recording_module(const struct htally_recording *recording, size_t index)
-{
-	const struct htally_loaded_profile *profile = recording->profile;
-
-	return profile && index < profile->module_count ?
-		       &profile->modules[index].module :
-		       NULL;
-}
-
-size_t htally_site_frames(const struct htally_recording *recording,
-			  const struct htally_site *site,
-			  struct htally_frame *frames, size_t count)
-{
-	const struct htally_loaded_profile *profile = recording->profile;
-	uint32_t id = ((const struct htally_loaded_site *)(const void *)site)
-			      ->key.stack;
-	size_t done = 0;
-
-	while (id && done < count) {
-		const struct htally_interned *chunk = htally_interned_at(
-			profile->stacks.bytes, profile->stacks.size, id);
-		const uint64_t *word = (const void *)chunk->bytes;
-		const uint64_t *end = word + chunk->size / sizeof(*word);
-
-		for (; word < end && done < count; word++, done++) {
-			const uint32_t module = htally_frame_module(*word);
-
-			htally_frame_unpack(*word, profile->strings.bytes,
-					    profile->strings.size,
-					    &frames[done]);
-			if (module <= HTALLY_MODULES_MAX)
-				frames[done].module =
-					profile->by_number[module];
-		}
-		id = chunk->tag;
-	}
-	return done;
 }

@@ -9,9 +9,11 @@ library_sources += \
 	export/read/load-events.c \
 	export/read/load-history.c \
 	export/read/load-kinds.c \
+	export/read/load-labels.c \
 	export/read/load-moments.c \
 	export/read/load-outers.c \
-	export/read/load-profile.c export/read/profile.h \
+	export/read/load-profile.c \
+	export/read/profile.c export/read/profile.h \
 	export/read/reader.c export/read/reader.h \
 	export/read/replay.c export/read/replay.h \
 	export/read/request.c export/read/request.h

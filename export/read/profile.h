@@ -15,8 +15,12 @@ struct htally_loaded_site {
 	struct htally_site_key key;
 	uint32_t number; /* of its record */
 	uint32_t tag;
-	double rounding;   /* the bytes counted beyond those allocated */
-	const char *label; /* its only frame, if the command made it up */
+	double rounding;      /* the bytes counted beyond those allocated */
+	const char *stand_in; /* its only frame, if the command made it up */
+	uint32_t label; /* the number of a slice's, or of a site's owner */
+	/* None if the site has one label. Otherwise its owner's is the first. */
+	const struct htally_loaded_site *slices;
+	uint32_t slice_count;
 };
 
 struct htally_loaded_failure {
@@ -33,6 +37,16 @@ struct htally_loaded_module {
 struct htally_loaded_arena {
 	char *bytes;
 	uint64_t size;
+};
+
+struct htally_loaded_labels {
+	struct htally_labels_section
+		*section; /* NULL in earlier releases' files */
+	/* Site by site. An owner's has the number 0. */
+	struct htally_loaded_site *slices;
+	size_t slice_count;
+	/* By the profile's moments; NULL where there were or are no slices. */
+	struct htally_sliced_moment *moments[HTALLY_MOMENTS];
 };
 
 struct htally_loaded_profile {
@@ -56,6 +70,8 @@ struct htally_loaded_profile {
 	uint64_t failed;
 	struct htally_loaded_failure failures[HTALLY_FAILURES_KEPT];
 	size_t failure_count;
+
+	struct htally_loaded_labels labels;
 };
 
 static inline const struct htally_moment_holder *
@@ -64,11 +80,28 @@ htally_moment_holders(const struct htally_moment *moment)
 	return (const void *)(moment->live + moment->names);
 }
 
+bool htally_holders_are_sound(const struct htally_moment_holder *holder,
+			      uint32_t count);
 int htally_load_moments(struct htally_loaded_profile *profile,
 			const struct htally_input *in);
 /* After the sites, whose epoch it needs. */
 int htally_load_peak(struct htally_loaded_profile *profile,
 		     const struct htally_input *in);
 void htally_free_moments(struct htally_loaded_profile *profile);
+
+/* Sets the samples, views and lifetimes of @site. */
+void htally_load_sums(struct htally_site *site,
+		      const struct htally_site_record *record, uint64_t epoch);
+/* After the sites. Raises *@last_string to the id of the last label's name. */
+int htally_load_labels(struct htally_loaded_profile *profile,
+		       const struct htally_input *in, uint32_t *last_string);
+/* Last: slices take their stacks and names from their sites. */
+void htally_name_labels(struct htally_loaded_profile *profile);
+void htally_free_labels(struct htally_loaded_labels *labels);
+
+/* The site whose record has that number, or NULL. */
+struct htally_loaded_site *
+htally_site_numbered(const struct htally_loaded_profile *profile,
+		     uint32_t number);
 
 #endif

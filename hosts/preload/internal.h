@@ -17,6 +17,9 @@ void preload_environment_restore(void);
 /* Whether the calling process is one to record. */
 bool preload_wanted(void);
 
+/* Labels the samples of @tally with their threads' names. */
+void preload_names_start(struct htally *tally);
+
 /* The first comes before htally_new(), so that our own memory is left out. */
 void preload_memory_prepare(void);
 int preload_memory_start(struct htally *tally);

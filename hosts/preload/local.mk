@@ -22,8 +22,8 @@ hosts_preload_libbase_a_SOURCES = $(launch_sources) \
 	hosts/preload/start.c
 hosts_preload_libbase_a_CFLAGS = $(preload_cflags)
 
-# What comes from an archive is hidden, so the exec wrappers can't be in one.
-preload_sources = hosts/preload/exec.c
+# What comes from an archive is hidden, so wrappers can't be in one.
+preload_sources = hosts/preload/exec.c hosts/preload/names.c
 preload_ldflags = -shared -Wl,--exclude-libs,ALL,--as-needed \
 	-Wl,-z,now,-z,nodelete,-u,preload_start
 preload_ldadd = hosts/preload/libbase.a $(library_ldadd)

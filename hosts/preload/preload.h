@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The base of every preload: options, the recording, exec and fork, the memory
- * gauges, and the last sample. To add a host to `heaptally run`:
+ * gauges, labels, and the last sample. To add a host to `heaptally run`:
  *
  * - define preload_host in hosts/NAME/;
  * - in its local.mk, build heaptally-NAME.so as hosts/malloc/local.mk does;

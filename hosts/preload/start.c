@@ -113,6 +113,7 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 	if (err)
 		return err;
 	preload_tally = tally;
+	preload_names_start(tally);
 	err = preload_memory_start(tally);
 	if (!err)
 		err = forked ? preload_host.rejoin(tally, &opts, parent) :

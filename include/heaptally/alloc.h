@@ -9,7 +9,8 @@
  * A malloc-like host calls htally_alloc_note() for each allocation. A bump
  * allocator lowers its limit with htally_bump_arm(), and its fast path stays
  * as it is. Either reports what becomes of the samples with htally_free_note(),
- * htally_move_note() or htally_sweep_samples(). sampled.h has what comes out.
+ * htally_move_note(), htally_resize_note() or htally_sweep_samples(). sampled.h
+ * has what comes out.
  */
 #ifndef HEAPTALLY_ALLOC_H
 #define HEAPTALLY_ALLOC_H
@@ -30,7 +31,7 @@ HTALLY_BEGIN_DECLS
 
 /* For htally_space_sampled(): the purposes' live units are just those objects. */
 #define HTALLY_SAMPLED_LIVE 0x1u
-/* So are their added units. Not so if the host calls htally_count_resize(). */
+/* So are their added units, if htally_resize_note() follows each resize. */
 #define HTALLY_SAMPLED_ALLOCATED 0x2u
 
 struct htally_walk;
@@ -63,7 +64,8 @@ struct htally_thread {
 	void *walk_arg;
 	uint32_t busy;
 	uint32_t forks;
-	uint64_t reserved[4];
+	uint32_t label;
+	uint32_t reserved[7];
 };
 
 /*
@@ -81,7 +83,7 @@ struct htally_bump {
  * @tally: the instance
  *
  * Call it again if the thread changes its sigaltstack(). That undoes
- * htally_thread_set_stack() and htally_thread_set_walker().
+ * htally_thread_set_stack(), htally_thread_set_walker() and any label.
  *
  * Context: Asks libc where the stacks are, which may allocate.
  * Return: 0; or that error, and @thread is then usable, with empty native
@@ -140,6 +142,23 @@ HTALLY_API bool htally_walk_frame(struct htally_walk *walk,
 				  uint32_t line);
 
 /**
+ * htally_walk_frame_n() - htally_walk_frame(), for names that have a length
+ * @walk: what the walker was passed
+ * @function: its function's name, which needs no NUL; or NULL
+ * @function_length: in bytes; a NUL ends the name sooner
+ * @file: its source file, which needs no NUL; or NULL
+ * @file_length: in bytes; a NUL ends the name sooner
+ * @line: its line, or 0
+ *
+ * Context: In a walker. Wait-free.
+ * Return: As htally_walk_frame().
+ */
+HTALLY_API bool htally_walk_frame_n(struct htally_walk *walk,
+				    const char *function,
+				    size_t function_length, const char *file,
+				    size_t file_length, uint32_t line);
+
+/**
  * htally_walk_cut() - say that the walker stops short of the root
  * @walk: what the walker was passed
  *
@@ -159,6 +178,18 @@ HTALLY_API void htally_walk_cut(struct htally_walk *walk);
  * string-space option is used up. Snapshots count the latter.
  */
 HTALLY_API uint32_t htally_type(struct htally *tally, const char *name);
+
+/**
+ * htally_type_n() - htally_type(), for a name that has a length
+ * @tally: the instance
+ * @name: the name, which needs no NUL
+ * @length: in bytes; a NUL ends the name sooner
+ *
+ * Context: Wait-free.
+ * Return: What htally_type() gives for the same name.
+ */
+HTALLY_API uint32_t htally_type_n(struct htally *tally, const char *name,
+				  size_t length);
 
 /**
  * htally_space_sampled() - say that a space counts just what is offered
@@ -357,6 +388,28 @@ HTALLY_INLINE bool htally_maybe_sampled(const struct htally *tally,
  */
 HTALLY_API bool htally_move_note(struct htally *tally, const void *from,
 				 const void *to);
+
+/**
+ * htally_resize_note() - report that an object grew or shrank, moved or not
+ * @thread: the calling thread's state
+ * @from: where it was, sampled or not; or NULL if that was reported as a free
+ * @old_size: its size before, in bytes; 0 makes it a new object
+ * @allocation: the object as it is now; a size of 0 frees it
+ *
+ * It is live at its new size, and held by the code that resized it. Only its
+ * growth counts as allocated, and as no new object, which is how
+ * htally_count_resize() counts. Call that first.
+ *
+ * If another thread may have been given @from by now, as after realloc(), call
+ * htally_free_note() beforehand instead, and pass NULL. If the resize then
+ * fails, report one to the size that it still has.
+ *
+ * Context: As htally_alloc_note().
+ * Return: Whether it is a sample now.
+ */
+HTALLY_API bool htally_resize_note(struct htally_thread *thread,
+				   const void *from, size_t old_size,
+				   const struct htally_allocation *allocation);
 
 /**
  * htally_sweep_samples() - ask a collector which samples survived

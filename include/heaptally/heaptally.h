@@ -49,6 +49,7 @@
 #include <heaptally/export.h>
 #include <heaptally/gc.h>
 #include <heaptally/instance.h>
+#include <heaptally/label.h>
 #include <heaptally/layout.h>
 #include <heaptally/limit.h>
 #include <heaptally/profile.h>

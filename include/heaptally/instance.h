@@ -91,6 +91,7 @@ typedef uint64_t htally_clock_fn(void *arg);
  *	time so far, up to @interval_ns; default HTALLY_OFF
  * @mapped_lags: an enum htally_switch: what is mapped is only measured now and
  *	then, so readers of the recording raise it to what is used; default off
+ * @max_labels: default 1024
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
@@ -135,6 +136,7 @@ struct htally_opts {
 	uint64_t census_space;
 	uint64_t first_interval_ns;
 	uint64_t mapped_lags;
+	uint64_t max_labels;
 };
 
 #ifdef __cplusplus

@@ -39,6 +39,7 @@ struct htally_estimate {
  * @bytes: by enum htally_view
  * @objects: by enum htally_view
  * @lifetimes: the estimated objects that were freed, by lifetime class
+ * @label: of a slice, from htally_site_slice(); "" for none
  *
  * Later versions may add fields at the end.
  */
@@ -53,6 +54,7 @@ struct htally_site {
 	struct htally_estimate bytes[HTALLY_VIEWS];
 	struct htally_estimate objects[HTALLY_VIEWS];
 	double lifetimes[HTALLY_LIFETIME_CLASSES];
+	const char *label;
 };
 
 /**
@@ -75,6 +77,20 @@ htally_recording_has_profile(const struct htally_recording *recording);
  */
 HTALLY_API const struct htally_site *
 htally_recording_site(const struct htally_recording *recording, size_t index);
+
+/**
+ * htally_site_slice() - what one label has of a site
+ * @site: from htally_recording_site()
+ * @index: from 0; every site has at least one slice
+ *
+ * A slice is a site with the same stack, purpose and type, and with a label. The
+ * slices add up to @site. A site with only one label is its own slice.
+ *
+ * Context: Wait-free.
+ * Return: It, for as long as the recording lasts; or NULL past the last.
+ */
+HTALLY_API const struct htally_site *
+htally_site_slice(const struct htally_site *site, size_t index);
 
 /**
  * htally_site_frames() - read a site's stack, innermost frame first

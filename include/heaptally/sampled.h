@@ -46,6 +46,9 @@ struct htally_allocation {
  * @distance: the mean distance that it was drawn with, or thinned to
  * @weight_bytes: the allocated bytes that it stands for
  * @weight_objects: the allocations that it stands for
+ * @old_size: for htally_resize_note(), its size before; otherwise 0. A resize
+ *	stands only for its growth, and for no allocations.
+ * @label_name: "" for none
  *
  * Later versions may add fields at the end.
  */
@@ -59,6 +62,8 @@ struct htally_sampled_alloc {
 	uint64_t distance;
 	double weight_bytes;
 	double weight_objects;
+	size_t old_size;
+	const char *label_name;
 };
 
 /**

@@ -60,6 +60,7 @@ enum htally_stat {
 	HTALLY_STAT_WORKER, /* from htally_set_worker(); read it as signed */
 	HTALLY_STAT_LIMITS,	/* how many the last check found */
 	HTALLY_STAT_LIMIT_CROSSINGS,
+	HTALLY_STAT_LABELS_LOST, /* samples whose label found no room */
 };
 
 enum htally_row_kind {

@@ -228,7 +228,7 @@ static uint32_t add_path(struct htally_modules *modules, const char *name)
 	/* The vDSO has a name with no slash, and no file. */
 	if (*path == '/' || (*name && !strchr(name, '/')) ||
 	    joined.sizes[0] + joined.sizes[1] > HTALLY_STRING_MAX)
-		return htally_string_add(modules->strings, path, 0);
+		return htally_string_add(modules->strings, path, SIZE_MAX, 0);
 	return htally_intern(&modules->strings->set, &joined);
 }
 

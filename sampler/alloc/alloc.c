@@ -69,8 +69,8 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 	htally_budget_init(&alloc->candidates, opts->budget_ppm,
 			   HTALLY_AIM_CANDIDATES);
 	if (!alloc->frames ||
-	    htally_profile_init(&tally->profile, &tally->stats, tally->filter,
-				opts) ||
+	    htally_profile_init(&tally->profile, &tally->stats, &tally->strings,
+				tally->filter, opts) ||
 	    (tally->profile.kept &&
 	     htally_watch_init(tally, opts->budget_ppm)) ||
 	    (opts->unwind != HTALLY_UNWIND_OFF && init_unwinder(tally)))

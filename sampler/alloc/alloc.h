@@ -10,6 +10,8 @@
 #ifndef HTALLY_SAMPLER_ALLOC_ALLOC_H
 #define HTALLY_SAMPLER_ALLOC_ALLOC_H
 
+#include <heaptally/label.h>
+
 #include "lib/unwind/unwind.h"
 #include "sampler/alloc/thin.h"
 #include "sampler/alloc/watch.h"
@@ -42,6 +44,9 @@ struct htally_alloc {
 	struct htally_module_record *own_modules; /* if not in the region */
 	uint32_t depth;
 	uint64_t *frames; /* @depth for each buffer */
+	htally_labeller_fn *labeller;
+	void *labeller_arg;
+	bool has_labeller; /* or soon will */
 	struct htally_alloc_callback callbacks[HTALLY_ALLOC_CALLBACKS];
 	struct htally_token buffers[HTALLY_STACK_BUFFERS];
 	struct htally_thinning thinning;
@@ -69,6 +74,9 @@ uint64_t htally_distance_publish(struct htally *tally);
  */
 uint64_t htally_alloc_charge(struct htally *tally, uint64_t start,
 			     bool budgeted);
+
+/* The label for a sample: 0, a number that has a name, or HTALLY_LABEL_LOST. */
+uint32_t htally_alloc_label(const struct htally_thread *thread);
 
 /* Fills @trace by the thread's walker, or else the unwinder. */
 void htally_alloc_trace(const struct htally_thread *thread, const void *caller,

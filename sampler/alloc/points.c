@@ -202,39 +202,57 @@ void htally_alloc_failed(struct htally_thread *thread,
 		htally_alloc_take_failure(thread, &candidate);
 }
 
-static bool offer(struct htally_thread *thread, enum htally_stream stream,
-		  struct htally_gap *gap,
-		  const struct htally_allocation *allocation, const void *entry)
+static bool offer(struct htally_thread *thread, struct htally_gap *gap,
+		  struct htally_candidate *candidate)
 {
+	const uint64_t size = candidate->allocation->size;
 	/*
 	 * Read once: a signal handler may lower it, and the subtraction would
 	 * then wrap to a gap that never ends.
 	 */
 	const uint64_t left = load_relaxed(&gap->left);
-	struct htally_candidate candidate = { .allocation = allocation,
-					      .stream = stream,
-					      .entry = entry };
 
-	if (allocation->size <= left) {
-		gap->left = left - allocation->size;
+	if (size <= left) {
+		gap->left = left - size;
 		return false;
 	}
-	candidate.distance =
-		advance(thread, stream, gap, left, allocation->size);
-	return candidate.distance && htally_alloc_take(thread, &candidate);
+	candidate->distance =
+		advance(thread, candidate->stream, gap, left, size);
+	return candidate->distance && htally_alloc_take(thread, candidate);
 }
 
 bool htally_bump_sample(struct htally_thread *thread, struct htally_bump *bump,
 			const struct htally_allocation *allocation)
 {
-	return offer(thread, HTALLY_STREAM_ALL, &bump->gap, allocation,
-		     HOST_FRAME);
+	struct htally_candidate candidate = { .allocation = allocation,
+					      .entry = HOST_FRAME };
+
+	return offer(thread, &bump->gap, &candidate);
 }
 
 bool htally_outline_note(struct htally_thread *thread,
 			 const struct htally_allocation *allocation)
 {
-	return offer(thread, HTALLY_STREAM_OUTLINE,
-		     &thread->gaps[HTALLY_STREAM_OUTLINE], allocation,
-		     HOST_FRAME);
+	struct htally_candidate candidate = { .allocation = allocation,
+					      .stream = HTALLY_STREAM_OUTLINE,
+					      .entry = HOST_FRAME };
+
+	return offer(thread, &thread->gaps[HTALLY_STREAM_OUTLINE], &candidate);
+}
+
+/*
+ * The object is drawn afresh, at its whole new size. Keeping an old sample would
+ * be unbiased too, but a small buffer that grew large would be missed as a rule,
+ * and now and then stand for a hundred like it.
+ */
+bool htally_resize_note(struct htally_thread *thread, const void *from,
+			size_t old_size,
+			const struct htally_allocation *allocation)
+{
+	struct htally_candidate candidate = { .allocation = allocation,
+					      .entry = HOST_FRAME,
+					      .old_size = old_size };
+
+	htally_free_note(thread->tally, from);
+	return offer(thread, &thread->gaps[HTALLY_STREAM_ALL], &candidate);
 }

@@ -14,6 +14,7 @@ struct taking {
 	const struct htally_entry *purpose;
 	struct htally_trace trace;
 	double chance;
+	uint32_t label;
 	bool reserved; /* see htally_thin() */
 };
 
@@ -36,6 +37,11 @@ bool htally_sample_frame(const struct htally_sampled_alloc *sample,
 	return true;
 }
 
+static uint64_t growth_of(const struct htally_sampled_alloc *sample)
+{
+	return htally_sub_saturating(sample->allocation.size, sample->old_size);
+}
+
 static void describe(struct taking *taking)
 {
 	struct htally_sampled_alloc *sample = &taking->sample;
@@ -56,8 +62,23 @@ static void describe(struct taking *taking)
 	sample->type_name = string_of(tally, sample->allocation.type);
 	taking->chance =
 		htally_sample_chance(sample->allocation.size, sample->distance);
-	sample->weight_objects = 1 / taking->chance;
-	sample->weight_bytes = (double)sample->allocation.size / taking->chance;
+	sample->old_size = taking->candidate->old_size;
+	sample->weight_objects = sample->old_size ? 0 : 1 / taking->chance;
+	sample->weight_bytes = (double)growth_of(sample) / taking->chance;
+}
+
+static void find_label(const struct htally_thread *thread,
+		       struct taking *taking)
+{
+	const struct htally *tally = taking->tally;
+
+	taking->label = htally_alloc_label(thread);
+	taking->sample.label_name =
+		taking->label == HTALLY_LABEL_LOST ?
+			HTALLY_LABEL_LOST_NAME :
+			string_of(tally,
+				  htally_labels_name(&tally->profile.labels,
+						     taking->label));
 }
 
 /* Takes the lowest free buffer, so that few of them ever become resident. */
@@ -124,14 +145,19 @@ static struct htally_profile_sample entry_of(const struct taking *taking)
 		.key.flags = sample->cut ? HTALLY_SITE_CUT : 0,
 		.frames = taking->trace.frames,
 		.depth = sample->depth,
+		.label = taking->label,
 	};
 }
 
 static void add_to_profile(const struct taking *taking, uint64_t now)
 {
-	const struct htally_profile_sample entry = entry_of(taking);
+	struct htally_profile_sample entry = entry_of(taking);
 	struct htally *tally = taking->tally;
 
+	entry.resized = taking->sample.old_size;
+	if (entry.resized)
+		entry.growth = htally_weight_of(growth_of(&taking->sample),
+						taking->chance);
 	if (taking->purpose)
 		htally_watch_meet(
 			tally,
@@ -192,6 +218,7 @@ static void take(struct htally_thread *thread, struct taking *taking,
 	struct htally_token *buffer = NULL;
 
 	describe(taking);
+	find_label(thread, taking);
 	if (called || (profiled && tally->profile.kept))
 		buffer = trace(thread, taking);
 	/*

@@ -29,6 +29,7 @@ struct htally_candidate {
 	uint64_t distance; /* that it was drawn at */
 	const void *entry; /* returns from us to the host */
 	uint64_t rounding; /* bytes that were counted beyond its size */
+	uint64_t old_size; /* if it was resized */
 };
 
 struct htally_thinning {

@@ -39,8 +39,9 @@ void htally_thread_set_walker(struct htally_thread *thread, htally_walk_fn *fn,
 	store_relaxed(&thread->walk, fn);
 }
 
-bool htally_walk_frame(struct htally_walk *walk, const char *function,
-		       const char *file, uint32_t line)
+bool htally_walk_frame_n(struct htally_walk *walk, const char *function,
+			 size_t function_length, const char *file,
+			 size_t file_length, uint32_t line)
 {
 	struct htally_trace *trace = walk->trace;
 	struct htally_strings *strings = &walk->tally->strings;
@@ -55,12 +56,20 @@ bool htally_walk_frame(struct htally_walk *walk, const char *function,
 		trace->cut = true;
 		return false;
 	}
-	name = htally_string_add(strings, function,
-				 htally_string_add(strings, file, 0));
+	name = htally_string_add(
+		strings, function, function_length,
+		htally_string_add(strings, file, file_length, 0));
 	trace->frames[trace->depth++] = htally_frame_pack(
 		HTALLY_FRAME_HOST, name << HTALLY_FRAME_LINE_BITS |
 					   (line <= LINE_MAX_KEPT ? line : 0));
 	return true;
+}
+
+bool htally_walk_frame(struct htally_walk *walk, const char *function,
+		       const char *file, uint32_t line)
+{
+	return htally_walk_frame_n(walk, function, SIZE_MAX, file, SIZE_MAX,
+				   line);
 }
 
 void htally_walk_cut(struct htally_walk *walk)

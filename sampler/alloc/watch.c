@@ -230,8 +230,8 @@ static void follow_history(struct htally *tally, const struct heap *heap,
 			return;
 	}
 	watch->sampled = sampled;
-	htally_moments_add(moments, &tally->profile.spares, &watch->snap,
-			   total);
+	htally_moments_add(moments, &tally->profile.spares,
+			   &tally->profile.slices, &watch->snap, total);
 }
 
 /*

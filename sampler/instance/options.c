@@ -123,10 +123,12 @@ static const struct htally_option options[] = {
 	  INT64_MAX, off },
 	{ "mapped-lags", FIELD(mapped_lags), OPTION_WORD, HTALLY_SWITCH_OFF, 0,
 	  switches },
+	{ "max-labels", FIELD(max_labels), OPTION_COUNT, 1024,
+	  HTALLY_LABELS_MAX, NULL },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, mapped_lags) + sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, max_labels) + sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 

@@ -24,10 +24,15 @@ __exported const struct htally_part htally_strings_part = {
 	.tear_down = tear_down,
 };
 
-uint32_t htally_type(struct htally *tally, const char *name)
+uint32_t htally_type_n(struct htally *tally, const char *name, size_t length)
 {
 	if (!htally_region_writable(&tally->region) ||
 	    !tally->strings.set.index)
 		return 0;
-	return htally_string_add(&tally->strings, name, 0);
+	return htally_string_add(&tally->strings, name, length, 0);
+}
+
+uint32_t htally_type(struct htally *tally, const char *name)
+{
+	return htally_type_n(tally, name, SIZE_MAX);
 }

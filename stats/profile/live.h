@@ -23,7 +23,9 @@ struct htally_live_sample {
 	uint64_t born_ns;
 	uintptr_t moving_to;
 	uint32_t next_moving; /* a slot */
-	uint32_t site;
+	uint32_t slice;	      /* or 0 */
+	uint32_t site : 31;
+	uint32_t resized : 1; /* its lifetime was counted before that */
 };
 
 struct htally_live {

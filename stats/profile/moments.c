@@ -17,6 +17,11 @@
  */
 #define FIRST_SLOTS 24
 #define NS_PER_SLOT 40000000
+/* In a table of a moment's holders, by site. */
+#define HOLDER_SLOTS 256
+
+_Static_assert(HTALLY_SLICED_MOMENTS >= HTALLY_PEAK_MOMENTS + HTALLY_MOMENTS,
+	       "each slot may need slices");
 
 void htally_moments_plan(struct htally_moments *moments,
 			 struct htally_region *region, uint32_t names,
@@ -110,9 +115,10 @@ static void sift_down(struct htally_moment_holder *items, uint32_t at)
 	items[at] = moving;
 }
 
-static void consider(struct selection *best,
-		     const struct htally_site_record *record, uint32_t site,
-		     uint32_t tag)
+/* Returns the bytes that it found, whether or not they are among the largest. */
+static uint64_t consider(struct selection *best,
+			 const struct htally_site_record *record, uint32_t site,
+			 uint32_t tag)
 {
 	const bool full = best->count == HTALLY_MOMENT_HOLDERS;
 	const uint64_t bytes = load_relaxed(&record->live.bytes.value);
@@ -120,13 +126,13 @@ static void consider(struct selection *best,
 	struct htally_amount live;
 
 	if (!bytes)
-		return;
+		return 0;
 	if (tag)
 		htally_delay(HTALLY_DELAY_SPARE);
 	if (full)
 		best->rest += MIN_OF(bytes, best->items->bytes);
 	if (full && bytes <= best->items->bytes)
-		return;
+		return bytes;
 	htally_amount_copy(&live, &record->live);
 	live.bytes.value = bytes;
 	estimate = htally_measure_read(&live.bytes, HTALLY_BYTE_BITS);
@@ -143,6 +149,7 @@ static void consider(struct selection *best,
 	else if (best->count == HTALLY_MOMENT_HOLDERS)
 		for (uint32_t at = HTALLY_MOMENT_HOLDERS / 2; at--;)
 			sift_down(best->items, at);
+	return bytes;
 }
 
 static void consider_all(struct selection *best,
@@ -175,6 +182,75 @@ static void select_largest(struct selection *best,
 	consider_all(best, sites, sites->overflows, htally_sites_used(sites));
 	if (load_relaxed(&spares->used))
 		consider_all(best, sites, sites->first_spare, spares->count);
+}
+
+/* Gives the slot that has the index of @site's holder plus 1, or else has 0. */
+static uint8_t *holder_slot(uint8_t *slots,
+			    const struct htally_moment_holder *holders,
+			    uint32_t site)
+{
+	uint32_t at = site % HOLDER_SLOTS;
+
+	while (slots[at] && holders[slots[at] - 1].site != site)
+		at = (at + 1) % HOLDER_SLOTS;
+	return &slots[at];
+}
+
+static void select_slices(struct htally_sliced_moment *out,
+			  const struct htally_slices *slices,
+			  const struct htally_moment_holder *holders,
+			  uint32_t count)
+{
+	const uint32_t used = htally_slices_used(slices);
+	struct selection best = { .items = out->slices };
+	uint8_t slots[HOLDER_SLOTS] = { 0 };
+
+	for (uint32_t i = 0; i < count; i++) {
+		*holder_slot(slots, holders, holders[i].site) =
+			(uint8_t)(i + 1);
+		out->sliced[i] = 0;
+	}
+	for (uint32_t slice = 1; slice <= used; slice++) {
+		const struct htally_site_record *record =
+			htally_slice_at(slices, slice);
+		struct htally_slice_key key;
+		uint32_t holder;
+
+		/* [site] Pairs with the count's add, which follows the key. */
+		if (!record || !load_acquire(&record->samples))
+			continue;
+		key = htally_slice_key_of(record);
+		holder = *holder_slot(slots, holders, key.site);
+		if (!holder-- || holders[holder].tag != key.tag)
+			continue;
+		out->sliced[holder] += consider(&best, record, slice, holder);
+	}
+	out->count = best.count;
+}
+
+/* For the moment that is being written, whose holders have been selected. */
+static void note_slices(const struct htally_moments *moments,
+			struct htally_slices *slices, uint32_t holders)
+{
+	const uint64_t sequence = 2 * moments->writes;
+	uint32_t *id = &slices->moments[moments->vacant];
+	struct htally_sliced_moment *out;
+
+	if (!htally_slices_used(slices))
+		return;
+	if (!slices->section->first_sliced)
+		slices->section->first_sliced = sequence;
+	if (!*id)
+		*id = htally_labels_take(slices->labels, sizeof(*out));
+	if (!*id)
+		return;
+	out = htally_intern_place(slices->labels->strings, *id);
+	/* [moment] As in begin(), or a reader could mix two moments' slices. */
+	store_relaxed(&out->sequence, sequence - 1);
+	fence_release();
+	select_slices(out, slices, moments->largest, holders);
+	slices->section->moments[moments->vacant] = *id;
+	store_release(&out->sequence, sequence);
 }
 
 static double magnitude(double value)
@@ -248,6 +324,7 @@ static void vacate_one(struct htally_moments *moments)
 
 void htally_moments_add(struct htally_moments *moments,
 			const struct htally_spares *spares,
+			struct htally_slices *slices,
 			const struct htally_snapshot *snap, int64_t total)
 {
 	struct selection best = { .items = moments->largest };
@@ -261,6 +338,7 @@ void htally_moments_add(struct htally_moments *moments,
 	moment->holders = best.count;
 	memcpy(moment->live + snap->count, best.items,
 	       best.count * sizeof(*best.items));
+	note_slices(moments, slices, best.count);
 	finish(moments, moment);
 	moments->kept[moments->count++] = (struct htally_kept_moment){
 		.time_ns = snap->data->stats[HTALLY_STAT_TIME_NS],

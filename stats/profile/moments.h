@@ -13,6 +13,7 @@
 #ifndef HTALLY_STATS_PROFILE_MOMENTS_H
 #define HTALLY_STATS_PROFILE_MOMENTS_H
 
+#include "stats/profile/slices.h"
 #include "stats/profile/spares.h"
 
 #define HTALLY_PEAK_MOMENTS 2
@@ -68,6 +69,19 @@ static inline uint64_t htally_moment_offset(uint64_t names, uint64_t holders,
 	       slot * htally_moment_size(names, holders);
 }
 
+/*
+ * Beside a moment, its holders' largest slices. It lies in the arena of strings,
+ * behind a copy of the moment's sequence.
+ */
+struct htally_sliced_moment {
+	uint64_t sequence;
+	uint64_t count;
+	/* By holder, in sixteenths: all its slices, those left out too. */
+	uint64_t sliced[HTALLY_MOMENT_HOLDERS];
+	/* Here the site is a slice's number, and the tag its holder's index. */
+	struct htally_moment_holder slices[HTALLY_MOMENT_HOLDERS];
+};
+
 struct htally_kept_moment {
 	uint64_t time_ns;
 	int64_t total;
@@ -101,6 +115,7 @@ void htally_moments_note_peak(struct htally_moments *moments,
 			      uint64_t epoch);
 void htally_moments_add(struct htally_moments *moments,
 			const struct htally_spares *spares,
+			struct htally_slices *slices,
 			const struct htally_snapshot *snap, int64_t total);
 
 #endif

@@ -36,13 +36,17 @@ void htally_profile_plan(struct htally_profile *profile,
 	htally_sites_plan(&profile->sites, region, names,
 			  opts->max_sites - profile->spares.count,
 			  profile->spares.count);
+	htally_slices_plan(&profile->slices, region,
+			   profile->sites.first_spare + profile->spares.count,
+			   opts);
 	htally_moments_plan(&profile->moments, region, names, *opts->record);
 	htally_region_plan(region, HTALLY_SECTION_FAILURES,
 			   sizeof(*profile->failures), HTALLY_CHILD_ZEROED);
 }
 
 int htally_profile_init(struct htally_profile *profile,
-			const struct htally_stats *stats, uint16_t *filter,
+			const struct htally_stats *stats,
+			struct htally_strings *strings, uint16_t *filter,
 			const struct htally_opts *opts)
 {
 	const struct htally_region *region = stats->names->counters->region;
@@ -50,10 +54,11 @@ int htally_profile_init(struct htally_profile *profile,
 	const uint64_t set_size = (opts->stack_space & -HTALLY_INTERN_ALIGN) -
 				  profile->spares.count * HTALLY_STACK_ROOM;
 	uint32_t max_live = opts->max_live;
-	int ret;
+	int ret = htally_labels_init(&profile->labels, &strings->set,
+				     (uint32_t)opts->max_labels);
 
-	if (!profile->kept)
-		return 0;
+	if (ret || !profile->kept)
+		return ret;
 	if (!max_live)
 		max_live = opts->sample_bytes < DENSE_DISTANCE ? LIVE_DENSE :
 								 LIVE_DEFAULT;
@@ -67,12 +72,17 @@ int htally_profile_init(struct htally_profile *profile,
 					 stacks, set_size);
 	if (!ret)
 		ret = htally_sites_init(&profile->sites, stats, region);
+	if (!ret)
+		ret = htally_slices_init(&profile->slices, region,
+					 &profile->labels, &profile->sites);
 	return ret ? ret : htally_live_init(&profile->live, filter, max_live);
 }
 
 void htally_profile_exit(struct htally_profile *profile)
 {
 	htally_live_exit(&profile->live);
+	htally_slices_exit(&profile->slices);
+	htally_labels_exit(&profile->labels);
 	htally_spares_exit(&profile->spares);
 	htally_sites_exit(&profile->sites);
 	htally_intern_exit(&profile->stacks);
@@ -84,6 +94,7 @@ void htally_profile_fork_child(struct htally_profile *profile)
 		return;
 	htally_intern_clear(&profile->stacks);
 	htally_sites_fork_child(&profile->sites);
+	htally_slices_fork_child(&profile->slices);
 	htally_spares_clear(&profile->spares);
 	htally_live_clear(&profile->live);
 	htally_moments_init(&profile->moments,
@@ -109,12 +120,41 @@ static uint32_t site_of(struct htally_profile *profile,
 	return key.purpose;
 }
 
+static struct htally_site_record *
+slice_of(const struct htally_profile *profile,
+	 const struct htally_live_sample *sample)
+{
+	return sample->slice ?
+		       htally_slice_at(&profile->slices, sample->slice) :
+		       NULL;
+}
+
+static void forget(struct htally_profile *profile,
+		   const struct htally_live_sample *sample)
+{
+	struct htally_site_record *slice = slice_of(profile, sample);
+
+	/* The site first, or a kill here would give the sample to its owner. */
+	htally_site_forget(&profile->sites, sample->site, &sample->weight);
+	if (slice)
+		htally_record_change(&profile->sites, slice, &sample->weight,
+				     true);
+	htally_spare_put(&profile->spares, sample->site);
+}
+
 static void note_death(struct htally_profile *profile,
 		       const struct htally_live_sample *sample, uint64_t now)
 {
-	htally_site_died(&profile->sites, sample->site, &sample->weight,
-			 htally_sub_saturating(now, sample->born_ns));
-	htally_spare_put(&profile->spares, sample->site);
+	const uint64_t age = htally_sub_saturating(now, sample->born_ns);
+	struct htally_site_record *slice = slice_of(profile, sample);
+
+	if (slice && !sample->resized)
+		htally_record_lived(slice, &sample->weight, age);
+	if (!sample->resized)
+		htally_record_lived(
+			&profile->sites.section->records[sample->site],
+			&sample->weight, age);
+	forget(profile, sample);
 }
 
 static uint32_t reserve_live_slot(struct htally_profile *profile,
@@ -141,14 +181,26 @@ void htally_profile_add(struct htally_profile *profile,
 			const struct htally_profile_sample *sample,
 			uint64_t now)
 {
+	const uint32_t site = site_of(profile, sample);
 	const struct htally_live_sample live = {
 		.weight = sample->weight,
 		.born_ns = now,
-		.site = site_of(profile, sample),
+		.slice =
+			htally_slice_for(&profile->slices, site, sample->label),
+		.site = site,
+		.resized = sample->resized,
 	};
+	struct htally_site_record *slice = slice_of(profile, &live);
+	struct htally_weight added = sample->weight;
 	uint32_t slot = HTALLY_NO_SLOT;
 
-	htally_site_allocated(&profile->sites, live.site, &live.weight,
+	if (sample->resized) {
+		added = sample->growth;
+		added.objects = 0;
+	}
+	if (slice)
+		htally_record_allocated(slice, &added);
+	htally_site_allocated(&profile->sites, live.site, &added,
 			      sample->rounding);
 	if (sample->address)
 		slot = reserve_live_slot(profile, &live, sample->address, now);
@@ -156,6 +208,10 @@ void htally_profile_add(struct htally_profile *profile,
 		htally_spare_put(&profile->spares, live.site);
 		return;
 	}
+	/* Before the site, which may make this the peak. */
+	if (slice)
+		htally_record_change(&profile->sites, slice, &live.weight,
+				     false);
 	/* Before a sweep can find it, so that no sum goes below zero. */
 	htally_site_born(&profile->sites, live.site, &live.weight, now);
 	htally_live_publish(&profile->live, slot, sample->address);
@@ -176,8 +232,7 @@ void htally_profile_settle(struct htally_profile *profile,
 		htally_live_publish(&profile->live, slot, to);
 		return;
 	}
-	htally_site_forget(&profile->sites, sample->site, &sample->weight);
-	htally_spare_put(&profile->spares, sample->site);
+	forget(profile, sample);
 }
 
 void htally_profile_fail(struct htally_profile *profile,

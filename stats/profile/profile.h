@@ -14,6 +14,8 @@ struct htally_profile {
 	struct htally_intern stacks;
 	struct htally_sites sites;
 	struct htally_spares spares;
+	struct htally_labels labels; /* even if the profile is not kept */
+	struct htally_slices slices;
 	struct htally_live live;
 	struct htally_moments moments;
 	struct htally_failures_section *failures;
@@ -26,13 +28,17 @@ struct htally_profile_sample {
 	struct htally_site_key key; /* less its stack */
 	const uint64_t *frames;
 	uint32_t depth;
+	uint32_t label;
+	bool resized;
+	struct htally_weight growth; /* if it was */
 };
 
 void htally_profile_plan(struct htally_profile *profile,
 			 struct htally_region *region, uint32_t names,
 			 const struct htally_opts *opts);
 int htally_profile_init(struct htally_profile *profile,
-			const struct htally_stats *stats, uint16_t *filter,
+			const struct htally_stats *stats,
+			struct htally_strings *strings, uint16_t *filter,
 			const struct htally_opts *opts);
 void htally_profile_exit(struct htally_profile *profile);
 /* A child's profile starts empty. */

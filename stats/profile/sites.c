@@ -97,21 +97,44 @@ uint32_t htally_sites_used(const struct htally_sites *sites)
 			  RECORD_SIZE);
 }
 
+void htally_record_allocated(struct htally_site_record *record,
+			     const struct htally_weight *weight)
+{
+	const struct htally_amount amount = htally_amount_of(weight);
+
+	htally_amount_add(&record->allocated, &amount, false);
+	/*
+	 * [site] Pairs with the reader of the recording, which could otherwise
+	 * find a count whose key, stack or label is half written.
+	 */
+	add_release(&record->samples, 1);
+}
+
 void htally_site_allocated(struct htally_sites *sites, uint32_t site,
 			   const struct htally_weight *weight,
 			   uint64_t rounding)
 {
-	struct htally_site_record *record = &sites->section->records[site];
-	const struct htally_amount amount = htally_amount_of(weight);
-
-	htally_amount_add(&record->allocated, &amount, false);
 	if (rounding)
 		add_relaxed(&sites->rounding[site], rounding);
-	/*
-	 * [site] Pairs with the reader of the recording, which could otherwise
-	 * find a count whose key or stack is half written.
-	 */
-	add_release(&record->samples, 1);
+	htally_record_allocated(&sites->section->records[site], weight);
+}
+
+bool htally_site_claim(struct htally_sites *sites, uint32_t site,
+		       uint32_t label)
+{
+	const uint16_t own = label ? (uint16_t)label : HTALLY_OWNER_UNLABELLED;
+	uint16_t owner = load_relaxed(&sites->owners[site]);
+
+	/* It orders nothing: [site] brings it to readers. */
+	if (!owner && cas_seq(&sites->owners[site], &owner, own))
+		return true;
+	return (owner & HTALLY_OWNER_LABEL) == own;
+}
+
+void htally_site_mark(struct htally_sites *sites, uint32_t site, uint16_t bits)
+{
+	if ((load_relaxed(&sites->owners[site]) & bits) != bits)
+		__atomic_fetch_or(&sites->owners[site], bits, __ATOMIC_RELAXED);
 }
 
 bool htally_site_in_peak(const struct htally_sites *sites, uint32_t site)
@@ -133,6 +156,18 @@ static void move_word(uint64_t *to, uint64_t *from)
 		add_relaxed(to, value);
 }
 
+/* Sums that are handed over count as the heir's owner's, so that must be so. */
+static void hand_over_owner(struct htally_sites *sites, uint32_t site,
+			    uint32_t heir)
+{
+	const uint16_t owner = load_relaxed(&sites->owners[site]);
+
+	if (owner && (owner & HTALLY_OWNER_SHARED ||
+		      !htally_site_claim(sites, heir, owner)))
+		htally_site_mark(sites, heir, HTALLY_LABEL_LOST);
+	store_relaxed(&sites->owners[site], 0);
+}
+
 void htally_site_retire(struct htally_sites *sites, uint32_t site)
 {
 	static const struct htally_amount nothing;
@@ -144,6 +179,7 @@ void htally_site_retire(struct htally_sites *sites, uint32_t site)
 
 	htally_stats_add(sites->stats, HTALLY_STAT_ALLOC_OVERFLOWS,
 			 load_relaxed(&record->samples));
+	hand_over_owner(sites, site, heir);
 	htally_amount_copy(&allocated, &record->allocated);
 	htally_amount_copy(&record->allocated, &nothing);
 	htally_amount_add(&overflow->allocated, &allocated, false);
@@ -215,17 +251,25 @@ static void save_peak(const struct htally_sites *sites,
 	htally_raise(&record->epoch, epoch, htally_stats_lost(sites->stats));
 }
 
+void htally_record_change(const struct htally_sites *sites,
+			  struct htally_site_record *record,
+			  const struct htally_weight *weight, bool subtract)
+{
+	const struct htally_amount amount = htally_amount_of(weight);
+
+	save_peak(sites, record);
+	htally_amount_add(&record->live, &amount, subtract);
+}
+
 /* Returns the live bytes of all sites. */
 static uint64_t change_live(struct htally_sites *sites, uint32_t site,
 			    const struct htally_weight *weight, bool subtract)
 {
-	struct htally_site_record *record = &sites->section->records[site];
-	const struct htally_amount amount = htally_amount_of(weight);
 	const uint64_t bytes = weight->bytes >> HTALLY_BYTE_BITS;
 	const uint64_t change = subtract ? -bytes : bytes;
 
-	save_peak(sites, record);
-	htally_amount_add(&record->live, &amount, subtract);
+	htally_record_change(sites, &sites->section->records[site], weight,
+			     subtract);
 	return change +
 	       add_relaxed(
 		       &sites->stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES],
@@ -308,15 +352,13 @@ void htally_site_forget(struct htally_sites *sites, uint32_t site,
 	change_live(sites, site, weight, true);
 }
 
-void htally_site_died(struct htally_sites *sites, uint32_t site,
-		      const struct htally_weight *weight, uint64_t age_ns)
+void htally_record_lived(struct htally_site_record *record,
+			 const struct htally_weight *weight, uint64_t age_ns)
 {
 	uint32_t rank = 0;
 
 	for (uint64_t limit = SHORTEST_LIFETIME_NS;
 	     age_ns >= limit && rank < HTALLY_LIFETIME_CLASSES - 1; limit *= 10)
 		rank++;
-	htally_site_forget(sites, site, weight);
-	add_relaxed(&sites->section->records[site].lifetimes[rank],
-		    weight->objects);
+	add_relaxed(&record->lifetimes[rank], weight->objects);
 }

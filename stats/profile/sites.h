@@ -14,13 +14,19 @@
 #ifndef HTALLY_STATS_PROFILE_SITES_H
 #define HTALLY_STATS_PROFILE_SITES_H
 
-#include "lib/intern.h"
+#include "stats/profile/labels.h"
 #include "stats/profile/weight.h"
 #include "stats/stats.h"
 
 #define HTALLY_SITES_MAX (1 << 22)
 #define HTALLY_SITE_CUT 0x1u
 #define HTALLY_NO_EXACT_PEAK UINT64_MAX
+
+/* A site's owner is a label and these flags. See stats/profile/slices.h. */
+#define HTALLY_OWNER_LABEL HTALLY_LABEL_LOST
+#define HTALLY_OWNER_SHARED 0x8000u /* another label has come too */
+/* In place of the label 0, since an owner of 0 means none yet. */
+#define HTALLY_OWNER_UNLABELLED 0x7ffeu
 
 struct htally_site_key {
 	uint32_t stack;	  /* see stats/profile/stacks.h */
@@ -61,6 +67,7 @@ struct htally_sites {
 	const struct htally_stats *stats;
 	/* By site, in sixteenths: what counters count beyond the allocated. */
 	uint64_t *rounding;
+	uint16_t *owners; /* by site */
 	uint32_t overflows;
 	uint32_t first_spare;
 	uint64_t exact_peak; /* in bytes, or HTALLY_NO_EXACT_PEAK */
@@ -88,8 +95,21 @@ void htally_site_born(struct htally_sites *sites, uint32_t site,
 /* Undoes htally_site_born(). */
 void htally_site_forget(struct htally_sites *sites, uint32_t site,
 			const struct htally_weight *weight);
-void htally_site_died(struct htally_sites *sites, uint32_t site,
-		      const struct htally_weight *weight, uint64_t age_ns);
+
+/* These serve the records of slices too. */
+void htally_record_allocated(struct htally_site_record *record,
+			     const struct htally_weight *weight);
+void htally_record_change(const struct htally_sites *sites,
+			  struct htally_site_record *record,
+			  const struct htally_weight *weight, bool subtract);
+void htally_record_lived(struct htally_site_record *record,
+			 const struct htally_weight *weight, uint64_t age_ns);
+
+/* Whether @label owns the site, as it does if none did. */
+bool htally_site_claim(struct htally_sites *sites, uint32_t site,
+		       uint32_t label);
+/* Sets bits in the site's owner. */
+void htally_site_mark(struct htally_sites *sites, uint32_t site, uint16_t bits);
 
 /* How many records after the overflows have been handed out. */
 uint32_t htally_sites_used(const struct htally_sites *sites);

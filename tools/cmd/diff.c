@@ -298,9 +298,11 @@ static int run(int argc, char **argv)
 			choices_take(&request.choices, option, optarg);
 		request.stretch |= option == OPTION_FROM || option == OPTION_TO;
 	}
-	if (request.folded && request.choices.shape_given)
+	if (request.folded && request.choices.shape_given &&
+	    (request.choices.rows_given ||
+	     request.choices.query.by != HOLDERS_BY_LABEL))
 		cli_usage(
-			"--folded writes every stack whole; drop --by, --depth and --limit");
+			"--folded writes every stack whole; drop --depth, --limit, --sort and any --by but label");
 	if (request.stretch)
 		return compare_one(&request, *cli_operands(argc, argv, 1, 1));
 	return compare_two(&request, cli_operands(argc, argv, 2, 2));

@@ -15,6 +15,7 @@ enum {
 	OPTION_EVERY = CLI_LONG_ONLY,
 	OPTION_PROFILE,
 	OPTION_RAW,
+	OPTION_BY,
 	OPTION_AT
 };
 
@@ -205,17 +206,25 @@ static void parse(struct request *request, int argc, char **argv)
 			request->every_ns = cli_time("--every", optarg);
 		else if (option == OPTION_PROFILE)
 			job->heap.view = choices_view(optarg);
+		else if (option == OPTION_BY &&
+			 choices_keys(optarg) != HOLDERS_BY_LABEL)
+			cli_usage(
+				"--by: an export has whole stacks, and takes only label");
 		else if (option == OPTION_AT)
 			request->at_ns = past_time("--at", optarg);
 		request->at_given |= option == OPTION_AT;
 		job->heap.raw |= option == OPTION_RAW;
+		job->heap.labels |= option == OPTION_BY;
 		job->profile_given |= option == OPTION_PROFILE;
 	}
 	if (!job->format)
 		job->format = format_for(request->path);
-	if ((job->profile_given || job->heap.raw) && !job->format->profiles)
+	if ((job->profile_given || job->heap.raw || job->heap.labels) &&
+	    !job->format->profiles)
 		cli_usage("%s does not apply to the %s format",
-			  job->profile_given ? "--profile" : "--raw",
+			  job->profile_given ? "--profile" :
+			  job->heap.raw	     ? "--raw" :
+					       "--by",
 			  job->format->name);
 	if (request->at_given)
 		check_at(request);
@@ -246,6 +255,7 @@ static const struct option options[] = {
 	{ "every", required_argument, NULL, OPTION_EVERY },
 	{ "profile", required_argument, NULL, OPTION_PROFILE },
 	{ "raw", no_argument, NULL, OPTION_RAW },
+	{ "by", required_argument, NULL, OPTION_BY },
 	{ "at", required_argument, NULL, OPTION_AT },
 	CLI_OPTIONS_END,
 };
@@ -263,6 +273,7 @@ const struct command export_command = {
 		"      --every=TIME       write again every TIME (500ms, 15s, 1min) until the\n"
 		"                         host is gone; with --all, until interrupted\n"
 		"      --profile=WHICH    for stacks: live (default), allocated or peak\n" RAW_HELP
+		"      --by=label         put folded stacks under their labels\n"
 		"      --at=TIME          the heap at TIME since the start, such as 2.5s\n",
 	.more_help = list_formats,
 	.short_options = "f:o:a",

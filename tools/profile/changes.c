@@ -22,6 +22,21 @@ static int surest_first(const void *left, const void *right)
 	return (a->order > b->order) - (a->order < b->order);
 }
 
+/* The counters bound only bytes, so the interval of objects is the plain one. */
+static struct holder side_of(const struct holders *holders,
+			     struct holder holder)
+{
+	const struct htally_estimate objects = { holder.objects,
+						 holder.object_variance };
+
+	if (!holders->query.by_objects)
+		return holder;
+	holder.bytes = objects.value;
+	holder.weight = weight_of(objects);
+	htally_estimate_interval(objects, &holder.low, &holder.high);
+	return holder;
+}
+
 static void add_side(struct changes *changes, struct map *places,
 		     const struct holders *holders, int side)
 {
@@ -41,7 +56,7 @@ static void add_side(struct changes *changes, struct map *places,
 			};
 		}
 		change = &changes->items[*place];
-		change->sides[side] = *holder;
+		change->sides[side] = side_of(holders, *holder);
 		holder_keep_shared_names(&change->holder, holder);
 	}
 }
@@ -75,7 +90,8 @@ void changes_find(struct changes *changes, const struct holders *before,
 	*changes = (struct changes){
 		.items = cli_resize(NULL, before->count + after->count,
 				    sizeof(*changes->items)),
-		.total.sides = { before->total, after->total },
+		.total.sides = { side_of(before, before->total),
+				 side_of(after, after->total) },
 	};
 	add_side(changes, &places, after, 1);
 	add_side(changes, &places, before, 0);

@@ -5,6 +5,7 @@
 
 #include "tools/profile/holders.h"
 
+/* For holders that were ranked by objects, the sides count those as their bytes. */
 struct change {
 	struct holder sides[2]; /* zeroed where it held nothing */
 	struct holder holder;	/* has its names */

@@ -21,6 +21,8 @@ static uint32_t key_named(const char *name, size_t len)
 		{ "function", HOLDERS_BY_FUNCTION },
 		{ "purpose", HOLDERS_BY_PURPOSE },
 		{ "type", HOLDERS_BY_TYPE },
+		{ "module", HOLDERS_BY_MODULE },
+		{ "label", HOLDERS_BY_LABEL },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -28,11 +30,11 @@ static uint32_t key_named(const char *name, size_t len)
 		    !strncmp(name, keys[i].name, len))
 			return keys[i].by;
 	cli_usage(
-		"--by: unknown key '%.*s': use line, function, purpose or type",
+		"--by: unknown key '%.*s': use line, function, module, purpose, type or label",
 		(int)len, name);
 }
 
-static uint32_t keys_named(const char *list)
+uint32_t choices_keys(const char *list)
 {
 	for (uint32_t by = 0;; list++) {
 		const size_t len = strcspn(list, ",");
@@ -44,6 +46,14 @@ static uint32_t keys_named(const char *list)
 	}
 }
 
+static bool means_objects(const char *what)
+{
+	if (strcmp(what, "objects") != 0 && strcmp(what, "bytes") != 0)
+		cli_usage("--sort: unknown order '%s': use bytes or objects",
+			  what);
+	return !strcmp(what, "objects");
+}
+
 void choices_take(struct choices *choices, int option, const char *value)
 {
 	if (option == CHOICE_RAW) {
@@ -53,11 +63,14 @@ void choices_take(struct choices *choices, int option, const char *value)
 	if (option == CHOICE_PROFILE)
 		choices->query.heap.view = choices_view(value);
 	else if (option == CHOICE_BY)
-		choices->query.by = keys_named(value);
+		choices->query.by = choices_keys(value);
+	else if (option == CHOICE_SORT)
+		choices->query.by_objects = means_objects(value);
 	else if (option == CHOICE_DEPTH)
 		choices->query.depth = cli_count("--depth", value);
 	else
 		choices->limit = cli_count("--limit", value);
 	choices->view_given |= option == CHOICE_PROFILE;
 	choices->shape_given |= option != CHOICE_PROFILE;
+	choices->rows_given |= option != CHOICE_PROFILE && option != CHOICE_BY;
 }

@@ -11,6 +11,7 @@ enum {
 	CHOICE_BY,
 	CHOICE_DEPTH,
 	CHOICE_RAW,
+	CHOICE_SORT,
 	CHOICE_OWN /* a command's own long options start here */
 };
 
@@ -20,11 +21,13 @@ enum {
 	{ "by", required_argument, NULL, CHOICE_BY },			\
 	{ "depth", required_argument, NULL, CHOICE_DEPTH },		\
 	{ "raw", no_argument, NULL, CHOICE_RAW },			\
+	{ "sort", required_argument, NULL, CHOICE_SORT },		\
 	{ "limit", required_argument, NULL, 'n' }
 #define CHOICES_HELP(by)						\
 	"      --profile=WHICH    live (default), allocated or peak\n"	\
-	"      --by=KEY,...       what tells holders apart: line, function, purpose\n" \
-	"                         or type (default " by ")\n"		\
+	"      --by=KEY,...       what tells holders apart: line, function, module,\n" \
+	"                         purpose, type or label (default " by ")\n" \
+	"      --sort=WHAT        rank by bytes (default) or objects\n"	\
 	"      --depth=N          frames to a holder (default 4; 0 for whole stacks)\n" \
 	"  -n, --limit=N          holders to show (default 10; 0 for all)\n"	\
 	RAW_HELP
@@ -38,10 +41,13 @@ struct choices {
 	size_t limit;
 	bool view_given;
 	bool shape_given; /* any of the others */
+	bool rows_given;  /* of those, any but --by */
 };
 
 /* Takes one of those options. Both exit on a bad value. */
 void choices_take(struct choices *choices, int option, const char *value);
 enum htally_view choices_view(const char *name);
+/* HOLDERS_BY_* flags. */
+uint32_t choices_keys(const char *list);
 
 #endif

@@ -20,8 +20,12 @@ struct comparison {
 };
 
 /* Returns its width. */
-static int print_figures(FILE *file, const struct change *change)
+static int print_figures(FILE *file, const struct change *change, bool objects)
 {
+	if (objects)
+		return fprintf(file, "%10.0f %10.0f %+10.0f %10.0f  ",
+			       change->sides[0].bytes, change->sides[1].bytes,
+			       round(change_of(change)) + 0.0, change->margin);
 	return fprintf(file, ROW, human_size(change->sides[0].bytes).text,
 		       human_size(change->sides[1].bytes).text,
 		       human_change(round(change_of(change))).text,
@@ -31,6 +35,7 @@ static int print_figures(FILE *file, const struct change *change)
 static void print_table(FILE *file, const struct comparison *all, size_t limit,
 			bool unchanged)
 {
+	const bool objects = all->holders->query.by_objects;
 	struct change rest = { 0 };
 	struct roster roster = { 0 };
 	size_t shown = 0, hidden = 0;
@@ -38,17 +43,19 @@ static void print_table(FILE *file, const struct comparison *all, size_t limit,
 	for (size_t i = 0; i < all->changes.count && (!limit || i < limit); i++)
 		roster_add(&roster, &all->holders[all->changes.items[i].side],
 			   &all->changes.items[i].holder);
-	fprintf(file, ROW "%s bytes, by holder\n", "a", "b", "change",
-		"+- (95%)", profile_view_name(all->holders[0].query.heap.view));
+	fprintf(file, ROW "%s %s, by holder\n", "a", "b", "change", "+- (95%)",
+		profile_view_name(all->holders[0].query.heap.view),
+		objects ? "objects" : "bytes");
 	for (size_t i = 0; i < all->changes.count; i++) {
 		const struct change *change = &all->changes.items[i];
 
 		if (!unchanged && fabs(change_of(change)) < 0.5)
 			continue;
 		if (!limit || shown++ < limit) {
-			holders_print_who(
-				file, &roster, &all->holders[change->side],
-				&change->holder, print_figures(file, change));
+			holders_print_who(file, &roster,
+					  &all->holders[change->side],
+					  &change->holder,
+					  print_figures(file, change, objects));
 			continue;
 		}
 		hidden++;
@@ -58,10 +65,10 @@ static void print_table(FILE *file, const struct comparison *all, size_t limit,
 	}
 	roster_free(&roster);
 	if (hidden) {
-		print_figures(file, &rest);
+		print_figures(file, &rest, objects);
 		fprintf(file, "(%zu more)\n", hidden);
 	}
-	print_figures(file, &all->changes.total);
+	print_figures(file, &all->changes.total, objects);
 	fputs("(total)\n", file);
 }
 
@@ -99,7 +106,9 @@ void profile_compare(FILE *file, const struct compared *sides,
 
 	if (style == COMPARE_FOLDED)
 		query = (struct holders_query){ .heap = query.heap,
-						.by = HOLDERS_BY_FUNCTION };
+						.by = HOLDERS_BY_FUNCTION |
+						      (query.by &
+						       HOLDERS_BY_LABEL) };
 	for (int side = 0; side < 2; side++) {
 		const struct target *target = sides[side].target;
 

@@ -25,28 +25,34 @@ static const struct folded_name *escape(struct folder *folder,
 	return out;
 }
 
+/* @text must stay where it is. Returns the new length of the line. */
+static size_t append(struct folder *folder, size_t used, const char *text)
+{
+	const struct map_words key = { .a = (uintptr_t)text };
+	const struct folded_name *name = map_get(&folder->names, MAP_KEY(key));
+
+	if (!name)
+		name = escape(folder, key, text);
+	if (used + name->len >= folder->room) {
+		folder->room = 2 * (used + name->len + 1);
+		folder->line = cli_resize(folder->line, folder->room, 1);
+	}
+	memcpy(folder->line + used, name->text, name->len);
+	folder->line[used + name->len] = ';';
+	return used + name->len + 1;
+}
+
 void folder_write(struct folder *folder, FILE *file,
 		  const struct holders *holders, const struct holder *holder)
 {
 	const struct symbol *const *stack;
 	size_t used = 0;
 
-	for (size_t i = holders_stack(holders, holder, &stack); i--;) {
-		const struct map_words key = { .a = (uintptr_t)stack[i]->name };
-		const struct folded_name *name =
-			map_get(&folder->names, MAP_KEY(key));
-
-		if (!name)
-			name = escape(folder, key, stack[i]->name);
-		if (used + name->len >= folder->room) {
-			folder->room = 2 * (used + name->len + 1);
-			folder->line =
-				cli_resize(folder->line, folder->room, 1);
-		}
-		memcpy(folder->line + used, name->text, name->len);
-		used += name->len;
-		folder->line[used++] = ';';
-	}
+	if (holder->label)
+		used = append(folder, used,
+			      *holder->label ? holder->label : NO_LABEL);
+	for (size_t i = holders_stack(holders, holder, &stack); i--;)
+		used = append(folder, used, stack[i]->name);
 	if (used)
 		fwrite(folder->line, 1, used - 1, file);
 }
@@ -60,8 +66,11 @@ void folder_free(struct folder *folder)
 static void write_host(const struct export_job *job,
 		       const struct target *target, struct output *out)
 {
-	const struct holders_query query = { .heap = job->heap,
-					     .by = HOLDERS_BY_FUNCTION };
+	const struct holders_query query = {
+		.heap = job->heap,
+		.by = HOLDERS_BY_FUNCTION |
+		      (job->heap.labels ? HOLDERS_BY_LABEL : 0)
+	};
 	struct folder folder = { 0 };
 	struct profile profile;
 	struct holders holders;

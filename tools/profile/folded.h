@@ -12,7 +12,7 @@ struct folder {
 	size_t room;
 };
 
-/* Writes a holder's stack, less the weight and the newline. */
+/* Writes a holder's stack, under any label, less the weight and the newline. */
 void folder_write(struct folder *folder, FILE *file,
 		  const struct holders *holders, const struct holder *holder);
 void folder_free(struct folder *folder);

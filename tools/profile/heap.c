@@ -6,6 +6,7 @@
 
 #include "tools/profile/exact.h"
 #include "tools/profile/pool.h"
+#include "tools/profile/slices.h"
 #include "tools/util/cli.h"
 
 /* Where no sample tells, rounding is taken to be at most this much an object. */
@@ -33,7 +34,7 @@ static uint64_t figure(const struct reading *reading, enum htally_stat stat)
 }
 
 static const struct htally_site *make_site(const struct reading *reading,
-					   const char *label, uint32_t purpose)
+					   const char *name, uint32_t purpose)
 {
 	const struct htally_name *names = reading->recording->names;
 	struct heap *heap = reading->heap;
@@ -44,7 +45,8 @@ static const struct htally_site *make_site(const struct reading *reading,
 			purpose ? names[names[purpose - 1].space].text : "",
 		.site.purpose = purpose ? names[purpose - 1].text : "",
 		.site.type = "",
-		.label = label,
+		.site.label = "",
+		.stand_in = name,
 	};
 	return &made->site;
 }
@@ -58,11 +60,6 @@ static void append(struct share **shares, size_t *count,
 	(*shares)[(*count)++] = *share;
 }
 
-static double weight_of(struct htally_estimate estimate)
-{
-	return estimate.value > 0 ? estimate.variance / estimate.value : 0;
-}
-
 static uint32_t pool_index(const struct reading *reading,
 			   const struct htally_loaded_site *site)
 {
@@ -72,7 +69,7 @@ static uint32_t pool_index(const struct reading *reading,
 }
 
 static void find(struct reading *reading, const struct htally_loaded_site *site,
-		 struct htally_estimate bytes, double objects)
+		 struct htally_estimate bytes, struct htally_estimate objects)
 {
 	const double allocated = site->site.bytes[HTALLY_VIEW_ALLOCATED].value;
 	const struct pool *pool =
@@ -81,20 +78,13 @@ static void find(struct reading *reading, const struct htally_loaded_site *site,
 		.site = &site->site,
 		.pool = pool,
 		.bytes = bytes.value,
-		.objects = objects,
+		.objects = objects.value,
 		.weight = weight_of(bytes),
+		.object_weight = weight_of(objects),
 		.ratio = 1 + (allocated > 0 ? site->rounding / allocated : 0),
 	};
 
 	append(&reading->found, &reading->found_count, &share);
-}
-
-static int by_number(const void *key, const void *element)
-{
-	const uint32_t a = *(const uint32_t *)key;
-	const uint32_t b = ((const struct htally_loaded_site *)element)->number;
-
-	return (a > b) - (a < b);
 }
 
 /* Returns the bytes that have no site: left out, or at one since reused. */
@@ -107,22 +97,14 @@ static double find_in_moment(struct reading *reading,
 	double rest = (double)moment->rest / (1 << HTALLY_BYTE_BITS);
 
 	for (uint32_t i = 0; i < moment->holders; i++, holder++) {
-		const double bytes =
-			(double)holder->bytes / (1 << HTALLY_BYTE_BITS);
 		const struct htally_loaded_site *site =
-			profile->site_count ?
-				bsearch(&holder->site, profile->sites,
-					profile->site_count, sizeof(*site),
-					by_number) :
-				NULL;
+			htally_site_numbered(profile, holder->site);
 
 		if (site && site->tag == holder->tag)
-			find(reading, site,
-			     (struct htally_estimate){
-				     bytes, bytes * holder->variance },
-			     holder->objects);
+			find(reading, site, moment_bytes(holder),
+			     moment_objects(holder));
 		else
-			rest += bytes;
+			rest += moment_bytes(holder).value;
 	}
 	reading->lumped = rest > 0;
 	return rest;
@@ -135,7 +117,7 @@ static void find_in_view(struct reading *reading, enum htally_view view)
 			&reading->profile->sites[i];
 
 		find(reading, site, site->site.bytes[view],
-		     site->site.objects[view].value);
+		     site->site.objects[view]);
 	}
 }
 
@@ -189,6 +171,7 @@ static void add_remainder(const struct reading *reading, uint32_t index,
 		.objects = objects,
 		/* It is as uncertain as the estimates that were taken from it. */
 		.weight = pool->variance / bytes,
+		.object_weight = pool->variance / bytes * objects / bytes,
 		.ratio = 1,
 		.doubt = MIN_OF(objects * ROUNDING_MAX, bytes / 2),
 	};
@@ -311,12 +294,12 @@ static void settle(struct reading *reading)
 	}
 }
 
-static void add_plain(const struct reading *reading, const char *label,
+static void add_plain(const struct reading *reading, const char *name,
 		      struct share share)
 {
 	struct heap *heap = reading->heap;
 
-	share.site = make_site(reading, label, 0);
+	share.site = make_site(reading, name, 0);
 	share.pool = heap->pools;
 	share.ratio = 1;
 	append(&heap->shares, &heap->count, &share);
@@ -448,6 +431,9 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 				  .bytes = rest,
 				  .weight = MAX_OF(reading.distance - 1, 0) });
 	add_up(&reading, apply_ceiling(&reading));
+	if (query->labels)
+		slices_split(heap, reading.profile, reading.exact.view,
+			     query->moment);
 	exact_free(&reading.exact);
 	free(reading.unseen);
 	free(reading.found);
@@ -458,4 +444,5 @@ void heap_free(struct heap *heap)
 	free(heap->shares);
 	free(heap->pools);
 	free(heap->made);
+	free(heap->unsliced);
 }

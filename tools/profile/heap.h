@@ -15,7 +15,8 @@
 struct heap_query {
 	enum htally_view view;
 	const struct htally_moment *moment; /* the live view then; or NULL */
-	bool raw; /* leave the estimates as they are */
+	bool raw;    /* leave the estimates as they are */
+	bool labels; /* give each label's slice of a site a share of its own */
 };
 
 /* How far above the peak that it saw a host's heap is apt to have gone. */
@@ -42,9 +43,10 @@ struct share {
 	const struct pool *pool;
 	double bytes;
 	double objects;
-	double weight; /* its variance for each byte */
-	double ratio;  /* of counted bytes to those asked for */
-	double doubt;  /* bytes of it that may be rounding after all */
+	double weight;	      /* its variance for each byte */
+	double object_weight; /* and that of its objects, for each object */
+	double ratio;	      /* of counted bytes to those asked for */
+	double doubt;	      /* bytes of it that may be rounding after all */
 };
 
 struct interval {
@@ -67,6 +69,7 @@ struct heap {
 	struct pool *pools;
 	struct htally_loaded_site *made; /* the sites that stand for no stack */
 	size_t made_count;
+	struct htally_loaded_site *unsliced; /* of a moment: see slices.c */
 };
 
 void heap_read(struct heap *heap, const struct htally_recording *recording,
@@ -76,7 +79,43 @@ void heap_free(struct heap *heap);
 /* True of [not sampled] and its like, which no code is to blame for. */
 static inline bool site_is_made_up(const struct htally_site *site)
 {
-	return ((const struct htally_loaded_site *)(const void *)site)->label;
+	return ((const struct htally_loaded_site *)(const void *)site)
+		->stand_in;
+}
+
+/* Those bytes may be any label's, so they don't count as having none. */
+static inline const char *site_label(const struct htally_site *site)
+{
+	const struct htally_loaded_site *loaded = (const void *)site;
+
+	return loaded->stand_in ? loaded->stand_in : site->label;
+}
+
+/* Its variance for each unit. */
+static inline double weight_of(struct htally_estimate estimate)
+{
+	return estimate.value > 0 ? estimate.variance / estimate.value : 0;
+}
+
+static inline struct htally_estimate
+moment_bytes(const struct htally_moment_holder *holder)
+{
+	const double bytes = (double)holder->bytes / (1 << HTALLY_BYTE_BITS);
+
+	return (struct htally_estimate){ bytes, bytes * holder->variance };
+}
+
+/* A moment has no variance for objects, so they are taken to be of one size. */
+static inline struct htally_estimate
+moment_objects(const struct htally_moment_holder *holder)
+{
+	const double objects = holder->objects,
+		     bytes = moment_bytes(holder).value;
+
+	return (struct htally_estimate){
+		objects,
+		bytes > 0 ? objects * objects * holder->variance / bytes : 0
+	};
 }
 
 /* Some shares, added in the heap's order. It starts zeroed. */
@@ -84,6 +123,7 @@ struct heap_sum {
 	double bytes;
 	double objects;
 	double variance;
+	double object_variance;
 	double variance_down, variance_up; /* what the counters leave of that */
 	double doubt;
 	double rounding;

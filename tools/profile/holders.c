@@ -19,7 +19,7 @@ static uint64_t key_of(const struct holders *holders, const struct holder *one)
 	const uint32_t by = holders->query.by;
 	const struct symbol *const *stack;
 	const size_t count = holders_stack(holders, one, &stack);
-	uint64_t key = 0;
+	uint64_t key = mix_in(mix_in(0, one->label), one->module);
 
 	if (by & HOLDERS_BY_PURPOSE)
 		key = mix_in(mix_in(key, one->space), one->purpose);
@@ -59,10 +59,17 @@ static size_t holder_for(struct holders *holders, struct map *places,
 			 const struct htally_site *site)
 {
 	struct symbols *symbols = holders->profile->symbols;
+	const uint32_t by = holders->query.by;
 	struct holder one = {
 		.space = symbols_intern(symbols, site->space),
 		.purpose = symbols_intern(symbols, site->purpose),
 		.type = symbols_intern(symbols, site->type),
+		.label = by & HOLDERS_BY_LABEL ?
+				 symbols_intern(symbols, site_label(site)) :
+				 NULL,
+		.module = by & HOLDERS_BY_MODULE ?
+				  profile_module(holders->profile, site) :
+				  NULL,
 		.site = site,
 	};
 	const struct map_words key = { key_of(holders, &one), 0, 0 };
@@ -89,6 +96,15 @@ static int largest_first(const void *left, const void *right)
 	return (a->site > b->site) - (a->site < b->site);
 }
 
+static int most_objects_first(const void *left, const void *right)
+{
+	const struct holder *a = left, *b = right;
+
+	if (a->objects != b->objects)
+		return a->objects > b->objects ? -1 : 1;
+	return largest_first(left, right);
+}
+
 static void set_figures(struct holder *holder, struct heap_sum *sum,
 			const struct heap *heap)
 {
@@ -96,6 +112,7 @@ static void set_figures(struct holder *holder, struct heap_sum *sum,
 
 	holder->bytes = sum->bytes;
 	holder->objects = sum->objects;
+	holder->object_variance = sum->object_variance;
 	holder->low = interval.low;
 	holder->high = interval.high;
 	holder->weight = sum->variance / sum->bytes;
@@ -109,7 +126,8 @@ void holders_find(struct holders *holders, struct profile *profile,
 	struct map places = { 0 };
 
 	*holders = (struct holders){ .profile = profile, .query = *query };
-	heap_read(&holders->heap, profile->recording, &query->heap);
+	holders->query.heap.labels = query->by & HOLDERS_BY_LABEL;
+	heap_read(&holders->heap, profile->recording, &holders->query.heap);
 	sums = cli_resize(NULL, heap->count, sizeof(*sums));
 	for (size_t i = 0; i < heap->count; i++) {
 		const struct share *share = &heap->shares[i];
@@ -126,6 +144,8 @@ void holders_find(struct holders *holders, struct profile *profile,
 		add_lifetimes(&holders->items[place], share);
 		add_lifetimes(&holders->total, share);
 		holders->total.objects += share->objects;
+		holders->total.object_variance +=
+			share->objects * share->object_weight;
 		holders->total.weight +=
 			share->weight * share->bytes / heap->bytes;
 	}
@@ -136,7 +156,7 @@ void holders_find(struct holders *holders, struct profile *profile,
 	holders->total.high = heap->interval.high;
 	if (holders->count)
 		qsort(holders->items, holders->count, sizeof(*holders->items),
-		      largest_first);
+		      query->by_objects ? most_objects_first : largest_first);
 	map_free(&places);
 	free(sums);
 }

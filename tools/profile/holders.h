@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Who holds the memory: sites added up by stack, purpose or type.
+ * Who holds the memory: sites added up by stack, module, purpose, type or label.
  *
  *	struct symbols *symbols = symbols_new();	(keep it across reloads)
  *	struct holders_query query = { .by = HOLDERS_BY_LINE, .depth = 3 };
@@ -25,12 +25,17 @@
 #define HOLDERS_BY_LINE 0x2u	 /* those, and the files and lines */
 #define HOLDERS_BY_PURPOSE 0x4u
 #define HOLDERS_BY_TYPE 0x8u
+#define HOLDERS_BY_LABEL 0x10u
+#define HOLDERS_BY_MODULE 0x20u /* see profile_module() */
 #define HOLDERS_BY_STACK (HOLDERS_BY_FUNCTION | HOLDERS_BY_LINE)
+
+#define NO_LABEL "[no label]"
 
 struct holders_query {
 	struct heap_query heap;
 	uint32_t by;
-	size_t depth; /* as for profile_symbols(); 0 for whole stacks */
+	size_t depth;	 /* as for profile_symbols(); 0 for whole stacks */
+	bool by_objects; /* rank by those, and not by bytes */
 };
 
 struct holder {
@@ -38,10 +43,14 @@ struct holder {
 	double objects;
 	double low, high; /* the 95% interval of bytes */
 	double weight; /* what one of its samples stands for, less its size */
+	double object_variance;
 	/* From symbols_intern(): "" for none, and NULL if its sites differ. */
 	const char *space;
 	const char *purpose;
 	const char *type;
+	/* Likewise, but NULL unless the query was by them. */
+	const char *label;
+	const char *module;
 	const struct htally_site *site; /* its first */
 	/* The same for the same holder, in profiles that share their symbols. */
 	uint64_t key;

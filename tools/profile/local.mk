@@ -20,6 +20,7 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/pool.c tools/profile/pool.h \
 	tools/profile/pprof.c \
 	tools/profile/profile.c tools/profile/profile.h \
+	tools/profile/slices.c tools/profile/slices.h \
 	tools/profile/spans.c tools/profile/spans.h \
 	tools/profile/symbols.c tools/profile/symbols.h \
 	tools/profile/who.c tools/profile/who.h \

@@ -40,6 +40,7 @@ static void multiply(struct share *share, double factor)
 	share->objects *= factor;
 	/* It rests on no more samples than before. */
 	share->weight *= MAX_OF(factor, 1);
+	share->object_weight *= MAX_OF(factor, 1);
 }
 
 /* Tilts as near to @exact as a tilt between @least and @most comes. */
@@ -175,6 +176,7 @@ void heap_sum_add(struct heap_sum *sum, const struct share *share)
 	sum->bytes += share->bytes;
 	sum->variance += variance;
 	sum->objects += share->objects;
+	sum->object_variance += share->objects * share->object_weight;
 	sum->doubt += share->doubt;
 	if (share->weight > 0 && share->pool->rule == POOL_SCALED)
 		sum->rounding += share->bytes * (share->ratio - 1);

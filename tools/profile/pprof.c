@@ -156,6 +156,7 @@ static void put_sample(struct writer *writer, struct profile *profile,
 	put_label(writer, "space", site->space);
 	put_label(writer, "purpose", site->purpose);
 	put_label(writer, "type", site->type);
+	put_label(writer, "label", site->label);
 	put_label(writer, "host", host);
 	htally_pb_end(pb, sample);
 	if (pb->used >= FLUSH_SIZE)
@@ -185,6 +186,7 @@ static void put_samples(struct writer *writer, struct profile *profile,
 	struct heap allocated = { 0 }, held;
 	struct map sites = { 0 };
 
+	query.labels = true;
 	if (query.view == HTALLY_VIEW_ALLOCATED)
 		query.view = HTALLY_VIEW_LIVE;
 	heap_read(&held, profile->recording, &query);

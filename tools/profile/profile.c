@@ -99,8 +99,9 @@ location_of(struct profile *profile, const struct htally_frame *frame)
 static size_t read_frames(struct profile *profile,
 			  const struct htally_site *site, size_t limit)
 {
-	const char *label =
-		((const struct htally_loaded_site *)(const void *)site)->label;
+	const char *stand_in =
+		((const struct htally_loaded_site *)(const void *)site)
+			->stand_in;
 	size_t count = MIN_OF(site->depth, limit);
 
 	if (count >= profile->room) {
@@ -112,9 +113,9 @@ static size_t read_frames(struct profile *profile,
 	}
 	count = htally_site_frames(profile->recording, site, profile->frames,
 				   count);
-	if (label)
+	if (stand_in)
 		profile->frames[count++] =
-			(struct htally_frame){ .function = label };
+			(struct htally_frame){ .function = stand_in };
 	else if (site->overflow)
 		profile->frames[count++] = overflow_frame;
 	else if (site->cut && site->depth <= limit)
@@ -170,6 +171,47 @@ size_t profile_symbols(struct profile *profile, const struct htally_site *site,
 		skip = 0;
 	*out = profile->flat + skip;
 	return MIN_OF(used - skip, wanted);
+}
+
+static bool is_allocator(const struct symbol_chain *chain)
+{
+	for (size_t i = 0; i < chain->count; i++)
+		if (!chain->items[i].allocator)
+			return false;
+	return true;
+}
+
+static const char *module_name(const struct htally_recording *recording,
+			       const char *path)
+{
+	const struct htally_module *other;
+
+	for (size_t i = 0; (other = htally_recording_module(recording, i)); i++)
+		if (!strcmp(basename(other->path), basename(path)) &&
+		    strcmp(other->path, path) != 0)
+			return path;
+	return basename(path);
+}
+
+const char *profile_module(struct profile *profile,
+			   const struct htally_site *site)
+{
+	const size_t count = read_frames(profile, site, ALLOCATOR_FRAMES + 1);
+	const struct htally_frame *frame = profile->frames;
+	const char *name = "";
+	size_t skip = 0;
+
+	while (skip < count &&
+	       is_allocator(location_of(profile, &frame[skip])->chain))
+		skip++;
+	frame += skip < count ? skip : 0;
+	if (frame->module)
+		name = module_name(profile->recording, frame->module->path);
+	/* Only marks, such as "[cut]", have no file at all. */
+	else if (!frame->address)
+		name = frame->file ? frame->file : frame->function;
+	return symbols_intern(profile->symbols,
+			      name && *name ? name : "[no module]");
 }
 
 const char *profile_view_name(enum htally_view view)

@@ -57,6 +57,14 @@ size_t profile_stack(struct profile *profile, const struct htally_site *site,
 size_t profile_symbols(struct profile *profile, const struct htally_site *site,
 		       size_t depth, const struct symbol *const **out);
 
+/*
+ * The module of the first frame that is no allocator's, from symbols_intern().
+ * It is the file's name, so that two builds compare; or the path, if another
+ * module has that name. A host's frame has its source file for a module.
+ */
+const char *profile_module(struct profile *profile,
+			   const struct htally_site *site);
+
 /* "live", "allocated" or "peak". */
 const char *profile_view_name(enum htally_view view);
 

@@ -12,8 +12,8 @@
 /* Frames from this one on are spelled out together, or not at all. */
 #define FRAMES_APART 16
 
-/* The parts of a row that can be spelled out: the labels, then each frame. */
-#define PART_LABELS 0
+/* The parts of a row that can be spelled out: the names, then each frame. */
+#define PART_NAMES 0
 #define PARTS (2 + FRAMES_APART)
 
 /* What the rows with one text have in common. */
@@ -85,13 +85,21 @@ static void put_frame(struct pen *pen, const struct symbol *const *stack,
 }
 
 /* A name that all its sites share is shown even if it was not asked for. */
-static void put_labels(struct pen *pen, const struct holder *holder,
-		       uint32_t by)
+static void put_names(struct pen *pen, const struct holder *holder, uint32_t by)
 {
 	const char *gap = by & HOLDERS_BY_STACK ? "  " : "";
 	const bool purpose = holder->purpose && *holder->purpose;
-	const bool whole = pen->spelled >> PART_LABELS & 1;
+	const bool whole = pen->spelled >> PART_NAMES & 1;
 
+	if (holder->label) {
+		put_name(pen, gap, *holder->label ? holder->label : NO_LABEL,
+			 whole);
+		gap = "  ";
+	}
+	if (holder->module) {
+		put_name(pen, gap, holder->module, whole);
+		gap = "  ";
+	}
 	if (purpose || (by & HOLDERS_BY_PURPOSE)) {
 		put_name(pen, gap, purpose ? holder->space : "[no purpose]",
 			 whole);
@@ -122,7 +130,7 @@ static uint64_t put_row(struct pen pen, const struct holders *holders,
 
 	if (count)
 		put_frame(&pen, stack, 0, line);
-	put_labels(&pen, holder, holders->query.by);
+	put_names(&pen, holder, holders->query.by);
 	if (pen.number)
 		put_number(&pen, "  #", pen.number);
 	for (size_t i = 1, run; i < count; i += run) {
@@ -149,8 +157,8 @@ static void hash_parts(uint64_t *parts, const struct holders *holders,
 	const size_t count = holders_stack(holders, holder, &stack);
 	struct pen pen = { .spelled = UINT32_MAX };
 
-	put_labels(&pen, holder, holders->query.by);
-	parts[PART_LABELS] = pen.hash;
+	put_names(&pen, holder, holders->query.by);
+	parts[PART_NAMES] = pen.hash;
 	for (size_t i = 0; i < count; i++) {
 		pen.hash = parts[part_of_frame(i)];
 		put_frame(&pen, stack, i, holders->query.by & HOLDERS_BY_LINE);

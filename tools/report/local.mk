@@ -11,6 +11,7 @@ report_page = \
 	tools/report/page/heaps.js \
 	tools/report/page/holders.js \
 	tools/report/page/index.html \
+	tools/report/page/labels.js \
 	tools/report/page/main.js \
 	tools/report/page/meanings.js \
 	tools/report/page/memory.js \

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "tools/profile/notes.h"
+#include "tools/profile/slices.h"
 #include "tools/report/report.h"
 #include "tools/util/cli.h"
 
@@ -19,7 +20,9 @@ struct tree {
 	struct map stacks;
 	struct map kinds;
 	struct map sites;
+	struct map labels;
 	struct map known; /* from a site of the recording to one of those */
+	bool labelled;
 };
 
 static size_t number_of(struct map *map, uint64_t a, uint64_t b, uint64_t c)
@@ -81,9 +84,10 @@ static size_t kind_of(struct tree *tree, struct symbols *symbols,
 			 (uintptr_t)symbols_intern(symbols, site->purpose));
 }
 
-static size_t site_of(struct tree *tree, struct profile *profile,
+static size_t site_of(struct tree *tree, const struct holders *holders,
 		      const struct htally_site *site)
 {
+	struct profile *profile = holders->profile;
 	const struct map_words address = { .a = (uintptr_t)site };
 	const size_t *known = map_get(&tree->known, MAP_KEY(address));
 	size_t node, stack, number;
@@ -95,7 +99,7 @@ static size_t site_of(struct tree *tree, struct profile *profile,
 	number = number_of(&tree->sites, node, stack,
 			   kind_of(tree, profile->symbols, site));
 	/* One that a heap made up goes with it, and its address may come again. */
-	if (!site_is_made_up(site))
+	if (!site_is_made_up(site) && !holders->heap.unsliced)
 		*(size_t *)map_add(&tree->known, MAP_KEY(address),
 				   sizeof(number)) = number;
 	return number;
@@ -142,6 +146,8 @@ static void put_tree(struct htally_json *json, const struct tree *tree)
 	put_numbers(json, "stacks", &tree->stacks, 3);
 	put_names(json, "kinds", &tree->kinds, 3);
 	put_numbers(json, "sites", &tree->sites, 3);
+	if (tree->labelled)
+		put_names(json, "labels", &tree->labels, 1);
 }
 
 static void tree_free(struct tree *tree)
@@ -152,6 +158,7 @@ static void tree_free(struct tree *tree)
 	map_free(&tree->stacks);
 	map_free(&tree->kinds);
 	map_free(&tree->sites);
+	map_free(&tree->labels);
 	map_free(&tree->known);
 }
 
@@ -161,6 +168,27 @@ static double shortened(double value)
 	return value < 100 ? round(value * 100) / 100 : round(value);
 }
 
+/*
+ * In a heap by label, begins a row with the number of @site's. Returns false to
+ * leave out bytes that may be any label's.
+ */
+static bool put_label(struct htally_json *json, struct tree *tree,
+		      const struct holders *holders,
+		      const struct htally_site *site)
+{
+	const char *label;
+
+	if (!(holders->query.by & HOLDERS_BY_LABEL))
+		return true;
+	if (site_is_made_up(site))
+		return false;
+	label = symbols_intern(holders->profile->symbols,
+			       *site->label ? site->label : NO_LABEL);
+	htally_json_u64(json, NULL,
+			number_of(&tree->labels, (uintptr_t)label, 0, 0));
+	return true;
+}
+
 static void put_shares(struct htally_json *json, struct tree *tree,
 		       const struct holders *holders)
 {
@@ -168,8 +196,10 @@ static void put_shares(struct htally_json *json, struct tree *tree,
 	for (size_t i = 0; i < holders->heap.count; i++) {
 		const struct share *share = &holders->heap.shares[i];
 
+		if (!put_label(json, tree, holders, share->site))
+			continue;
 		htally_json_u64(json, NULL,
-				site_of(tree, holders->profile, share->site));
+				site_of(tree, holders, share->site));
 		report_number(json, NULL, round(share->bytes));
 		report_number(json, NULL, shortened(share->weight));
 		report_number(json, NULL, shortened(share->objects));
@@ -185,7 +215,8 @@ static void put_reaches(struct htally_json *json, struct tree *tree,
 	for (size_t i = 0; i < holders->count; i++) {
 		const struct holder *holder = &holders->items[i];
 
-		if (holder->high - holder->low < 1)
+		if (holder->high - holder->low < 1 ||
+		    !put_label(json, tree, holders, holder->site))
 			continue;
 		htally_json_u64(json, NULL,
 				stack_of(tree, holders->profile, holder->site));
@@ -195,12 +226,42 @@ static void put_reaches(struct htally_json *json, struct tree *tree,
 	htally_json_close(json, ']');
 }
 
+static void put_sliced(struct htally_json *json, struct tree *tree,
+		       struct profile *profile, struct holders_query query)
+{
+	struct holders holders;
+
+	htally_json_open(json, "sliced", '{');
+	query.by |= HOLDERS_BY_LABEL;
+	holders_find(&holders, profile, &query);
+	put_shares(json, tree, &holders);
+	put_reaches(json, tree, &holders);
+	holders_free(&holders);
+	query.by = HOLDERS_BY_LABEL;
+	holders_find(&holders, profile, &query);
+	htally_json_open(json, "totals", '[');
+	for (size_t i = 0; i < holders.count; i++) {
+		const struct holder *holder = &holders.items[i];
+
+		if (!put_label(json, tree, &holders, holder->site))
+			continue;
+		report_number(json, NULL, round(holder->bytes));
+		report_number(json, NULL, round(holder->low));
+		report_number(json, NULL, round(holder->high));
+		report_number(json, NULL, shortened(holder->objects));
+	}
+	htally_json_close(json, ']');
+	htally_json_close(json, '}');
+	holders_free(&holders);
+}
+
 static void put_heap(struct htally_json *json, const char *key,
 		     struct tree *tree, struct profile *profile,
 		     const struct heap_query *heap)
 {
-	const struct holders_query query = { *heap, HOLDERS_BY_LINE,
-					     HOLDER_DEPTH };
+	const struct holders_query query = { .heap = *heap,
+					     .by = HOLDERS_BY_LINE,
+					     .depth = HOLDER_DEPTH };
 	struct holders holders;
 
 	holders_find(&holders, profile, &query);
@@ -213,6 +274,8 @@ static void put_heap(struct htally_json *json, const char *key,
 	report_number(json, "high", round(holders.total.high));
 	put_shares(json, tree, &holders);
 	put_reaches(json, tree, &holders);
+	if (tree->labelled)
+		put_sliced(json, tree, profile, query);
 	htally_json_close(json, '}');
 	holders_free(&holders);
 }
@@ -222,7 +285,7 @@ static void put_heaps(struct htally_json *json, struct profile *profile,
 {
 	const struct htally_loaded_profile *loaded =
 		profile->recording->profile;
-	struct tree tree = { 0 };
+	struct tree tree = { .labelled = slices_differ(profile->recording) };
 
 	for (int view = 0; view < HTALLY_VIEWS; view++)
 		put_heap(json, profile_view_name(view), &tree, profile,

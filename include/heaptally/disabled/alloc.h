@@ -38,6 +38,16 @@ HTALLY_API bool htally_walk_frame(struct htally_walk *walk,
 	return false;
 }
 
+HTALLY_API bool htally_walk_frame_n(struct htally_walk *walk,
+				    const char *function,
+				    size_t function_length, const char *file,
+				    size_t file_length, uint32_t line)
+{
+	(void)walk, (void)function, (void)function_length;
+	(void)file, (void)file_length, (void)line;
+	return false;
+}
+
 HTALLY_API void htally_walk_cut(struct htally_walk *walk)
 {
 	(void)walk;
@@ -46,6 +56,13 @@ HTALLY_API void htally_walk_cut(struct htally_walk *walk)
 HTALLY_API uint32_t htally_type(struct htally *tally, const char *name)
 {
 	(void)tally, (void)name;
+	return 0;
+}
+
+HTALLY_API uint32_t htally_type_n(struct htally *tally, const char *name,
+				  size_t length)
+{
+	(void)tally, (void)name, (void)length;
 	return 0;
 }
 
@@ -147,6 +164,14 @@ HTALLY_API bool htally_move_note(struct htally *tally, const void *from,
 				 const void *to)
 {
 	(void)tally, (void)from, (void)to;
+	return false;
+}
+
+HTALLY_API bool htally_resize_note(struct htally_thread *thread,
+				   const void *from, size_t old_size,
+				   const struct htally_allocation *allocation)
+{
+	(void)thread, (void)from, (void)old_size, (void)allocation;
 	return false;
 }
 

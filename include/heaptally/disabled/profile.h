@@ -19,6 +19,13 @@ htally_recording_site(const struct htally_recording *recording, size_t index)
 	return NULL;
 }
 
+HTALLY_API const struct htally_site *
+htally_site_slice(const struct htally_site *site, size_t index)
+{
+	(void)site, (void)index;
+	return NULL;
+}
+
 HTALLY_API size_t htally_site_frames(const struct htally_recording *recording,
 				     const struct htally_site *site,
 				     struct htally_frame *frames, size_t count)

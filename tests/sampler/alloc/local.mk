@@ -2,6 +2,8 @@
 
 library_tests += \
 	tests/sampler/alloc/estimates \
+	tests/sampler/alloc/labels \
+	tests/sampler/alloc/resize \
 	tests/sampler/alloc/stacks \
 	tests/sampler/alloc/streams \
 	tests/sampler/alloc/thinning \
@@ -13,6 +15,8 @@ tests_sampler_alloc_libhost_a_SOURCES = \
 sampling_ldadd = tests/sampler/alloc/libhost.a $(LDADD) -lm
 
 tests_sampler_alloc_estimates_LDADD = $(sampling_ldadd)
+tests_sampler_alloc_labels_LDADD = $(sampling_ldadd)
+tests_sampler_alloc_resize_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_stacks_SOURCES = \
 	tests/sampler/alloc/stacks.c tests/sampler/alloc/ffi.c
 tests_sampler_alloc_stacks_LDADD = $(sampling_ldadd)

@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "tests/sampler/alloc/host.h"
 
@@ -113,6 +115,46 @@ static void full_strings_are_counted(void)
 	tap_eq(fixture_stat(tally, HTALLY_STAT_STRINGS_LOST), refused,
 	       "and the others are counted");
 	htally_destroy(tally);
+}
+
+/* The names end where readable memory does, so a read past them would fault. */
+static void walk_unterminated(struct htally_walk *walk, void *end)
+{
+	htally_walk_frame_n(walk, (char *)end - 4, 4, (char *)end - 8, 4, 7);
+	htally_walk_frame_n(walk, "cut\0off", 7, NULL, 9, 0);
+}
+
+static void names_may_have_a_length(void)
+{
+	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	char *memory = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct htally_recording *recording;
+	const struct htally_site *site;
+	struct host host;
+	char *end;
+
+	tap_require(memory != MAP_FAILED);
+	end = memory + page;
+	tap_require(!mprotect(end, page, PROT_NONE));
+	memcpy(end - 8, (char[8]){ 'a', '.', 'r', 'b', 'e', 'a', 'c', 'h' }, 8);
+	host_start(&host, NULL, "sample-bytes=all");
+	tap_ok(htally_type_n(host.tally, end - 4, 4) ==
+			       htally_type(host.tally, "each") &&
+		       !htally_type_n(host.tally, end, 0),
+	       "a type has one number, with a length or with a NUL");
+	htally_thread_set_walker(&host.thread, walk_unterminated, end);
+	host_alloc(&host, 8, htally_type_n(host.tally, end - 4, 3));
+	recording = host_capture(&host);
+	site = htally_recording_site(recording, 0);
+	tap_require(htally_site_frames(recording, site, frames, 2) == 2);
+	tap_str(site->type, "eac", "a type ends at its length");
+	tap_str(frames[0].function, "each", "so does a function");
+	tap_str(frames[0].file, "a.rb", "and a file");
+	tap_str(frames[1].function, "cut", "a NUL ends a name sooner");
+	htally_recording_close(recording);
+	host_stop(&host);
+	munmap(memory, 2 * page);
 }
 
 static const void *outer_return;
@@ -236,6 +278,7 @@ int main(void)
 	many_stacks_keep_their_weight(
 		1, 1000, "sample-bytes=all,stack-space=1K", 63 + 1);
 	full_strings_are_counted();
+	names_may_have_a_length();
 	native_stacks_start_at_the_caller();
 	notes_leave_no_frame(false);
 	notes_leave_no_frame(true);

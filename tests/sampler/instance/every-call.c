@@ -51,8 +51,16 @@ static void walker(struct htally_walk *walk, void *arg)
 {
 	(void)arg;
 	htally_walk_frame(walk, "f", "file", 1);
+	htally_walk_frame_n(walk, "f", 1, "file", 4, 1);
 	htally_walk_cut(walk);
 	callbacks_run++;
+}
+
+static uint32_t labeller(struct htally *tally, void *arg)
+{
+	(void)tally, (void)arg;
+	callbacks_run++;
+	return 0;
 }
 
 static void *survivor(void *address, void *arg)
@@ -179,7 +187,12 @@ static int sampling(struct htally *tally)
 	EXPECT(!htally_thread_init(&thread, tally));
 	htally_thread_set_stack(&thread, object, sizeof(object));
 	htally_thread_set_walker(&thread, walker, NULL);
+	htally_thread_set_label(&thread, htally_label(tally, "tenant"));
+	EXPECT(htally_thread_set_label(&thread, 0) ==
+	       htally_label_n(tally, "tenant", 6));
+	EXPECT(!htally_labeller_set(tally, labeller, NULL));
 	big.type = htally_type(tally, "big");
+	EXPECT(htally_type_n(tally, "bigger", 3) == big.type);
 	htally_alloc_note(&thread, object, big.size, purpose, big.type);
 	EXPECT(!htally_alloc_due(&thread, big.size) ||
 	       !htally_alloc_sample(&thread, &big));
@@ -195,6 +208,7 @@ static int sampling(struct htally *tally)
 	htally_bump_disarm(&bump, limit);
 	EXPECT(!htally_maybe_sampled(tally, object));
 	EXPECT(!htally_move_note(tally, object, object + 1));
+	EXPECT(!htally_resize_note(&thread, object, 1, &big));
 	htally_free_note(tally, object);
 	htally_sweep_samples(tally, survivor, NULL);
 	EXPECT(callback && !htally_alloc_callback_remove(callback));
@@ -273,6 +287,7 @@ static int without_instance(struct htally *tally)
 	EXPECT(!htally_recording_request_census("a.htr", 1, 0, &other, NULL,
 						0));
 	EXPECT(!htally_recording_open("a.htr", 0, &other, NULL, 0));
+	EXPECT(!htally_site_slice(NULL, 0));
 	EXPECT(!htally_site_frames(other, NULL, NULL, 0));
 	EXPECT(!htally_census_page_at(NULL, 0) &&
 	       !htally_census_write_json(NULL, 1));

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <heaptally/alloc.h>
+#include <heaptally/label.h>
 
 #include "tests/lib/fixture.h"
 
@@ -136,6 +136,38 @@ static void below(int depth)
 	many_depth = depth;
 }
 
+static void label(char *name)
+{
+	htally_thread_set_label(&thread, htally_label(tally, name));
+}
+
+/* Tenant n keeps n objects. */
+static FRAME void tenants(int count)
+{
+	char name[16];
+
+	for (int n = 1; n <= count; n++) {
+		snprintf(name, sizeof(name), "t%d", n);
+		label(name);
+		keep(n);
+	}
+}
+
+static FRAME void crumbs(int count)
+{
+	while (count--)
+		allocate(8);
+}
+
+/* Leaves a moment, and another once the time has passed. */
+static void rest(int seconds)
+{
+	htally_sample(tally, NULL);
+	fake_clock_advance(&now, seconds * SEC);
+	htally_sample(tally, NULL);
+	fake_clock_advance(&now, SEC);
+}
+
 static void walk_script(struct htally_walk *walk, void *leaf)
 {
 	htally_walk_frame(walk, leaf, "app/leaf.lua", 7);
@@ -173,12 +205,14 @@ static const struct {
 	void (*with_number)(int);
 	void (*with_text)(char *);
 } scenes[] = {
-	{ "keep", keep, NULL },	  { "churn", churn, NULL },
-	{ "spike", spike, NULL }, { "twice", twice, NULL },
-	{ "deep", deep, NULL },	  { "many", many, NULL },
-	{ "below", below, NULL }, { "script", NULL, script },
-	{ "note", note, NULL },	  { "plugin", NULL, plugin },
-	{ "shell", NULL, shell },
+	{ "keep", keep, NULL },	      { "churn", churn, NULL },
+	{ "spike", spike, NULL },     { "twice", twice, NULL },
+	{ "deep", deep, NULL },	      { "many", many, NULL },
+	{ "below", below, NULL },     { "script", NULL, script },
+	{ "note", note, NULL },	      { "plugin", NULL, plugin },
+	{ "shell", NULL, shell },     { "label", NULL, label },
+	{ "tenants", tenants, NULL }, { "crumbs", crumbs, NULL },
+	{ "rest", rest, NULL },
 };
 
 int main(int argc, char **argv)

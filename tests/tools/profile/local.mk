@@ -5,6 +5,7 @@ script_tests += \
 	tests/tools/profile/folded.sh \
 	tests/tools/profile/holders.sh \
 	tests/tools/profile/identity.sh \
+	tests/tools/profile/keys.sh \
 	tests/tools/profile/pprof.sh \
 	tests/tools/profile/symbols.sh
 check_PROGRAMS += tests/tools/profile/host tests/tools/profile/lookup

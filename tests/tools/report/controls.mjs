@@ -111,6 +111,8 @@ async function backInSafari() {
 		dispatchEvent(new Event('pagehide'));
 		for (const e of document.querySelectorAll('input'))
 			[e.value, e.checked] = [e.defaultValue, e.defaultChecked];
+		for (const e of document.querySelectorAll('option'))
+			e.selected = e.defaultSelected;
 	});
 	is('a reset of inputs on return changes none', await fields(), left);
 }
@@ -311,10 +313,54 @@ async function meanings() {
 	await says('and its view', '#stacks .hint', "Bytes live at the heap profile's peak");
 }
 
+async function pickLabel(name) {
+	await page.run((s, text) => {
+		const select = document.querySelector(s);
+
+		select.selectedIndex = [...select.options].findIndex(one => one.text.startsWith(text));
+		select.dispatchEvent(new Event('change', { bubbles: true }));
+	}, labelled('stacks', 'Label'), name);
+	await page.settle();
+}
+
+async function labels() {
+	is('a table has every label', [await column('Labels', 1), await column('Labels', 5)],
+		[['19.0 MiB', '8.00 MiB', '2.00 MiB', '1.00 MiB'], ['19', '8', '2', '1']]);
+	is('stacks merge them', await column('Top stacks', 1), ['25.0 MiB', '4.00 MiB', '1.00 MiB']);
+	await page.press(labelled('stacks', 'Label'), 'End');
+	is("the filter keeps one label's stacks", await column('Top stacks', 1), ['15.0 MiB', '4.00 MiB']);
+	await says('and says so', '#stacks .hint', 'Only the label bob, which has 63% of 30.0 MiB');
+	await pickLabel('ann');
+	is('in the flame graph too', await framesInSight(), 'Blob all main parse');
+	await show('Allocated');
+	is('it outlasts the view', await column('Top stacks', 1), ['8.00 MiB']);
+	await pickLabel('</script>');
+	await says('a label is only text', '#stacks .hint', '<img src=x onerror=alert(1)>');
+	await pickLabel('All');
+	is('all come back', (await column('Top stacks', 1)).length, 3);
+}
+
+async function labelsOverTime() {
+	await drag(1.5, 5.5);
+	const changes = await column('Changes', 1);
+
+	await pickLabel('bob');
+	is("a stretch's growth is its label's", [await column('Changes', 1), changes.length], [changes, 1]);
+	await pickLabel('ann');
+	await says("and no other's", '#stacks', 'No stack changed');
+}
+
+async function oneLabel() {
+	is('without labels there is no filter', await page.texts(labelled('stacks', 'Label')), []);
+}
+
 try {
 	await back('known');
 	await back('hostile');
-	await using('known', backInSafari);
+	await back('tenants');
+	await using('known', backInSafari, oneLabel);
+	await using('tenants', backInSafari);
+	await using('tenants', labels, labelsOverTime);
 	await using('known', zoomedAxes);
 	await using('known', zoomKeys, sorting, searching, keptZoom);
 	await using('large', sortingAll, mapMatches);

@@ -8,7 +8,7 @@
 have node "${CHROMIUM:-chromium}" || tap_done
 cd "$tmp" || exit
 
-for name in known hostile large tower taper; do
+for name in known hostile large tower taper tenants; do
 	scene "$name" "$name" sample-bytes=all
 done
 need_charts known.html

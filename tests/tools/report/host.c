@@ -298,6 +298,32 @@ static void nested(void)
 	tick(SEC);
 }
 
+static void serve(const char *tenant, const char *function, size_t mibs)
+{
+	htally_thread_set_label(&thread, htally_label(tally, tenant));
+	allocate(function, "Blob", MIB, mibs, true);
+}
+
+static void tenants(void)
+{
+	struct htally_purpose *all =
+		fixture_purpose(fixture_space(tally, "heap", MIB), "all");
+
+	enter("main");
+	serve("", "boot", 1);
+	serve("ann", "parse", 8);
+	serve(HOSTILE, "parse", 2);
+	serve("bob", "render", 4);
+	htally_count_alloc(all, 15);
+	tick(SEC);
+	for (int i = 0; i < 5; i++) {
+		tick(SEC);
+		serve("bob", "parse", 3);
+		htally_count_alloc(all, 3);
+	}
+	tick(SEC);
+}
+
 static void bare(void)
 {
 }
@@ -312,7 +338,8 @@ int main(int argc, char **argv)
 		       { "lengthy", lengthy }, { "dips", dips },
 		       { "bare", bare },       { "tower", tower },
 		       { "taper", taper },     { "twins", twins },
-		       { "tides", tides },     { "nested", nested } };
+		       { "tides", tides },     { "nested", nested },
+		       { "tenants", tenants } };
 
 	for (size_t i = 0; argc == 3 && i < COUNT_OF(scenes); i++) {
 		if (strcmp(argv[1], scenes[i].name) != 0)

@@ -4,12 +4,15 @@ script_tests += \
 	tests/tools/run/gauges.sh \
 	tests/tools/run/history.sh \
 	tests/tools/run/installed.sh \
+	tests/tools/run/labels.sh \
 	tests/tools/run/mapped.sh \
 	tests/tools/run/process.sh \
 	tests/tools/run/programs.sh \
 	tests/tools/run/refusals.sh
-check_PROGRAMS += tests/tools/run/subject
+check_PROGRAMS += tests/tools/run/subject tests/tools/run/threads
 EXTRA_DIST += tests/tools/run/run.bash
 
 tests_tools_run_subject_CFLAGS = $(AM_CFLAGS) -fno-builtin
 tests_tools_run_subject_LDADD =
+tests_tools_run_threads_CFLAGS = $(AM_CFLAGS) -fno-builtin
+tests_tools_run_threads_LDADD =

@@ -13,10 +13,13 @@ function field(tag, attributes) {
 }
 
 // Safari keeps a page as it was left, yet resets such inputs to their defaults.
-addEventListener('pagehide', () => document.querySelectorAll('input').forEach(input => {
-	input.defaultValue = input.value;
-	input.defaultChecked = input.checked;
-}));
+addEventListener('pagehide', () => {
+	document.querySelectorAll('input').forEach(input => {
+		input.defaultValue = input.value;
+		input.defaultChecked = input.checked;
+	});
+	document.querySelectorAll('option').forEach(option => option.defaultSelected = option.selected);
+});
 
 /**
  * @param {Child} label

@@ -19,12 +19,29 @@ function momentWords({ askedNs, packed }) {
 		`, the last time with stacks before ${asked}` : ', the first time with stacks');
 }
 
-/** @param {Subject} subject @returns {Child[]} */
-function subjectWords({ mode, moment, source }) {
+/**
+ * The subject's source, or what one label has of it.
+ * @param {Subject} subject
+ * @param {number} label
+ */
+function sourceFor({ profile, source }, label) {
+	if (!('growth' in source))
+		return sliceOf(profile, source, label);
+	return label === ANY_LABEL ? source :
+		stretchOf(profile, sliceOf(profile, source.from, label), sliceOf(profile, source.to, label));
+}
+
+/**
+ * @param {Subject} subject
+ * @param {PackedHeap | Stretch} source
+ * @param {string} [label] that it is filtered by
+ * @returns {Child[]}
+ */
+function subjectWords({ mode, moment }, source, label) {
 	const way = [' ', el('a', { href: '#memory' }, 'Back to the chart\u00a0↑')];
 
 	if ('growth' in source)
-		return [stretchWords(source), ...way];
+		return [label === undefined ? '' : `Only the label ${label}. `, stretchWords(source), ...way];
 	if (mode === 'moment' && moment)
 		return [`${momentWords(moment)}. ${source.coverage}.`, ...way];
 	return [mode === 'live' ? 'Bytes not yet freed when the host was last seen' :
@@ -92,19 +109,21 @@ function flameSearch(flame, profile, tree) {
 function showFlame(section, report, subject) {
 	const { profile } = subject;
 	let fold = false, tree = /** @type {Call[]} */ ([]), drawn = {};
+	let label = ANY_LABEL, source = subject.source;
 	const flame = new Flame(), tables = new HolderTables(report, profile);
+	const labels = new LabelTable(profile);
 	const search = flameSearch(flame, profile, () => tree);
 	const modes = el('div', {}), words = hint(), stripes = el('span', {}), holders = el('div', {});
 	const draw = () => {
-		const { source } = subject;
+		source = sourceFor(subject, label);
 		const heap = 'growth' in source ? source.growth : heapOf(profile, source);
 
-		drawn = source;
+		drawn = subject.source;
 		tree = treeOf(profile, heap, fold);
 		flame.show(tree[0], heap);
 		search.run();
 		fill(stripes, heap.isGrowth ? 'are within the noise' : 'rest on few samples');
-		fill(holders, ...'growth' in source ? tables.ofStretch(source) : tables.ofHeap(heap));
+		fill(holders, ...'growth' in source ? tables.ofStretch(source) : [...tables.ofHeap(heap), ...labels.of(source)]);
 	};
 	const update = () => {
 		const fresh = modeChoice(subject);
@@ -113,13 +132,18 @@ function showFlame(section, report, subject) {
 		if (fresh.textContent !== modes.textContent)
 			fill(modes, fresh);
 		modes.querySelectorAll('input').forEach(input => input.checked = input.value === subject.mode);
-		fill(words, ...subjectWords(subject));
 		if (subject.source !== drawn)
 			draw();
+		fill(words, ...subjectWords(subject, source, profile.labels?.[label]?.[0]));
 	};
+	const filter = labelFilter(profile, chosen => {
+		label = chosen;
+		draw();
+		update();
+	});
 
 	section.append(
-		controls(modes, search.input,
+		controls(modes, filter, search.input,
 			checkbox('fold', 'Fold recursion', value => { fold = value; draw(); }), flame.reset),
 		words, search.status, flame.box, flame.detail,
 		hint('Callers are above, types are blue, and width is bytes. Striped frames ', stripes,

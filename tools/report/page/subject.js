@@ -30,6 +30,18 @@ function tellingView(profile, findings) {
 	return peak.bytes ? 'peak' : 'allocated';
 }
 
+/**
+ * @param {Profile} profile
+ * @param {PackedHeap} from
+ * @param {PackedHeap} to
+ * @returns {Stretch}
+ */
+function stretchOf(profile, from, to) {
+	const before = heapOf(profile, from), changes = changesOf(before, heapOf(profile, to));
+
+	return { from, to, changes, growth: growthOf(before, changes) };
+}
+
 /** Read its fields, change them only by choose(), and listen() for changes. */
 class Subject {
 	/**
@@ -85,9 +97,7 @@ class Subject {
 			return undefined;
 		if (from === this.stretch?.from && to === this.stretch.to)
 			return this.stretch;
-		const before = heapOf(profile, from), changes = changesOf(before, heapOf(profile, to));
-
-		return { from, to, changes, growth: growthOf(before, changes) };
+		return stretchOf(profile, from, to);
 	}
 
 	/**

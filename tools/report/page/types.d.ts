@@ -115,6 +115,11 @@ interface PackedHeap extends Amount {
 	shares: Flat;
 	/** Stack, and how far its holder's interval goes down and up; unless it is exact. */
 	reaches: Flat;
+	/**
+	 * If the profile has labels: the same rows, each after its label's number. The totals
+	 * are label, bytes, low, high and objects.
+	 */
+	sliced?: { shares: Flat; reaches: Flat; totals: Flat };
 }
 
 interface Profile extends Record<View, PackedHeap> {
@@ -130,6 +135,8 @@ interface Profile extends Record<View, PackedHeap> {
 	kinds: [type: string, space: string, purpose: string][];
 	/** Node, stack and kind of site 0, 1, ... */
 	sites: Flat;
+	/** Only if there are several. */
+	labels?: [name: string][];
 	notes: string[];
 }
 
