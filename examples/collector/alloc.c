@@ -186,3 +186,24 @@ struct gc_object *gc_alloc_slow(struct gc_thread *thread, uint16_t type,
 		       gc_object_init(object.address, type, ref_count) :
 		       NULL;
 }
+
+/* With no lock: no collection starts before this thread's next safepoint. */
+void gc_trim(struct gc_thread *thread, struct gc_object *object,
+	     uint32_t data_bytes)
+{
+	const struct gc *gc = thread->gc;
+	struct block *block = block_of(&gc->pool, object);
+	const size_t old_size = block->object_bytes;
+	const struct htally_allocation trimmed = {
+		.address = object,
+		.size = gc_slot_bytes(object->ref_count, data_bytes),
+		.purpose = gc->pool.purposes[BLOCK_LARGE],
+		.type = gc->types[object->type],
+		.caller = __builtin_return_address(0),
+	};
+
+	if (block->use != BLOCK_LARGE || trimmed.size >= old_size)
+		return;
+	block->object_bytes = trimmed.size;
+	htally_resize_note(&thread->sampling, object, old_size, &trimmed);
+}

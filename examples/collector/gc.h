@@ -85,6 +85,10 @@ struct gc_stats gc_stats(struct gc *gc);
 void gc_attach(struct gc *gc, struct gc_thread *thread);
 void gc_detach(struct gc_thread *thread);
 
+/* Gives back the end of a new object's data, if it is large. Its blocks stay. */
+void gc_trim(struct gc_thread *thread, struct gc_object *object,
+	     uint32_t data_bytes);
+
 void gc_collect(struct gc_thread *thread);
 /* Call it while the program's data is still reachable: for census=exit. */
 void gc_exiting(struct gc_thread *thread);
@@ -103,6 +107,13 @@ static inline struct gc_object *gc_object_init(void *slot, uint16_t type,
 	return object;
 }
 
+static inline size_t gc_slot_bytes(uint32_t ref_count, uint32_t data_bytes)
+{
+	return (sizeof(struct gc_object) + data_bytes +
+		ref_count * sizeof(void *) + GC_GRANULE - 1) &
+	       ~(size_t)(GC_GRANULE - 1);
+}
+
 static inline struct gc_buffer *gc_buffer_for(struct gc_thread *thread,
 					      size_t bytes)
 {
@@ -118,9 +129,7 @@ static inline struct gc_object *gc_alloc(struct gc_thread *thread,
 					 uint16_t type, uint32_t ref_count,
 					 uint32_t data_bytes)
 {
-	const size_t bytes = (sizeof(struct gc_object) + data_bytes +
-			      ref_count * sizeof(void *) + GC_GRANULE - 1) &
-			     ~(size_t)(GC_GRANULE - 1);
+	const size_t bytes = gc_slot_bytes(ref_count, data_bytes);
 
 	if (bytes <= GC_SMALL_MAX) {
 		struct gc_buffer *buffer = gc_buffer_for(thread, bytes);

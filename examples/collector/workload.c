@@ -9,11 +9,13 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define TABLE_SLOTS 2048
 #define STEPS_PER_WAVE 20000
+#define SPARE_BYTES 64
 
 const char *const workload_type_names[TYPE_COUNT] = {
 	[GC_GARBAGE] = "garbage", [TYPE_NODE] = "node",
@@ -28,7 +30,7 @@ struct worker {
 	uint64_t steps;
 	uint64_t random;
 	int result;
-	bool first;
+	unsigned int number;
 	struct gc_object *table;
 	uint32_t keys[TABLE_SLOTS];
 };
@@ -94,10 +96,16 @@ static bool is_list(struct gc_object *pair, uint32_t key, uint32_t length)
 static bool make_string(struct gc_thread *thread, struct gc_object **place,
 			uint32_t key, uint32_t length)
 {
-	*place = gc_alloc(thread, TYPE_STRING, 0, length);
-	if (*place)
-		memset(gc_data(*place), (int)(key % 255 + 1), length);
-	return *place;
+	/* A long one is made as if it were read, with its length not yet known. */
+	const uint32_t spare = length > GC_SMALL_MAX ? SPARE_BYTES : 0;
+
+	*place = gc_alloc(thread, TYPE_STRING, 0, length + spare);
+	if (!*place)
+		return false;
+	memset(gc_data(*place), (int)(key % 255 + 1), length);
+	if (spare)
+		gc_trim(thread, *place, length);
+	return true;
 }
 
 static bool is_string(struct gc_object *string, uint32_t key, uint32_t length)
@@ -195,8 +203,12 @@ static void *worker_main(void *arg)
 {
 	struct worker *worker = arg;
 	struct gc_frame frame;
+	char tenant[32];
 
 	gc_attach(worker->gc, &worker->thread);
+	snprintf(tenant, sizeof(tenant), "tenant-%u", worker->number);
+	htally_thread_set_label(&worker->thread.sampling,
+				htally_label(worker->thread.tally, tenant));
 	gc_frame_push(&worker->thread, &frame, &worker->table, 1);
 	while (!worker->result && worker->steps) {
 		const uint64_t steps = worker->steps < STEPS_PER_WAVE ?
@@ -206,7 +218,7 @@ static void *worker_main(void *arg)
 		worker->result = run_wave(worker, steps);
 		worker->steps -= steps;
 	}
-	if (worker->first)
+	if (!worker->number)
 		gc_exiting(&worker->thread);
 	gc_frame_pop(&worker->thread, &frame);
 	gc_detach(&worker->thread);
@@ -225,7 +237,7 @@ int workload_run(struct gc *gc, const struct workload *workload)
 		struct worker *worker = &workers[started];
 
 		worker->gc = gc;
-		worker->first = !started;
+		worker->number = started;
 		worker->steps = workload->steps;
 		worker->random = workload->seed * workload->threads + started;
 		if (pthread_create(&worker->id, NULL, worker_main, worker)) {

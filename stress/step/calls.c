@@ -24,6 +24,7 @@ const struct call_kind call_kinds[CALLS] = {
 	[CALL_GC_ALLOCATED] = { "GC allocated bytes", 200 },
 	[CALL_ALLOC_SAMPLE] = { "allocation sample", 9000 },
 	[CALL_FREE_SAMPLE] = { "free a sample", 5000 },
+	[CALL_RESIZE] = { "label and resize", 9000 },
 };
 
 /* Every part of a word changes with each count. */
@@ -35,7 +36,7 @@ static struct htally_space *space;
 static struct htally_purpose *purpose;
 static struct htally_limit *limit;
 static struct fake_clock now;
-static struct htally_thread threads[ACTORS];
+static struct htally_thread threads[ACTORS], resizers[ACTORS];
 static struct htally_gc_cycle cycles[ACTORS];
 static struct htally_gc_kind *gc_kind;
 static pthread_spinlock_t spin_lock;
@@ -113,7 +114,7 @@ void calls_set_up(void)
 		 "record=%s,history=%d,rseq=%d,timeline=8,events=8,max-cpus=%d,"
 		 "max-purposes=2,max-spaces=1,max-sources=1,max-gauges=1,"
 		 "sample-bytes=all,stack-depth=16,max-sites=8,max-live=64,"
-		 "stack-space=4K,string-space=4K,seed=1",
+		 "stack-space=4K,string-space=16K,max-labels=4,seed=1",
 		 RECORDING, HISTORY, ledger->scene.rseq, CPUS_WITH_CELLS);
 	tally = fixture_new(&now, options);
 	space = fixture_space(tally, "heap", 1);
@@ -127,9 +128,17 @@ void calls_set_up(void)
 	htally_poll(tally, NULL);
 }
 
+static void walk(struct htally_walk *frames, void *arg)
+{
+	(void)arg;
+	htally_walk_frame_n(frames, "resize", 6, NULL, 0, 0);
+}
+
 void calls_join(enum actor actor)
 {
 	tap_require(!htally_thread_init(&threads[actor], tally));
+	htally_thread_init_bare(&resizers[actor], tally);
+	htally_thread_set_walker(&resizers[actor], walk, NULL);
 }
 
 static void describe_event(uint64_t total, struct arguments *args)
@@ -191,6 +200,24 @@ static void tell_of_gc(enum call call, const struct arguments *args)
 	}
 }
 
+/* The bystander takes turns with no label, so that it has a slice too. */
+static void resize(enum actor actor, void *object)
+{
+	const struct htally_allocation grown = {
+		.address = object,
+		.size = OBJECT_SIZE,
+		.type = htally_type_n(tally, RESIZED_TYPE,
+				      strlen(RESIZED_TYPE)),
+	};
+	const bool labelled = ledger->begun[actor][CALL_RESIZE] % 2;
+
+	htally_thread_set_label(&resizers[actor],
+				labelled ? htally_label(tally, type_of[actor]) :
+					   0);
+	htally_resize_note(&resizers[actor], object, OBJECT_SIZE - GROWTH,
+			   &grown);
+}
+
 /* Returns false if a sample or a crossing that was asked for did not come. */
 static __noinline bool enter_library(enum call call,
 				     const struct arguments *args)
@@ -221,6 +248,9 @@ static __noinline bool enter_library(enum call call,
 	case CALL_ALLOC_SAMPLE:
 		htally_alloc_note(&threads[actor], object, OBJECT_SIZE, purpose,
 				  htally_type(tally, type_of[actor]));
+		break;
+	case CALL_RESIZE:
+		resize(actor, (char *)object + 0x8000);
 		break;
 	default:
 		htally_free_note(tally, object);

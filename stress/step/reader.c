@@ -155,12 +155,32 @@ static bool site_is_whole(const struct htally_recording *recording,
 		live == (double)(most - ended[CALL_FREE_SAMPLE]) * OBJECT_SIZE);
 }
 
+static bool resizes_add_up(const struct htally_site *site)
+{
+	const struct htally_site *slice;
+	uint64_t victims = 0;
+
+	for (size_t i = 0; (slice = htally_site_slice(site, i)); i++)
+		if (!strcmp(slice->label, type_of[VICTIM]))
+			victims += (uint64_t)slice->bytes[HTALLY_VIEW_ALLOCATED]
+					   .value;
+	return (victims == ledger->ended[VICTIM][CALL_RESIZE] * GROWTH ||
+		victims == ledger->begun[VICTIM][CALL_RESIZE] * GROWTH) &&
+	       adds_up((uint64_t)site->bytes[HTALLY_VIEW_ALLOCATED].value,
+		       CALL_RESIZE, GROWTH, GROWTH);
+}
+
 static const char *check_profile(const struct htally_recording *recording)
 {
 	const struct htally_site *site;
 	uint64_t samples = 0;
 
 	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++) {
+		if (!strcmp(site->type, RESIZED_TYPE)) {
+			if (!resizes_add_up(site))
+				return "a resize is lost, or has another's label";
+			continue;
+		}
 		if (!site_is_whole(recording, site,
 				   strcmp(site->type, type_of[VICTIM]) ?
 					   BYSTANDER :

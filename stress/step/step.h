@@ -41,6 +41,7 @@ enum call {
 	CALL_GC_ALLOCATED,
 	CALL_ALLOC_SAMPLE,
 	CALL_FREE_SAMPLE,
+	CALL_RESIZE, /* of another object, at a site that labels share */
 	CALLS
 };
 
@@ -95,6 +96,8 @@ extern struct htally *tally;
 
 #define MAPPED 1000000
 #define OBJECT_SIZE 4800
+#define GROWTH 800
+#define RESIZED_TYPE "resized"
 /* For a thread's first allocation sample, which reads the unwind tables. */
 #define FIRST_SAMPLE_BOUND 60000
 

@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "stats/profile/weight.h"
+
 #define OBJECTS 256
 #define SHARED WORKERS
 #define HEAP_BASE 0x10000000
@@ -24,6 +26,8 @@ enum object_state {
 struct object {
 	uint32_t state;
 	uint32_t type;
+	uint32_t label;
+	uint32_t size;
 	uint64_t weight; /* 0 unless it was sampled */
 	uint32_t asked;	 /* in this sweep */
 };
@@ -94,26 +98,41 @@ static void walk(struct htally_walk *frames, void *arg)
 		htally_walk_frame(frames, name, "torture", line);
 }
 
+static void add_sample(struct type_truth *truth, uint64_t added, uint64_t live)
+{
+	add_relaxed(&truth->samples, 1);
+	add_relaxed(&truth->allocated, added);
+	add_relaxed(&truth->live, live);
+}
+
 static void on_sample(const struct htally_sampled_alloc *sample, void *arg)
 {
 	const uint64_t number = number_of(sample->allocation.address);
 	struct object *object;
-	struct type_truth *truth;
+	uint64_t added;
 	char name[NAME_SIZE];
 
 	(void)arg;
 	if (in_child)
 		return;
 	object = &objects[number / OBJECTS][number % OBJECTS];
-	truth = &this_round->types[object->type];
 	type_name(object->type, name);
 	expect(!object->weight && !strcmp(sample->type_name, name),
 	       "an allocation was sampled twice, or as another type");
-	/* NOLINTNEXTLINE(bugprone-incorrect-roundings): it is positive */
-	object->weight = (uint64_t)(sample->weight_bytes * 16 + 0.5);
-	add_relaxed(&truth->samples, 1);
-	add_relaxed(&truth->allocated, object->weight);
-	add_relaxed(&truth->live, object->weight);
+	if (label_named(sample->label_name) == LABELS)
+		object->label = LABELS;
+	expect(label_named(sample->label_name) == object->label,
+	       "a sample has another's label");
+	/* NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative */
+	object->weight = added = (uint64_t)(sample->weight_bytes * 16 + 0.5);
+	if (sample->old_size)
+		object->weight =
+			htally_weight_of(object->size,
+					 htally_sample_chance(object->size,
+							      sample->distance))
+				.bytes;
+	add_sample(&this_round->types[object->type], added, object->weight);
+	add_sample(&this_round->labels[object->label], added, object->weight);
 	did(DEED_ALLOC_SAMPLE);
 }
 
@@ -142,11 +161,23 @@ void heap_enter(void)
 		htally_thread_set_walker(&self->thread, walk, NULL);
 }
 
+/* Returns the label before, which a signal handler must put back. */
+static uint32_t label_anew(struct object *object)
+{
+	const char name = (char)('0' + below(LABELS));
+
+	object->label = (uint32_t)(name - '0');
+	return htally_thread_set_label(
+		&self->thread,
+		htally_label_n(tally, &name, object->label ? 1 : 0));
+}
+
 static void allocate(uint32_t part, uint64_t index)
 {
 	struct object *object = &objects[part][index];
 	const uint32_t interrupted = self->type;
 	const uint32_t type = below(TYPES);
+	const uint32_t label = label_anew(object);
 	const struct htally_allocation it = {
 		.address = address_of(part, index),
 		.size = type_grain(type) *
@@ -157,6 +188,7 @@ static void allocate(uint32_t part, uint64_t index)
 	};
 
 	self->type = object->type = type;
+	object->size = (uint32_t)it.size;
 	errno = EDOM;
 	if (!self->in_handler && one_in(4))
 		htally_bump_sample(&self->thread, &self->bump, &it);
@@ -166,6 +198,7 @@ static void allocate(uint32_t part, uint64_t index)
 	if (one_in(8))
 		htally_outline_note(&self->thread, &it);
 	expect(errno == EDOM, "an allocation changed errno");
+	htally_thread_set_label(&self->thread, label);
 	self->type = interrupted;
 	/* A handler's go unsampled while its thread is taking a sample. */
 	if (this_round->sample_all && !self->in_handler)
@@ -194,6 +227,7 @@ void act_failure(void)
 static void forget(struct object *object)
 {
 	add_relaxed(&this_round->types[object->type].live, -object->weight);
+	add_relaxed(&this_round->labels[object->label].live, -object->weight);
 	object->weight = 0;
 }
 
@@ -213,6 +247,32 @@ static void release(uint32_t part, uint64_t index)
 	forget(&objects[part][index]);
 }
 
+static void resize(uint32_t part, uint64_t index)
+{
+	struct object *object = &objects[part][index];
+	const uint32_t interrupted = self->type, old_size = object->size;
+	const struct htally_allocation it = {
+		.address = address_of(part, index),
+		.size = type_grain(object->type) * (1 + below(40)),
+		.type = type_id(object->type),
+	};
+	uint32_t label;
+	bool sampled;
+
+	forget(object);
+	label = label_anew(object);
+	object->size = (uint32_t)it.size;
+	self->type = object->type;
+	errno = EDOM;
+	sampled = htally_resize_note(&self->thread, it.address, old_size, &it);
+	expect(in_child || sampled == !!object->weight,
+	       "a resize made up a sample, or hid one");
+	expect(errno == EDOM, "a resize changed errno");
+	self->type = interrupted;
+	htally_thread_set_label(&self->thread, label);
+	did(DEED_RESIZE);
+}
+
 void act_own_object(void)
 {
 	const uint64_t index = below(OBJECTS);
@@ -224,6 +284,8 @@ void act_own_object(void)
 	} else if (one_in(2)) {
 		release(self->seat, index);
 		object->state = OBJECT_FREE;
+	} else if (one_in(2)) {
+		resize(self->seat, index);
 	}
 }
 
@@ -249,6 +311,7 @@ void act_shared_object(void)
 		move(object, address_of(SHARED, index),
 		     address_of(SHARED, other));
 		target->type = object->type;
+		target->label = object->label;
 		target->weight = object->weight;
 		object->weight = 0;
 		store_release(&target->state, OBJECT_LIVE);

@@ -135,18 +135,52 @@ static void compare(const struct type_truth *got, const struct type_truth *want)
 	       want->allocated, want->live);
 }
 
+static struct type_truth figures_of(const struct htally_site *site)
+{
+	return (struct type_truth){
+		site->samples,
+		(uint64_t)(16 * site->bytes[HTALLY_VIEW_ALLOCATED].value),
+		(uint64_t)(16 * site->bytes[HTALLY_VIEW_LIVE].value),
+	};
+}
+
+static void check_labels(const struct htally_recording *recording, bool settled)
+{
+	struct type_truth got[LABELS + 1] = { 0 };
+	const struct htally_site *site, *slice;
+
+	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++) {
+		for (size_t n = 0; (slice = htally_site_slice(site, n)); n++) {
+			const uint32_t label = label_named(slice->label);
+			const struct type_truth part = figures_of(slice);
+
+			expect(label <= LABELS &&
+				       slice->bytes[HTALLY_VIEW_LIVE].value <
+					       BYTES_MAX,
+			       "a slice is torn");
+			add_truth(&got[MIN_OF(label, LABELS)], &part);
+			if (n)
+				did(DEED_SLICE);
+		}
+	}
+	for (uint32_t label = 0; settled && label < LABELS; label++) {
+		const struct type_truth *want = &this_round->labels[label];
+
+		expect(got[label].live <= want->live &&
+			       got[label].allocated <= want->allocated,
+		       "a label has more than it allocated");
+		if (got[LABELS].samples == this_round->labels[LABELS].samples)
+			compare(&got[label], want);
+	}
+}
+
 static void check_sites(const struct htally_recording *recording, bool settled)
 {
 	struct type_truth types[TYPES + 1] = { 0 }, got = { 0 }, want = { 0 };
 	const struct htally_site *site;
 
 	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++) {
-		const struct type_truth part = {
-			site->samples,
-			(uint64_t)(16 *
-				   site->bytes[HTALLY_VIEW_ALLOCATED].value),
-			(uint64_t)(16 * site->bytes[HTALLY_VIEW_LIVE].value),
-		};
+		const struct type_truth part = figures_of(site);
 
 		add_truth(&types[check_site(recording, site)], &part);
 		add_truth(&got, &part);
@@ -181,6 +215,7 @@ void check_profile(const struct htally_recording *recording, bool settled)
 	const struct htally_loaded_profile *profile = recording->profile;
 
 	check_sites(recording, settled);
+	check_labels(recording, settled);
 	if (!profile)
 		return;
 	for (size_t i = 0; i < profile->moment_count; i++)

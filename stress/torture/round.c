@@ -37,9 +37,11 @@ static void draw_delays(void)
 
 static void draw_host(const char *path, const char *options)
 {
-	/* Either table may fill first, and send new sites to the spares. */
-	static const char *const tables[] = { "", "", "max-sites=40,",
-					      "stack-space=16K," };
+	/* Either table may fill first, and send new sites to the spares; or labels' room. */
+	static const char *const tables[] = {
+		"", "", "max-sites=40,", "stack-space=16K,",
+		"max-labels=3,string-space=64K,"
+	};
 	struct round *round = this_round;
 	const char *tight = tables[below(ARRAY_SIZE(tables))];
 	const char *budget = one_in(4) ? "10%" : "off";

@@ -22,6 +22,7 @@
 #define MS UINT64_C(1000000)
 #define WORKERS 6
 #define TYPES 48
+#define LABELS 6 /* the first is none */
 #define PRINTS 4096
 #define NAME_SIZE 32
 
@@ -87,6 +88,8 @@ enum deed {
 	DEED_SETTING,
 	DEED_ALLOC_SAMPLE,
 	DEED_SPARE,
+	DEED_SLICE,
+	DEED_RESIZE,
 	DEED_MOMENT,
 	DEED_FAILURE,
 	DEED_SWEEP,
@@ -129,6 +132,7 @@ struct round {
 	struct figures begun;
 	struct figures done;
 	struct type_truth types[TYPES];
+	struct type_truth labels[LABELS + 1]; /* the last is the overflow */
 	uint64_t outlines;
 	uint64_t failures;
 	uint64_t handlers_failures; /* which may go unreported */
@@ -173,6 +177,12 @@ static inline bool one_in(uint64_t odds)
 static inline void did(enum deed deed)
 {
 	add_relaxed(&this_round->deeds[deed], 1);
+}
+
+/* A label's name is its number's digit. */
+static inline uint32_t label_named(const char *name)
+{
+	return *name == '[' ? LABELS : *name ? (uint32_t)(*name - '0') : 0;
 }
 
 static inline uint64_t stat_of(const struct htally_recording *recording,

@@ -59,6 +59,10 @@ like "log-file=- is standard output, as in MPL" "$out" '^block-allocator\('
 like "which stays open" "$out" '^# [0-9]+ collections'
 ok "and no file" test ! -e ./-
 
+run collector/collector -t 2 -n 10000 -O "record=$tmp/tenants.htr,sample-bytes=16K"
+is "each tenant's samples have its label" \
+	"$("$top_builddir/heaptally" profile --profile=allocated --by=label "$tmp/tenants.htr" 2>&1 |
+		grep -o 'tenant-[0-9]' | sort | xargs)" 'tenant-0 tenant-1'
 run collector/collector -m 1
 like "a full heap is explained" "$out" '^collector: the heap is full'
 is "and fails" "$status" 1
