@@ -58,7 +58,7 @@ enum htally_stat {
 	HTALLY_STAT_CENSUS_ERRORS,     /* censuses that a file did not take */
 	HTALLY_STAT_PEAKS_LOST, /* races that may have left a peak wrong */
 	HTALLY_STAT_WORKER, /* from htally_set_worker(); read it as signed */
-	HTALLY_STAT_LIMITS,	/* how many the last check found */
+	HTALLY_STAT_LIMITS, /* how many the last check found */
 	HTALLY_STAT_LIMIT_CROSSINGS,
 	HTALLY_STAT_LABELS_LOST, /* samples whose label found no room */
 };

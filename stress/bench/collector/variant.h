@@ -14,6 +14,9 @@
 #define htally_outline_note(thread, allocation) ((void)0)
 #define htally_alloc_due(thread, size) false
 #define htally_sweep_samples(tally, fn, arg) ((void)(fn))
+#define htally_resize_note(thread, from, old_size, allocation)                 \
+	((void)(allocation))
+#define htally_thread_set_label(thread, label) ((void)0)
 #endif
 
 /* Every limit check fails, and the slow path counts each object. */
