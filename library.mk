@@ -19,7 +19,7 @@ libheaptally_a_CFLAGS = $(library_cflags)
 
 # Every host links these, and no count, poll or snapshot spends its time in
 # them, so they are compiled for size.
-library_small = $(library_set_up) lib/file lib/text \
+library_small = $(library_set_up) lib/file lib/text purposes/rows \
 	$(addprefix export/format/,escape mpl print text)
 # These run no callback, and no thread is cancelled in them, so nothing unwinds
 # through them. Their unwind tables go where only a debugger reads them.

@@ -1,6 +1,8 @@
 # The public headers.
 
 pkginclude_HEADERS = \
+	include/heaptally/ahead.h \
+	include/heaptally/ahead-inline.h \
 	include/heaptally/alloc.h \
 	include/heaptally/alloc-inline.h \
 	include/heaptally/base.h \
@@ -15,6 +17,8 @@ pkginclude_HEADERS = \
 	include/heaptally/label.h \
 	include/heaptally/layout.h \
 	include/heaptally/limit.h \
+	include/heaptally/local.h \
+	include/heaptally/local-inline.h \
 	include/heaptally/profile.h \
 	include/heaptally/read.h \
 	include/heaptally/recording.h \
@@ -26,6 +30,7 @@ pkginclude_HEADERS = \
 # What they include under HTALLY_DISABLE.
 disabledincludedir = $(pkgincludedir)/disabled
 disabledinclude_HEADERS = \
+	include/heaptally/disabled/ahead.h \
 	include/heaptally/disabled/alloc.h \
 	include/heaptally/disabled/census.h \
 	include/heaptally/disabled/control.h \
@@ -36,6 +41,7 @@ disabledinclude_HEADERS = \
 	include/heaptally/disabled/label.h \
 	include/heaptally/disabled/layout.h \
 	include/heaptally/disabled/limit.h \
+	include/heaptally/disabled/local.h \
 	include/heaptally/disabled/profile.h \
 	include/heaptally/disabled/read.h \
 	include/heaptally/disabled/recording.h \

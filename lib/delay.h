@@ -33,6 +33,7 @@ enum htally_delay_point {
 	HTALLY_DELAY_MOMENT,	   /* a moment written, not yet exposed */
 	HTALLY_DELAY_LIMIT,	   /* a limit measured, its state not changed */
 	HTALLY_DELAY_LABEL,	   /* a label or slice made, not yet offered */
+	HTALLY_DELAY_ROW,	   /* a row of counters half taken */
 	HTALLY_DELAY_POINTS,
 };
 

@@ -41,13 +41,13 @@ __cold int htally_region_map(struct htally_region *region, int fd)
 {
 	void *base;
 
-	region->gate = htally_vm_map(htally_vm_page());
+	region->gate = htally_vm_map(region->gate_size);
 	if (!region->gate)
 		return -ENOMEM;
 	region->shared = fd >= 0;
 	if (region->shared) {
 		/* Before Linux 4.14 this fails, and the handlers must do. */
-		madvise(region->gate, htally_vm_page(), MADV_WIPEONFORK);
+		madvise(region->gate, region->gate_size, MADV_WIPEONFORK);
 		base = mmap(NULL, region->size, PROT_READ | PROT_WRITE,
 			    MAP_SHARED, fd, 0);
 	} else {
@@ -75,7 +75,7 @@ __cold void htally_region_unmap(struct htally_region *region)
 {
 	drop_copies(region);
 	htally_vm_unmap(region->base, region->size);
-	htally_vm_unmap(region->gate, htally_vm_page());
+	htally_vm_unmap(region->gate, region->gate_size);
 }
 
 /*
@@ -137,6 +137,17 @@ void htally_region_fork_prepare(struct htally_region *region, bool held)
 	store_release(&region->copies, copy);
 }
 
+void htally_region_copy_part(const struct htally_region *region,
+			     enum htally_section id, size_t offset, size_t size)
+{
+	const size_t at = region->sections[id].offset + offset;
+	struct htally_region_copy *copy = region->copies;
+
+	if (copy && copy->thread == htally_thread_id())
+		copy_words((void *)((char *)copy + at),
+			   (const void *)(region->base + at), size / 8);
+}
+
 static struct htally_region_copy *take_own_copy(struct htally_region *region)
 {
 	struct htally_region_copy **link = &region->copies;
@@ -161,7 +172,7 @@ static __cold bool leave_file(struct htally_region *region)
 	struct htally_region_copy *copy = take_own_copy(region);
 
 	drop_copies(region);
-	*region->gate = (struct htally_gate){ 0 };
+	htally_vm_clear(region->gate, region->gate_size);
 	if (!copy)
 		return false;
 	/*
@@ -176,7 +187,7 @@ static __cold bool leave_file(struct htally_region *region)
 		htally_vm_unmap(copy, region->size);
 		return false;
 	}
-	madvise(region->gate, htally_vm_page(), MADV_KEEPONFORK);
+	madvise(region->gate, region->gate_size, MADV_KEEPONFORK);
 	region->shared = false;
 	region->gate->open = true;
 	write_header(region);

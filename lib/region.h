@@ -47,6 +47,8 @@ enum htally_in_child {
 	HTALLY_CHILD_COPY,
 	/* A copy if the forking thread is in a callback or a read section. */
 	HTALLY_CHILD_COPY_IF_HELD,
+	/* What its layer gives to htally_region_copy_part(). */
+	HTALLY_CHILD_COPY_PART,
 };
 
 struct htally_extent {
@@ -64,11 +66,11 @@ struct htally_region_header {
 
 /*
  * Every path that writes to the region passes here first. When a file backs
- * it, the kernel zeroes this page in a child, so nothing reaches the parent's
- * file before our fork handler has run, or if it never does.
+ * it, the kernel zeroes the gate in a child, so nothing reaches the parent's
+ * file before our fork handler has run, or if it never does. The fast paths
+ * have words of their own after this, up to gate_size.
  */
 struct htally_gate {
-	uint32_t rseq_cpus;
 	bool open;
 };
 
@@ -79,6 +81,7 @@ struct htally_region {
 	struct htally_gate *gate;
 	struct htally_process *process;
 	size_t size;
+	size_t gate_size;
 	bool shared;
 	bool off; /* there is no region, and the gate is shut for good */
 	struct htally_extent sections[HTALLY_SECTIONS];
@@ -108,6 +111,10 @@ static inline bool htally_region_writable(const struct htally_region *region)
 
 /* The three fork handlers. The first two need htally_lock(). */
 void htally_region_fork_prepare(struct htally_region *region, bool held);
+/* After that, under the same lock: adds bytes of a section to the copy. */
+void htally_region_copy_part(const struct htally_region *region,
+			     enum htally_section id, size_t offset,
+			     size_t size);
 void htally_region_fork_parent(struct htally_region *region);
 /* False if the child has no memory of its own: the gate then stays shut. */
 bool htally_region_fork_child(struct htally_region *region);

@@ -1,56 +1,21 @@
 // SPDX-License-Identifier: MIT
+/* The counts that are not inline: atomic ones, first ones, and gauges. */
 #include "purposes/counters.h"
 
 #include "lib/process.h"
-#include "purposes/cpu.h"
 
-/* Beside rseq, shards only take the counts of interrupted sequences. */
-#define FALLBACK_SHARDS_MAX 64
+/* The gate's words count these, from one before the plane: so none is 0. */
+#define WORD_BYTES sizeof(uint64_t)
 
-static uint32_t rows_of(const struct htally_counters *counters)
+static uint32_t word_for(const struct htally_counters *counters, uint32_t row)
 {
-	return counters->cpus + counters->shards;
+	return (uint32_t)((size_t)row * counters->stride / WORD_BYTES) + 1;
 }
 
-__cold void htally_counters_plan(struct htally_counters *counters,
-				 struct htally_region *region, uint32_t names,
-				 uint32_t cpus, bool rseq)
+static struct htally_cell *cell_at(const struct htally_purpose *purpose,
+				   enum htally_side side, uint32_t word)
 {
-	counters->region = region;
-	counters->rseq_offset = rseq ? htally_cpu_rseq_offset() : 0;
-	counters->rdpid = htally_cpu_has_rdpid();
-	counters->stride =
-		htally_align(names * sizeof(struct htally_cell), HTALLY_LINE);
-	counters->cpus = counters->rseq_offset ? cpus : 0;
-	if (counters->rseq_offset)
-		cpus = MIN_OF(cpus, FALLBACK_SHARDS_MAX);
-	for (counters->shards = 2; counters->shards < cpus;)
-		counters->shards *= 2;
-	htally_region_plan(region, HTALLY_SECTION_COUNTERS,
-			   HTALLY_LINE + (size_t)2 * rows_of(counters) *
-						 counters->stride,
-			   HTALLY_CHILD_COPY);
-}
-
-__cold void htally_counters_init(struct htally_counters *counters)
-{
-	struct htally_counters_header *header = htally_region_section(
-		counters->region, HTALLY_SECTION_COUNTERS);
-	char *plane = (char *)header + HTALLY_LINE;
-
-	header->rows = rows_of(counters);
-	header->stride = counters->stride;
-	for (uint32_t side = 0; side < 2; side++) {
-		counters->planes[side] =
-			(struct htally_cell __percpu __force *)plane;
-		plane += (size_t)rows_of(counters) * counters->stride;
-	}
-	htally_counters_arm(counters);
-}
-
-void htally_counters_arm(const struct htally_counters *counters)
-{
-	counters->region->gate->rseq_cpus = counters->cpus;
+	return (void *)((char *)purpose->cells[side] + word * WORD_BYTES);
 }
 
 __cold void htally_counter_init(struct htally_counter *counter,
@@ -59,15 +24,16 @@ __cold void htally_counter_init(struct htally_counter *counter,
 {
 	counter->counters = counters;
 	counter->id = id;
-	counter->fast.gate = &counters->region->gate->rseq_cpus;
-	counter->fast.stride = counters->stride;
+	counter->fast.gate = htally_gate_words(counters)->cpus;
 	for (uint32_t side = 0; side < 2; side++)
 		counter->fast.cells[side] =
-			htally_per_cpu(counters->planes[side] + id, 0, 0);
+			(char *)htally_per_cpu(counters->planes[side] + id, 0,
+					       0) -
+			WORD_BYTES;
 }
 
 /* Not sched_getcpu(), which without rseq may be a system call. */
-static uint32_t pick_shard(const struct htally_counters *counters)
+static uint32_t guess_cpu(const struct htally_counters *counters)
 {
 #ifdef __x86_64__
 	if (counters->rdpid) {
@@ -75,36 +41,40 @@ static uint32_t pick_shard(const struct htally_counters *counters)
 
 		__asm__ __volatile__("rdpid %0" : "=r"(cpu));
 		/* The node is in the bits above. */
-		return cpu & 0xfff & (counters->shards - 1);
+		return cpu & 0xfff;
 	}
 #endif
-	return ((htally_thread_id() >> 12) * UINT64_C(0x9e3779b97f4a7c15) >>
-		40) &
-	       (counters->shards - 1);
+	/* Few values, so that they touch one page of the gate. */
+	return (htally_thread_id() >> 12) * UINT64_C(0x9e3779b97f4a7c15) >> 54;
 }
 
-static struct htally_cell *cell_of(struct htally_counter *counter,
-				   enum htally_side side, uint32_t row)
+/* Returns the word for the atomic counts of @cpu, and opens the gate to it. */
+static uint32_t admit(const struct htally_counters *counters, uint32_t cpu)
 {
-	const struct htally_counters *counters = counter->counters;
+	struct htally_gate_words *gate = htally_gate_words(counters);
+	const bool has_own = cpu < counters->cpus;
+	const uint32_t place =
+		has_own ? counters->shards + cpu : cpu & (counters->shards - 1);
+	const int32_t row = htally_row_of(counters, &counters->places[place]);
+	uint32_t shared;
 
-	if (!htally_region_writable(counters->region))
-		return &counter->stash[side];
-	return htally_per_cpu(counters->planes[side] + counter->id,
-			      counters->stride, row);
+	if (row < 0)
+		return word_for(counters, 0);
+	/* Few sequences are interrupted, so one row does for all of them. */
+	shared = word_for(counters, has_own ? 0 : row);
+	/*
+	 * [row-taken] Both pair with the load of the word in a count. Without
+	 * that another thread could count in a row that sums don't yet read.
+	 */
+	if (has_own)
+		store_release(&gate->cpus[cpu], word_for(counters, row));
+	store_release(&gate->atomic[cpu], shared);
+	return shared;
 }
 
-void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
-			 uint64_t units, uint64_t calls)
+static inline void add_to(struct htally_cell *cell, uint64_t units,
+			  uint64_t calls)
 {
-	struct htally_counter *counter = (struct htally_counter *)purpose;
-	const struct htally_counters *counters = counter->counters;
-	struct htally_cell *cell;
-
-	/* All its handles are one, so threads would fight over the stash. */
-	if (counters->region->off)
-		return;
-	cell = cell_of(counter, side, counters->cpus + pick_shard(counters));
 	/*
 	 * [count-sum] Pairs with the acquire fences in htally_sum(). Without it
 	 * a sum could see a free and not the allocation before it, and show a
@@ -114,6 +84,61 @@ void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
 	add_relaxed(&cell->calls, calls);
 }
 
+static __noinline void count_first(struct htally_counter *counter,
+				   enum htally_side side, uint64_t units,
+				   uint64_t calls, uint32_t cpu)
+{
+	const struct htally_counters *counters = counter->counters;
+
+	if (htally_region_writable(counters->region))
+		add_to(cell_at(&counter->fast, side, admit(counters, cpu)),
+		       units, calls);
+	/* All its handles are one, so threads would fight over the stash. */
+	else if (!counters->region->off)
+		add_to(&counter->stash[side], units, calls);
+}
+
+static inline void count_as(struct htally_counter *counter,
+			    enum htally_side side, uint64_t units,
+			    uint64_t calls, uint32_t cpu)
+{
+	const struct htally_gate_words *gate =
+		(const void *)((const char *)counter->fast.gate -
+			       offsetof(struct htally_gate_words, cpus));
+	/* [row-taken] Pairs with admit(). */
+	const uint32_t word = load_acquire(&gate->atomic[cpu]);
+
+	if (likely(word))
+		add_to(cell_at(&counter->fast, side, word), units, calls);
+	else
+		count_first(counter, side, units, calls, cpu);
+}
+
+/* Apart, since its call would make every atomic count save registers. */
+static __noinline void count_by_guess(struct htally_counter *counter,
+				      enum htally_side side, uint64_t units,
+				      uint64_t calls)
+{
+	count_as(counter, side, units, calls, guess_cpu(counter->counters));
+}
+
+void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
+			 uint64_t units, uint64_t calls)
+{
+	struct htally_counter *counter = (struct htally_counter *)purpose;
+	uint32_t cpu = UINT32_MAX;
+
+#ifdef HTALLY_HAVE_RSEQ_PATH
+	__asm__ __volatile__("movl %%fs:4(%1), %0"
+			     : "=r"(cpu)
+			     : "r"(htally_libc_rseq_offset));
+#endif
+	if (likely(cpu < HTALLY_CPUS_MAX))
+		count_as(counter, side, units, calls, cpu);
+	else
+		count_by_guess(counter, side, units, calls);
+}
+
 /*
  * A gauge uses one cell of its column. The others stay zero, so the column's
  * sum is its value.
@@ -121,11 +146,14 @@ void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
 void htally_gauge_set(struct htally_gauge *gauge, int64_t value)
 {
 	struct htally_counter *counter = (struct htally_counter *)gauge;
-	struct htally_cell *cell;
+	const struct htally_counters *counters = counter->counters;
+	struct htally_cell *cell = &counter->stash[HTALLY_SIDE_ADDED];
 
-	if (counter->counters->region->off)
+	if (counters->region->off)
 		return;
-	cell = cell_of(counter, HTALLY_SIDE_ADDED, 0);
+	if (htally_region_writable(counters->region))
+		cell = cell_at(&counter->fast, HTALLY_SIDE_ADDED,
+			       word_for(counters, 0));
 	store_relaxed(&cell->units, (uint64_t)value);
 	store_relaxed(&cell->calls, 1);
 }

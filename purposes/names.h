@@ -39,10 +39,11 @@ struct htally_entry {
 	struct htally_counter counter;
 	struct htally_names *owner;
 	struct htally_entry *unknown; /* of a space, once asked for */
-	/* A space or source has mapped more since its peak was raised. A hint. */
+	/* It was mapped or set higher since its peak was raised. A hint. */
 	bool rose;
-	uint32_t page_units; /* the fewest that make 4 KiB */
-};
+	uint32_t page_units;	 /* the fewest that make 4 KiB */
+	uint64_t level;		 /* what the host last set it to */
+} __attribute__((aligned(128))); /* its size, which local.c relies on */
 
 struct htally_names {
 	const struct htally_counters *counters;

@@ -18,7 +18,7 @@
 #define TOLERATED_SHIFT 4
 
 /* Rows added in one sweep: few enough streams for the prefetcher to follow. */
-#define SWEEP_ROWS 4
+#define SWEEP_ROWS HTALLY_ROW_GROUP
 
 #if defined(HTALLY_TSAN) || defined(__CHECKER__)
 static inline void sweep(struct htally_cell *out, const char *first,
@@ -80,18 +80,16 @@ void htally_pass_counters(void *source, enum htally_side side,
 {
 	const struct htally_counters *counters = source;
 	struct htally_cell __percpu *plane = counters->planes[side];
-	const uint32_t rows = counters->cpus + counters->shards;
+	const uint32_t rows =
+		htally_align(htally_rows_used(counters), SWEEP_ROWS);
 	const uint32_t stride = counters->stride;
-	const char *first = (const char *)htally_per_cpu(plane, stride, 0);
-	const uint32_t done = rows >= SWEEP_ROWS ? SWEEP_ROWS : 1;
 
 	/* The first sweep overwrites, which saves clearing @out. */
-	if (done == SWEEP_ROWS)
-		sweep(out, first, stride, SWEEP_ROWS, count, true);
-	else
-		sweep(out, first, stride, 1, count, true);
-	htally_cells_add(out, htally_per_cpu(plane, stride, done), stride,
-			 rows - done, count);
+	sweep(out, (const char *)htally_per_cpu(plane, stride, 0), stride,
+	      SWEEP_ROWS, count, true);
+	if (rows > SWEEP_ROWS)
+		htally_cells_add(out, htally_per_cpu(plane, stride, SWEEP_ROWS),
+				 stride, rows - SWEEP_ROWS, count);
 }
 
 /* Differences, not values, are compared: the totals may wrap. */
@@ -175,7 +173,7 @@ void htally_sum(const struct htally_sum *sum, htally_pass_fn *pass,
 uint64_t htally_column_units(const struct htally_counters *counters,
 			     enum htally_side side, uint32_t id)
 {
-	const uint32_t rows = counters->cpus + counters->shards;
+	const uint32_t rows = htally_rows_used(counters);
 	uint64_t units = 0;
 
 	for (uint32_t row = 0; row < rows; row++)
@@ -188,12 +186,15 @@ uint64_t htally_column_units(const struct htally_counters *counters,
 	return units;
 }
 
-struct htally_bounds htally_counter_bounds(const struct htally_counter *counter)
+int64_t htally_purpose_live(const struct htally_purpose *purpose)
 {
+	const struct htally_counter *counter = (const void *)purpose;
 	const struct htally_counters *all = counter->counters;
 	const uint32_t id = counter->id;
 	uint64_t added, removed, again;
 
+	if (!htally_region_writable(all->region))
+		return 0;
 	again = htally_column_units(all, HTALLY_SIDE_ADDED, id);
 	for (uint32_t retries = RETRIES;; retries--) {
 		added = again;
@@ -204,17 +205,5 @@ struct htally_bounds htally_counter_bounds(const struct htally_counter *counter)
 		if (!retries || !hides_much(added, removed, again))
 			break;
 	}
-	return (struct htally_bounds){
-		.least = (int64_t)(clamp(removed, added, again) - removed),
-		.most = (int64_t)(again - removed),
-	};
-}
-
-int64_t htally_purpose_live(const struct htally_purpose *purpose)
-{
-	const struct htally_counter *counter = (const void *)purpose;
-
-	if (!htally_region_writable(counter->counters->region))
-		return 0;
-	return htally_counter_bounds(counter).least;
+	return (int64_t)(clamp(removed, added, again) - removed);
 }

@@ -32,15 +32,6 @@ void htally_pass_counters(void *source, enum htally_side side,
 uint64_t htally_column_units(const struct htally_counters *counters,
 			     enum htally_side side, uint32_t id);
 
-/* Each held at some moment of the call. They differ only in a race. */
-struct htally_bounds {
-	int64_t least, most;
-};
-
-/* What is live in one column. That of a space leaves out its sources. */
-struct htally_bounds
-htally_counter_bounds(const struct htally_counter *counter);
-
 /* Adds @rows rows, @stride bytes apart, to @out. */
 void htally_cells_add(struct htally_cell *out, const struct htally_cell *first,
 		      size_t stride, uint32_t rows, uint32_t count);

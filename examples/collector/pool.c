@@ -44,6 +44,8 @@ int pool_init(struct pool *pool, struct htally *tally, size_t capacity)
 		free(pool->blocks);
 		return -ENOMEM;
 	}
+	/* If no row is left, it counts per CPU. */
+	htally_local_init(&pool->local, tally);
 	/* A huge page would be resident beyond the blocks that we count. */
 	madvise(pool->base, capacity * BLOCK_BYTES, MADV_NOHUGEPAGE);
 	return 0;
@@ -67,6 +69,7 @@ void pool_fini(struct pool *pool)
 			pool_give(pool, &pool->blocks[i]);
 	}
 	count_unmap(pool, pool_mapped(pool));
+	htally_local_release(&pool->local);
 	munmap(pool->base, pool->capacity * BLOCK_BYTES);
 	free(pool->blocks);
 }
@@ -74,13 +77,14 @@ void pool_fini(struct pool *pool)
 static void count_alloc(struct pool *pool, const struct block *block)
 {
 	pool->books.added[block->use] += block->run;
-	htally_count_alloc(pool->purposes[block->use], block->run);
+	htally_local_alloc(&pool->local, pool->purposes[block->use],
+			   block->run);
 }
 
 static void count_free(struct pool *pool, const struct block *block)
 {
 	pool->books.removed[block->use] += block->run;
-	htally_count_free(pool->purposes[block->use], block->run);
+	htally_local_free(&pool->local, pool->purposes[block->use], block->run);
 }
 
 static struct block *find_run(struct pool *pool, size_t run)

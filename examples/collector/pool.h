@@ -41,6 +41,7 @@ struct pool {
 	size_t first_free; /* all blocks below it are taken */
 	size_t top;	   /* no block from here on was ever taken */
 	struct pool_books books;
+	struct htally_local local; /* owned by whoever holds the heap's lock */
 	struct htally_space *space;
 	struct htally_purpose *purposes[BLOCK_USES];
 };

@@ -5,7 +5,6 @@
 
 #include "export/read/reader.h"
 #include "lib/clock.h"
-#include "purposes/cpu.h"
 #include "stats/stats.h"
 
 /*
@@ -68,6 +67,7 @@ struct planes {
 	struct htally_counters_header header;
 	struct htally_cell *chunk;
 	uint32_t chunk_rows;
+	uint32_t used;
 	int error;
 };
 
@@ -79,9 +79,10 @@ static void pass(void *source, enum htally_side side, struct htally_cell *out,
 	const uint64_t stride = planes->header.stride;
 
 	memset(out, 0, count * sizeof(*out));
-	for (uint32_t row = 0; row < rows && !planes->error;
+	for (uint32_t row = 0; row < planes->used && !planes->error;
 	     row += planes->chunk_rows) {
-		const uint32_t part = MIN_OF(planes->chunk_rows, rows - row);
+		const uint32_t part =
+			MIN_OF(planes->chunk_rows, planes->used - row);
 
 		planes->error = htally_input_read(
 			planes->in, HTALLY_SECTION_COUNTERS,
@@ -136,7 +137,8 @@ static bool make_room(struct htally_snapshot *snap)
 /* A whole try is kept, so that all rows describe one moment. */
 static int sum_best(struct htally_snapshot *best, struct planes *planes)
 {
-	uint32_t tries = planes->chunk_rows > 1 ? TRIES : TRIES_LARGE;
+	uint32_t tries =
+		planes->chunk_rows == planes->used ? TRIES : TRIES_LARGE;
 	struct htally_snapshot next = *best;
 	double least;
 
@@ -163,31 +165,60 @@ static int sum_best(struct htally_snapshot *best, struct planes *planes)
 	return planes->error;
 }
 
-static int sum_counters(struct htally_snapshot *snap,
-			const struct htally_input *in)
+/* Sums the first @planes->used rows. */
+static int sum_rows(struct htally_snapshot *snap, struct planes *planes)
 {
-	struct planes planes = { .in = in };
-	const struct htally_counters_header *header = &planes.header;
-	int ret = htally_input_read(in, HTALLY_SECTION_COUNTERS, 0,
-				    &planes.header, sizeof(planes.header));
+	const uint32_t stride = planes->header.stride;
+	int ret;
+
+	planes->chunk_rows =
+		planes->used <= CHUNK_BYTES / stride ? planes->used : 1;
+	planes->chunk = malloc((size_t)planes->chunk_rows * stride);
+	if (!planes->chunk)
+		return htally_input_no_memory(planes->in);
+	ret = sum_best(snap, planes);
+	free(planes->chunk);
+	return ret;
+}
+
+static int read_header(struct planes *planes, uint32_t names)
+{
+	const struct htally_input *in = planes->in;
+	struct htally_counters_header *header = &planes->header;
+	const int ret = htally_input_read(in, HTALLY_SECTION_COUNTERS, 0,
+					  header, sizeof(*header));
 
 	if (ret)
 		return ret;
 	if (!header->rows || header->rows > 2 * HTALLY_CPUS_MAX ||
 	    !header->stride || header->stride % HTALLY_LINE ||
 	    header->stride > CHUNK_BYTES ||
-	    header->stride < snap->count * sizeof(struct htally_cell) ||
+	    header->stride < names * sizeof(struct htally_cell) ||
 	    HTALLY_LINE + UINT64_C(2) * header->rows * header->stride !=
 		    htally_input_size(in, HTALLY_SECTION_COUNTERS))
 		return htally_input_corrupt(in,
 					    "the counters have a wrong shape");
-	planes.chunk_rows =
-		header->rows <= CHUNK_BYTES / header->stride ? header->rows : 1;
-	planes.chunk = malloc((size_t)planes.chunk_rows * header->stride);
-	if (!planes.chunk)
-		return htally_input_no_memory(in);
-	ret = sum_best(snap, &planes);
-	free(planes.chunk);
+	if (!header->used || header->used > header->rows)
+		header->used = header->rows;
+	return 0;
+}
+
+/*
+ * [row-taken] Pairs with htally_row_of(), in the host. A sum is done again if
+ * a row was taken meanwhile, or it could have a free and not its allocation.
+ */
+static int sum_counters(struct htally_snapshot *snap,
+			const struct htally_input *in)
+{
+	struct planes planes = { .in = in };
+	int ret = read_header(&planes, snap->count);
+
+	while (!ret && planes.header.used > planes.used) {
+		planes.used = planes.header.used;
+		ret = sum_rows(snap, &planes);
+		if (!ret)
+			ret = read_header(&planes, snap->count);
+	}
 	return ret;
 }
 

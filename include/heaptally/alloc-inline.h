@@ -14,14 +14,32 @@ HTALLY_BEGIN_DECLS
 #define HTALLY_FILTER_SIZE 65536
 #define HTALLY_FILTER_INDEX(address) ((uint16_t)((uintptr_t)(address) >> 8))
 
+/* Left to itself, gcc takes three more instructions for the two tests below. */
+#if defined(__x86_64__) && defined(__LP64__) &&                                \
+	defined(__GCC_ASM_FLAG_OUTPUTS__) && !defined(__CHECKER__)
+#define HTALLY_FLAG_OUTPUTS 1
+#endif
+
+/* The host's hand-over of the object orders this after its sample. */
+static inline bool htally_filter_test(const uint16_t *counts,
+				      const void *address)
+{
+	const uint16_t *count = &counts[HTALLY_FILTER_INDEX(address)];
+	bool any;
+
+#ifdef HTALLY_FLAG_OUTPUTS
+	__asm__ __volatile__("cmpw $0, %1" : "=@ccnz"(any) : "m"(*count));
+#else
+	any = __atomic_load_n(count, __ATOMIC_RELAXED) != 0;
+#endif
+	return any;
+}
+
 HTALLY_INLINE bool htally_maybe_sampled(const struct htally *tally,
 					const void *address)
 {
-	const uint16_t *filter = (const uint16_t *)(const void *)tally;
-
-	/* The host's hand-over of the object orders this after its sample. */
-	return __atomic_load_n(&filter[HTALLY_FILTER_INDEX(address)],
-			       __ATOMIC_RELAXED) != 0;
+	return htally_filter_test((const uint16_t *)(const void *)tally,
+				  address);
 }
 
 HTALLY_INLINE void htally_free_note(struct htally *tally, const void *address)
@@ -33,9 +51,17 @@ HTALLY_INLINE void htally_free_note(struct htally *tally, const void *address)
 HTALLY_INLINE bool htally_alloc_due(struct htally_thread *thread, size_t size)
 {
 	uint64_t *left = &thread->gaps[HTALLY_STREAM_ALL].left;
+	bool due;
 
-	return __builtin_expect(__builtin_sub_overflow(*left, size, left), 0);
+#ifdef HTALLY_FLAG_OUTPUTS
+	__asm__("subq %2, %0" : "+m"(*left), "=@ccc"(due) : "er"(size));
+#else
+	due = __builtin_sub_overflow(*left, size, left);
+#endif
+	return __builtin_expect(due, 0);
 }
+
+#undef HTALLY_FLAG_OUTPUTS
 
 /*
  * Stacks start in the host, so htally_alloc_note() has no frame of its own at

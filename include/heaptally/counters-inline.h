@@ -21,12 +21,13 @@ enum htally_side {
 
 struct htally_purpose {
 	/*
-	 * How many CPUs have cells. It reads 0 without rseq, and in a child
-	 * that still maps its parent's recording.
+	 * Where each CPU's row is, in units of 8 bytes. It is 0 until the CPU
+	 * has counted; always without rseq; and in a child that still maps its
+	 * parent's recording. Every 16-bit id has a word, so a count needs no
+	 * other test. Few of them are ever resident.
 	 */
 	const uint32_t *gate;
-	void *cells[2];	 /* CPU 0's cell, by side */
-	uint64_t stride; /* bytes to the next CPU's; 0 in htally_off() */
+	void *cells[2]; /* by side, less a row's place; NULL in htally_off() */
 };
 
 void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
@@ -47,36 +48,36 @@ typedef uint64_t htally_cell_vector __attribute__((__vector_size__(16)));
 extern const ptrdiff_t htally_libc_rseq_offset __asm__("__rseq_offset")
 	__attribute__((__visibility__("default")));
 
-/* Each adds to the cell at (cells, rax), and commits with its last store. */
+/* Each adds to the cell at (cells, rax, 8), and commits with its last store. */
 /* clang-format off */
 #ifdef __AVX__
 #define HTALLY_ADD_BOTH \
-	"vpaddq (%[cells], %%rax), %[both], %%xmm15\n\t" \
-	"vmovdqa %%xmm15, (%[cells], %%rax)\n"
+	"vpaddq (%[cells], %%rax, 8), %[both], %%xmm15\n\t" \
+	"vmovdqa %%xmm15, (%[cells], %%rax, 8)\n"
 #define HTALLY_ADD_EACH \
 	"vmovq %[units], %%xmm15\n\t" \
 	"vpunpcklqdq %[calls], %%xmm15, %%xmm15\n\t" \
-	"vpaddq (%[cells], %%rax), %%xmm15, %%xmm15\n\t" \
-	"vmovdqa %%xmm15, (%[cells], %%rax)\n"
+	"vpaddq (%[cells], %%rax, 8), %%xmm15, %%xmm15\n\t" \
+	"vmovdqa %%xmm15, (%[cells], %%rax, 8)\n"
 #else
 #define HTALLY_ADD_BOTH \
-	"movdqa (%[cells], %%rax), %%xmm15\n\t" \
+	"movdqa (%[cells], %%rax, 8), %%xmm15\n\t" \
 	"paddq %[both], %%xmm15\n\t" \
-	"movdqa %%xmm15, (%[cells], %%rax)\n"
+	"movdqa %%xmm15, (%[cells], %%rax, 8)\n"
 #define HTALLY_ADD_EACH \
 	"movq %[units], %%xmm15\n\t" \
 	"punpcklqdq %[calls], %%xmm15\n\t" \
-	"paddq (%[cells], %%rax), %%xmm15\n\t" \
-	"movdqa %%xmm15, (%[cells], %%rax)\n"
+	"paddq (%[cells], %%rax, 8), %%xmm15\n\t" \
+	"movdqa %%xmm15, (%[cells], %%rax, 8)\n"
 #endif
 
 /*
  * Offsets 4 and 8 are cpu_id and rseq_cs in the kernel's struct rseq. glibc
  * keeps one even where it could not register it, with a negative cpu_id, so one
- * comparison covers every reason to go the atomic way. rseq_cs is cleared on
+ * test covers every reason to go the atomic way. rseq_cs is cleared on
  * each way out, since after dlclose() it would dangle. The "?" flag keeps both
- * sections in the COMDAT group of a C++ caller. x86 stores are releases, which
- * is what [count-sum] asks of a free.
+ * sections in the COMDAT group of a C++ caller. x86 loads acquire and its
+ * stores release, as [row-taken] and [count-sum] ask.
  */
 #define HTALLY_SEQUENCE(add, ...) \
 	__asm__ __volatile__ goto( \
@@ -87,10 +88,10 @@ extern const ptrdiff_t htally_libc_rseq_offset __asm__("__rseq_offset")
 		".popsection\n\t" \
 		"leaq 3b(%%rip), %%rax\n\t" \
 		"movq %%rax, %%fs:8(%[area])\n" \
-		"1:\tmovl %%fs:4(%[area]), %%eax\n\t" \
-		"cmpl %[cpus], %%eax\n\t" \
-		"jae 4f\n\t" \
-		"imulq %[stride], %%rax\n\t" \
+		"1:\tmovzwl %%fs:4(%[area]), %%eax\n\t" \
+		"movl (%[gate], %%rax, 4), %%eax\n\t" \
+		"testl %%eax, %%eax\n\t" \
+		"jz 4f\n\t" \
 		add \
 		"2:\tmovq $0, %%fs:8(%[area])\n\t" \
 		".pushsection __rseq_failure, \"ax?\"\n\t" \
@@ -102,7 +103,7 @@ extern const ptrdiff_t htally_libc_rseq_offset __asm__("__rseq_offset")
 		".popsection" \
 		: \
 		: [area] "r"(htally_libc_rseq_offset), \
-		  [cpus] "m"(*purpose->gate), [stride] "m"(purpose->stride), \
+		  [gate] "r"(purpose->gate), \
 		  [cells] "r"(purpose->cells[side]), __VA_ARGS__ \
 		: "rax", "xmm15", "cc", "memory" \
 		: atomic)
@@ -125,7 +126,7 @@ htally_count_on(struct htally_purpose *purpose, enum htally_side side,
 	}
 	return;
 atomic:
-	if (purpose->stride)
+	if (purpose->cells[0])
 		htally_count_atomic(purpose, side, units, calls);
 }
 

@@ -223,6 +223,32 @@ HTALLY_API void htally_count_source_unmap(struct htally_source *source,
 					  uint64_t units);
 
 /**
+ * htally_purpose_set() - set a purpose to a value that the host has polled
+ * @purpose: a purpose that no other call counts on
+ * @units: what it holds now
+ *
+ * For an allocator that keeps totals of its own; a collect callback is a good
+ * place. The change is counted as added or removed, with no calls, and the peak
+ * covers every value that was set. If calls on one purpose overlap, the last
+ * stands, but a snapshot among them may be off by their changes.
+ *
+ * Context: Wait-free.
+ */
+HTALLY_API void htally_purpose_set(struct htally_purpose *purpose,
+				   uint64_t units);
+
+/**
+ * htally_mapped_set() - as htally_purpose_set(), for what a space has mapped
+ * @space: the space; what its sources count comes on top
+ * @units: what it has from the system now
+ *
+ * Each change counts as one map or unmap.
+ *
+ * Context: Wait-free.
+ */
+HTALLY_API void htally_mapped_set(struct htally_space *space, uint64_t units);
+
+/**
  * htally_gauge_set() - set a gauge
  * @gauge: the gauge
  * @value: what snapshots show from now on

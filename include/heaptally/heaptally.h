@@ -42,6 +42,7 @@
 #ifndef HEAPTALLY_HEAPTALLY_H
 #define HEAPTALLY_HEAPTALLY_H
 
+#include <heaptally/ahead.h>
 #include <heaptally/alloc.h>
 #include <heaptally/census.h>
 #include <heaptally/control.h>
@@ -52,6 +53,7 @@
 #include <heaptally/label.h>
 #include <heaptally/layout.h>
 #include <heaptally/limit.h>
+#include <heaptally/local.h>
 #include <heaptally/profile.h>
 #include <heaptally/read.h>
 #include <heaptally/recording.h>

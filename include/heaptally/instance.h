@@ -92,6 +92,8 @@ typedef uint64_t htally_clock_fn(void *arg);
  * @mapped_lags: an enum htally_switch: what is mapped is only measured now and
  *	then, so readers of the recording raise it to what is used; default off
  * @max_labels: default 1024
+ * @max_locals: thread-owned counters that have a row at once, or HTALLY_OFF;
+ *	default two for each CPU, and at least 16
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
@@ -137,6 +139,7 @@ struct htally_opts {
 	uint64_t first_interval_ns;
 	uint64_t mapped_lags;
 	uint64_t max_labels;
+	uint64_t max_locals;
 };
 
 #ifdef __cplusplus

@@ -3,4 +3,5 @@
 #define HTALLY_INLINE
 #define HTALLY_REAL_SYMBOLS
 
+#include <heaptally/ahead.h>
 #include <heaptally/alloc.h>

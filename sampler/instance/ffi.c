@@ -3,4 +3,5 @@
 #define HTALLY_INLINE
 
 #include <heaptally/counters.h>
+#include <heaptally/local.h>
 #include <heaptally/sampler.h>

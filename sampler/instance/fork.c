@@ -30,10 +30,12 @@ static __cold void prepare(void)
 	if (!load_relaxed(&own.recorded))
 		return;
 	htally_lock(&htally_own_process);
-	for (struct htally *tally = own.first; tally; tally = tally->next)
+	for (struct htally *tally = own.first; tally; tally = tally->next) {
 		htally_region_fork_prepare(
 			&tally->region, htally_token_mine(&tally->token) ||
 						htally_ring_held(&tally->ring));
+		htally_counters_fork_prepare(&tally->counters);
+	}
 	htally_unlock(&htally_own_process);
 	htally_delay(HTALLY_DELAY_FORK);
 }
@@ -59,7 +61,7 @@ static __cold void adopt(struct htally *tally)
 	htally_ring_fork_child(&tally->ring);
 	htally_schedule_poke(&tally->schedule);
 	if (htally_region_fork_child(&tally->region)) {
-		htally_counters_arm(&tally->counters);
+		htally_counters_fork_child(&tally->counters);
 		htally_names_fork_child(&tally->names);
 		htally_ring_fork_region(&tally->ring, &tally->region);
 		/* It may have been set since the figures were copied. */

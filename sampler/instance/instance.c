@@ -10,8 +10,19 @@
 #include "purposes/cpu.h"
 #include "sampler/instance/options.h"
 
+#define FEWEST_LOCALS 16
+
+static uint32_t locals_for(const struct htally_opts *opts, uint32_t cpus)
+{
+	if (opts->max_locals)
+		return opts->max_locals == HTALLY_OFF ? 0 : opts->max_locals;
+	return MIN_OF(MAX_OF(2 * cpus, FEWEST_LOCALS), HTALLY_LOCALS_MAX);
+}
+
 static void plan_core(struct htally *tally, const struct htally_opts *opts)
 {
+	const uint32_t cpus =
+		opts->max_cpus ? opts->max_cpus : htally_cpu_possible();
 	struct htally_names *names = &tally->names;
 
 	names->room[HTALLY_ROW_MAPPED] = opts->max_spaces;
@@ -19,10 +30,9 @@ static void plan_core(struct htally *tally, const struct htally_opts *opts)
 	names->room[HTALLY_ROW_PURPOSE] = opts->max_purposes;
 	names->room[HTALLY_ROW_GAUGE] = opts->max_gauges;
 	htally_names_plan(names, &tally->region);
+	tally->counters.locals = locals_for(opts, cpus);
 	htally_counters_plan(&tally->counters, &tally->region, names->capacity,
-			     opts->max_cpus ? opts->max_cpus :
-					      htally_cpu_possible(),
-			     opts->rseq != HTALLY_SWITCH_OFF);
+			     cpus, opts->rseq != HTALLY_SWITCH_OFF);
 	htally_stats_plan(&tally->region, names->capacity);
 	htally_ring_plan(&tally->ring, &tally->region, opts->history,
 			 names->capacity);
@@ -36,9 +46,8 @@ static size_t scratch_size(const struct htally *tally)
 
 static int set_up_core(struct htally *tally, const struct htally_opts *opts)
 {
-	htally_counters_init(&tally->counters);
 	tally->scratch.data = htally_vm_map(scratch_size(tally));
-	if (!tally->scratch.data ||
+	if (!tally->scratch.data || htally_counters_init(&tally->counters) ||
 	    htally_names_init(&tally->names, &tally->counters) ||
 	    htally_ring_init(&tally->ring, &tally->region) ||
 	    htally_callbacks_init(&tally->callbacks, opts->max_callbacks,
@@ -147,6 +156,7 @@ __cold void htally_destroy(struct htally *tally)
 	htally_callbacks_exit(&tally->callbacks);
 	htally_ring_exit(&tally->ring);
 	htally_names_exit(&tally->names);
+	htally_counters_exit(&tally->counters);
 	htally_vm_unmap(tally->scratch.data, scratch_size(tally));
 	htally_region_unmap(&tally->region);
 	htally_vm_unmap(tally, sizeof(*tally));

@@ -25,6 +25,8 @@ static const struct {
 	[HTALLY_STRUCT_CENSUS_WALKER] = LAYOUT(htally_census_walker),
 	[HTALLY_STRUCT_ESTIMATE] = LAYOUT(htally_estimate),
 	[HTALLY_STRUCT_GC_STACK] = LAYOUT(htally_gc_stack),
+	[HTALLY_STRUCT_LOCAL] = LAYOUT(htally_local),
+	[HTALLY_STRUCT_FILTER] = LAYOUT(htally_filter),
 };
 
 size_t htally_sizeof(enum htally_struct which)

@@ -10,8 +10,9 @@ library_sources += \
 	sampler/instance/gc-kinds.c \
 	sampler/instance/instance.c sampler/instance/instance.h \
 	sampler/instance/layout.c \
+	sampler/instance/local.c \
 	sampler/instance/log.c \
-	sampler/instance/maps.c \
+	sampler/instance/maps.c sampler/instance/maps.h \
 	sampler/instance/off.c \
 	sampler/instance/options.c sampler/instance/options.h \
 	sampler/instance/parse.c \

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * Counting what is mapped. It is highest just before an unmap, so that is when
- * its peak is raised. That sums every CPU's cell, so only the first of a run of
- * unmaps does it, and none that gives back less than a page: a host that calls
- * so for each object must stay fast.
+ * Counting what is mapped, and levels that the host sets. Each is highest just
+ * before it falls, so that is when its peak is raised. That sums a column, so
+ * only the first of a run of falls does it, and no unmap of less than a page: a
+ * host that calls so for each object must stay fast.
  */
-#include "sampler/instance/instance.h"
+#include "sampler/instance/maps.h"
 
 static struct htally_entry *space_of(const struct htally_entry *entry)
 {
@@ -14,14 +14,7 @@ static struct htally_entry *space_of(const struct htally_entry *entry)
 	return &names->entries[names->table[entry->counter.id].space];
 }
 
-static inline void note_rise(struct htally_entry *entry)
-{
-	/* A needless store would take the cache line from every other CPU. */
-	if (unlikely(!load_relaxed(&entry->rose)))
-		store_relaxed(&entry->rose, true);
-}
-
-static __noinline void raise_peak(struct htally_entry *entry)
+__noinline void htally_raise_before_fall(struct htally_entry *entry)
 {
 	const struct htally_names *names = entry->owner;
 	const struct htally *tally =
@@ -38,7 +31,7 @@ static __noinline void raise_peak(struct htally_entry *entry)
 __noinline void htally_count_map(struct htally_space *space, uint64_t units)
 {
 	htally_count_alloc((struct htally_purpose *)space, units);
-	note_rise((struct htally_entry *)space);
+	htally_note_rise((struct htally_entry *)space);
 }
 
 __noinline void htally_count_unmap(struct htally_space *space, uint64_t units)
@@ -46,14 +39,14 @@ __noinline void htally_count_unmap(struct htally_space *space, uint64_t units)
 	struct htally_entry *entry = (struct htally_entry *)space;
 
 	if (unlikely(units >= entry->page_units))
-		raise_peak(entry);
+		htally_raise_before_fall(entry);
 	htally_count_free(&entry->counter.fast, units);
 }
 
 void htally_count_source_map(struct htally_source *source, uint64_t units)
 {
 	htally_count_map((struct htally_space *)source, units);
-	note_rise(space_of((struct htally_entry *)source));
+	htally_note_rise(space_of((struct htally_entry *)source));
 }
 
 void htally_count_source_unmap(struct htally_source *source, uint64_t units)
@@ -61,6 +54,37 @@ void htally_count_source_unmap(struct htally_source *source, uint64_t units)
 	struct htally_entry *entry = (struct htally_entry *)source;
 
 	if (units >= entry->page_units)
-		raise_peak(space_of(entry));
+		htally_raise_before_fall(space_of(entry));
 	htally_count_unmap((struct htally_space *)source, units);
+}
+
+/* The change since the last call is counted, as so many @calls. */
+static void set_level(struct htally_entry *entry, uint64_t units,
+		      uint64_t calls)
+{
+	uint64_t before;
+
+	if (entry->owner->counters->region->off)
+		return;
+	/* One step, so that no two calls count the same change. */
+	before = exchange_seq(&entry->level, units);
+	if (units > before) {
+		htally_count_alloc_batch(&entry->counter.fast, units - before,
+					 calls);
+		htally_note_rise(entry);
+	} else if (units < before) {
+		htally_raise_before_fall(entry);
+		htally_count_free_batch(&entry->counter.fast, before - units,
+					calls);
+	}
+}
+
+void htally_purpose_set(struct htally_purpose *purpose, uint64_t units)
+{
+	set_level((struct htally_entry *)purpose, units, 0);
+}
+
+void htally_mapped_set(struct htally_space *space, uint64_t units)
+{
+	set_level((struct htally_entry *)space, units, 1);
 }

@@ -11,14 +11,14 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 /* Not an initializer, which would put all of the struct in the host's file. */
 static void set_up(void)
 {
-	static struct htally_gate shut;
+	static struct htally_gate_words shut;
 	static struct htally_mailbox_words no_requests;
 	static struct htally_entry any_name;
 	static struct htally_name nameless;
 	static struct htally_callback any_callback;
 
 	off.region.off = true;
-	off.region.gate = &shut;
+	off.region.gate = &shut.region;
 	off.region.process = &htally_own_process;
 	off.schedule.due = HTALLY_OFF;
 	off.settings.words = &no_requests;
@@ -27,7 +27,7 @@ static void set_up(void)
 	off.names.counters = &off.counters;
 	off.names.table = &nameless;
 	off.names.entries = &any_name;
-	any_name.counter.fast.gate = &shut.rseq_cpus;
+	any_name.counter.fast.gate = shut.cpus;
 	any_name.counter.counters = &off.counters;
 	any_name.owner = &off.names;
 	any_name.unknown = &any_name;

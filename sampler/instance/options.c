@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "lib/clock.h"
-#include "purposes/cpu.h"
+#include "purposes/counters.h"
 #include "stats/census/image.h"
 #include "stats/events.h"
 #include "stats/profile/frames.h"
@@ -125,10 +125,12 @@ static const struct htally_option options[] = {
 	  switches },
 	{ "max-labels", FIELD(max_labels), OPTION_COUNT, 1024,
 	  HTALLY_LABELS_MAX, NULL },
+	{ "max-locals", FIELD(max_locals), OPTION_COUNT, 0, HTALLY_LOCALS_MAX,
+	  off },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, max_labels) + sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, max_locals) + sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 

@@ -11,16 +11,21 @@
 const struct call_kind call_kinds[CALLS] = {
 	[CALL_COUNT_ALLOC] = { "count an allocation", 200 },
 	[CALL_COUNT_FREE] = { "count a free", 200 },
+	[CALL_LOCAL_INIT] = { "release a local and take a row", 200 },
+	[CALL_LOCAL_ALLOC] = { "count an allocation on a local", 200 },
+	[CALL_LOCAL_FREE] = { "count a free on a local", 200 },
+	[CALL_READ_LIVE] = { "read one purpose", 1000 },
+	[CALL_SET_LEVEL] = { "set a level", 1000 },
 	[CALL_POLL_EARLY] = { "poll, not due", 200 },
 	[CALL_POLL_DUE] = { "poll, due", 20000 },
 	[CALL_PUBLISH] = { "publish", 20000 },
 	[CALL_LIMIT] = { "set a limit, and fire it by a poll", 20000 },
-	[CALL_GC_REQUEST] = { "GC request", 1500 },
-	[CALL_GC_START] = { "GC start", 1500 },
-	[CALL_GC_END] = { "GC end", 1500 },
-	[CALL_GC_RESERVED] = { "GC reserved pages", 1500 },
-	[CALL_GC_START_AS] = { "GC start of a kind", 1500 },
-	[CALL_GC_END_AS] = { "GC end of a kind", 1500 },
+	[CALL_GC_REQUEST] = { "GC request", 2000 },
+	[CALL_GC_START] = { "GC start", 2000 },
+	[CALL_GC_END] = { "GC end", 2000 },
+	[CALL_GC_RESERVED] = { "GC reserved pages", 2000 },
+	[CALL_GC_START_AS] = { "GC start of a kind", 2000 },
+	[CALL_GC_END_AS] = { "GC end of a kind", 2000 },
 	[CALL_GC_ALLOCATED] = { "GC allocated bytes", 200 },
 	[CALL_ALLOC_SAMPLE] = { "allocation sample", 9000 },
 	[CALL_FREE_SAMPLE] = { "free a sample", 5000 },
@@ -33,8 +38,9 @@ const char *const type_of[ACTORS] = { "victim", "bystander" };
 
 struct htally *tally;
 static struct htally_space *space;
-static struct htally_purpose *purpose;
 static struct htally_limit *limit;
+static struct htally_purpose *purpose, *owned, *level;
+static struct htally_local locals[ACTORS];
 static struct fake_clock now;
 static struct htally_thread threads[ACTORS], resizers[ACTORS];
 static struct htally_gc_cycle cycles[ACTORS];
@@ -112,7 +118,8 @@ void calls_set_up(void)
 
 	snprintf(options, sizeof(options),
 		 "record=%s,history=%d,rseq=%d,timeline=8,events=8,max-cpus=%d,"
-		 "max-purposes=2,max-spaces=1,max-sources=1,max-gauges=1,"
+		 "max-purposes=3,max-spaces=1,max-sources=1,max-gauges=1,"
+		 "max-locals=2,"
 		 "sample-bytes=all,stack-depth=16,max-sites=8,max-live=64,"
 		 "stack-space=4K,string-space=16K,max-labels=4,seed=1",
 		 RECORDING, HISTORY, ledger->scene.rseq, CPUS_WITH_CELLS);
@@ -120,6 +127,8 @@ void calls_set_up(void)
 	space = fixture_space(tally, "heap", 1);
 	purpose = fixture_purpose(space, "objects");
 	tap_require(!htally_gc_kind_add(tally, "minor", &gc_kind));
+	owned = fixture_purpose(space, "owned");
+	level = fixture_purpose(space, "level");
 	tap_require(!htally_callback_add(tally, 0, on_sample, NULL, NULL) &&
 		    !pthread_spin_init(&spin_lock, PTHREAD_PROCESS_PRIVATE));
 	htally_count_map(space, MAPPED);
@@ -231,6 +240,22 @@ static __noinline bool enter_library(enum call call,
 		break;
 	case CALL_COUNT_FREE:
 		htally_count_free(purpose, units_of[actor]);
+		break;
+	case CALL_LOCAL_INIT:
+		htally_local_release(&locals[actor]);
+		htally_local_init(&locals[actor], tally);
+		break;
+	case CALL_LOCAL_ALLOC:
+		htally_local_alloc(&locals[actor], owned, units_of[actor]);
+		break;
+	case CALL_LOCAL_FREE:
+		htally_local_free(&locals[actor], owned, units_of[actor]);
+		break;
+	case CALL_READ_LIVE:
+		htally_purpose_live(owned);
+		break;
+	case CALL_SET_LEVEL:
+		htally_purpose_set(level, args->reserved % 1000);
 		break;
 	case CALL_POLL_EARLY:
 		htally_poll(tally, NULL);

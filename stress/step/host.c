@@ -194,6 +194,8 @@ static void *victim(void *unused)
 		ask(to_bystander[0], FULL_SPEED);
 	if (call == CALL_GC_END || call == CALL_FREE_SAMPLE)
 		make(VICTIM, call - 1, FULL_SPEED);
+	if (call == CALL_LOCAL_ALLOC || call == CALL_LOCAL_FREE)
+		make(VICTIM, CALL_LOCAL_INIT, FULL_SPEED);
 	memory_find();
 	if (call == CALL_PUBLISH && !ledger->scene.crowded)
 		stop_in_merge();
@@ -201,6 +203,9 @@ static void *victim(void *unused)
 		make(VICTIM, call, STOPPED);
 	if (call == CALL_COUNT_ALLOC || call == CALL_COUNT_FREE)
 		stop_in_rseq(call);
+	/* The row that it took must be its own. */
+	if (call == CALL_LOCAL_INIT)
+		make(VICTIM, CALL_LOCAL_ALLOC, STOPPED);
 	ask_reader();
 	return unused;
 }

@@ -51,7 +51,7 @@ static void check_call(enum call call, bool rseq, bool crowded)
 	const char *fault =
 		play((struct scene){ call, rseq, crowded, PLANT_NONE });
 	const bool counts = call == CALL_COUNT_ALLOC || call == CALL_COUNT_FREE;
-	const bool writes = call != CALL_POLL_EARLY;
+	const bool writes = call != CALL_POLL_EARLY && call != CALL_READ_LIVE;
 
 	if (!strcmp(fault, NO_BREAKPOINTS)) {
 		tap_skip("%s", fault);

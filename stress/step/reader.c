@@ -32,18 +32,26 @@ static bool adds_up(uint64_t value, enum call call, uint64_t victims,
 	       value == ledger->begun[VICTIM][call] * victims;
 }
 
-static const char *check_counts(const struct htally_recording *recording)
+/* The call after @alloc is its free. */
+static bool purpose_adds_up(const struct htally_recording *recording,
+			    const char *name, enum call alloc)
 {
 	struct htally_row row;
 
-	if (htally_snapshot_find(htally_recording_current(recording),
-				 HTALLY_ROW_PURPOSE, "heap", "objects", &row) ||
-	    !adds_up(row.added, CALL_COUNT_ALLOC, units_of[VICTIM],
-		     units_of[BYSTANDER]) ||
-	    !adds_up(row.removed, CALL_COUNT_FREE, units_of[VICTIM],
-		     units_of[BYSTANDER]) ||
-	    !adds_up(row.added_calls, CALL_COUNT_ALLOC, 1, 1) ||
-	    !adds_up(row.removed_calls, CALL_COUNT_FREE, 1, 1))
+	return !htally_snapshot_find(htally_recording_current(recording),
+				     HTALLY_ROW_PURPOSE, "heap", name, &row) &&
+	       adds_up(row.added, alloc, units_of[VICTIM],
+		       units_of[BYSTANDER]) &&
+	       adds_up(row.removed, alloc + 1, units_of[VICTIM],
+		       units_of[BYSTANDER]) &&
+	       adds_up(row.added_calls, alloc, 1, 1) &&
+	       adds_up(row.removed_calls, alloc + 1, 1, 1);
+}
+
+static const char *check_counts(const struct htally_recording *recording)
+{
+	if (!purpose_adds_up(recording, "objects", CALL_COUNT_ALLOC) ||
+	    !purpose_adds_up(recording, "owned", CALL_LOCAL_ALLOC))
 		return "a count is lost or torn";
 	return NULL;
 }

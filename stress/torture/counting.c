@@ -53,11 +53,18 @@ static void count(uint32_t counter, enum figure side, uint64_t units,
 {
 	const uint32_t figure = counter * FIGURES_PER_COUNTER + side;
 	struct htally_purpose *purpose = purpose_of(counter);
+	struct htally_local *local = purpose && one_in(2) ? &self->local : NULL;
 
+	if (local && htally_local_owns(local))
+		add_relaxed(&this_round->deeds[DEED_OWNED_COUNT], times);
 	truth_begin(figure, units * times);
 	truth_begin(figure + 1, times);
 	for (uint64_t i = 0; i < times; i++) {
-		if (purpose && side == FIGURE_ADDED)
+		if (local && side == FIGURE_ADDED)
+			htally_local_alloc(local, purpose, units);
+		else if (local)
+			htally_local_free(local, purpose, units);
+		else if (purpose && side == FIGURE_ADDED)
 			htally_count_alloc(purpose, units);
 		else if (purpose)
 			htally_count_free(purpose, units);
@@ -91,6 +98,22 @@ void act_count(void)
 		count(counter, FIGURE_ADDED, units, 1);
 		add_release(&pools[counter], units);
 	}
+}
+
+/* There are fewer rows than workers, so they keep changing hands. */
+void act_local(void)
+{
+	htally_local_release(&self->local);
+	if (htally_local_init(&self->local, tally))
+		did(DEED_ROW_REFUSED);
+}
+
+void act_live(void)
+{
+	const int64_t live = htally_purpose_live(purpose_of(COUNTER_PULSE));
+
+	expect(live >= 0 && live <= PULSE_MAX,
+	       "one purpose was read as %" PRId64, live);
 }
 
 void act_pulse(void)

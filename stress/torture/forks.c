@@ -107,8 +107,10 @@ static void live_as_child(const struct figures *floor, bool sampling)
 
 	check_snapshot(look(&before), floor);
 	htally_count_alloc(purpose_of(COUNTER_HOT), CHILD_UNITS);
+	htally_local_alloc(&self->local, purpose_of(COUNTER_HOT), CHILD_UNITS);
+	htally_local_alloc(&self->local, purpose_of(COUNTER_HOT), CHILD_UNITS);
 	look(&after);
-	expect(after.live - before.live == CHILD_UNITS,
+	expect(after.live - before.live == 3 * CHILD_UNITS,
 	       "a child's counts are not its own");
 	expect(htally_sample(tally, self) != sampling,
 	       "a child's token is in the wrong state");
@@ -138,6 +140,7 @@ static pid_t fork_bare(void)
 		_exit(0);
 	in_child = true;
 	htally_count_alloc(purpose_of(COUNTER_HOT), CHILD_UNITS);
+	htally_local_alloc(&self->local, purpose_of(COUNTER_HOT), CHILD_UNITS);
 	htally_gc_request(tally, NULL, "a child's", 0, 1);
 	htally_sample(tally, self);
 	_exit(0);

@@ -22,6 +22,7 @@ struct act {
 
 static const struct act acts[] = {
 	{ act_count, 1000, true },   { act_pulse, 200, true },
+	{ act_local, 100, false },   { act_live, 200, true },
 	{ act_burst, 40, true },     { act_poll, 800, true },
 	{ act_take, 30, true },	     { act_shared_object, 500, true },
 	{ act_failure, 30, true },   { act_event, 200, true },
@@ -129,6 +130,7 @@ static void *work(void *arg)
 	/* The library must end this section as the thread exits. */
 	if (this_round->rcu && one_in(4))
 		must(htally_read_begin(tally));
+	htally_local_release(&self->local);
 	mask_signals(SIG_BLOCK);
 	store_relaxed(&seat->finished, true);
 	return NULL;

@@ -24,6 +24,8 @@ static const char usage[] =
 
 static const char *const deed_names[DEEDS] = {
 	[DEED_COUNT] = "counts",
+	[DEED_OWNED_COUNT] = "of them in a thread's own row",
+	[DEED_ROW_REFUSED] = "threads refused a row",
 	[DEED_PURPOSE] = "purposes added",
 	[DEED_POLL] = "polls that sampled",
 	[DEED_DROP] = "samples dropped for a reader",

@@ -25,6 +25,7 @@ elif "$torture/torture" --seconds=0 --round=1 --options=rseq=on |
 	grep -q ', 0 of them with rseq'; then
 	skip "there is no rseq to mix adds with"
 else
-	caught mixed-adds 'lost counts' --options=rseq=on
+	# Lost allocations may show first as a negative live value.
+	caught mixed-adds 'lost counts|. has live -' --options=rseq=on
 fi
 tap_done

@@ -61,16 +61,16 @@ static void draw_host(const char *path, const char *options)
 		round->kill = one_in(4);
 	}
 	draw_delays();
-	snprintf(round->options, sizeof(round->options),
-		 "interval=100us,max-purposes=%d,max-spaces=1,max-sources=1,"
-		 "max-gauges=1,timeline=4,stack-space=1M,max-sites=1000,"
-		 "max-live=16384,stack-depth=128,outline-bytes=4K,%s%s"
-		 "history=%" PRIu64 ",events=%" PRIu64 ",census=%" PRIu64
-		 ",seed=%" PRIu64
-		 ",sample-bytes=%s,budget=%s,rseq=%s,rcu=%s,%s",
-		 COUNTERS, tight, cpus, history, events, census,
-		 1 + round->seed % INT32_MAX, round->sample_all ? "all" : "2K",
-		 budget, rseq, round->rcu ? "auto" : "off", options);
+	snprintf(
+		round->options, sizeof(round->options),
+		"interval=100us,max-purposes=%d,max-spaces=1,max-sources=1,"
+		"max-gauges=1,max-locals=4,timeline=4,stack-space=1M,max-sites=1000,"
+		"max-live=16384,stack-depth=128,outline-bytes=4K,%s%s"
+		"history=%" PRIu64 ",events=%" PRIu64 ",census=%" PRIu64
+		",seed=%" PRIu64 ",sample-bytes=%s,budget=%s,rseq=%s,rcu=%s,%s",
+		COUNTERS, tight, cpus, history, events, census,
+		1 + round->seed % INT32_MAX, round->sample_all ? "all" : "2K",
+		budget, rseq, round->rcu ? "auto" : "off", options);
 }
 
 static void start_host(void)

@@ -73,6 +73,8 @@ struct type_truth {
 /* What a run must have done before it may pass. */
 enum deed {
 	DEED_COUNT,
+	DEED_OWNED_COUNT,
+	DEED_ROW_REFUSED,
 	DEED_PURPOSE,
 	DEED_POLL,
 	DEED_DROP,
@@ -151,6 +153,7 @@ struct actor {
 	uint32_t type;	     /* of the allocation at hand */
 	bool in_callback;
 	bool filling; /* from the collect callback to the next one */
+	struct htally_local local;
 	struct htally_thread thread;
 	struct htally_bump bump;
 	struct htally_countdown countdown;
@@ -235,6 +238,8 @@ struct htally_purpose *purpose_of(uint32_t counter);
 /* Allocates or maps what is never given back. */
 void count_for_good(uint32_t counter, uint64_t units);
 void act_count(void);
+void act_local(void);
+void act_live(void);
 void act_pulse(void);
 void act_burst(void);
 void act_register(void);

@@ -3,6 +3,8 @@
 library_tests += \
 	tests/purposes/counters \
 	tests/purposes/growth \
+	tests/purposes/levels \
+	tests/purposes/locals \
 	tests/purposes/names \
 	tests/purposes/nest \
 	tests/purposes/shards
@@ -13,3 +15,8 @@ tests_purposes_growth_LDADD = tests/export/record/librecorder.a $(delay_ldadd)
 tests_purposes_growth_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=strcmp
 
 tests_purposes_nest_LDADD = tests/export/record/librecorder.a $(LDADD)
+tests_purposes_levels_CPPFLAGS = $(delay_cppflags)
+tests_purposes_levels_LDADD = $(delay_ldadd)
+tests_purposes_locals_LDADD = $(recorder_ldadd)
+tests_purposes_shards_CPPFLAGS = $(delay_cppflags)
+tests_purposes_shards_LDADD = tests/export/record/librecorder.a $(delay_ldadd)

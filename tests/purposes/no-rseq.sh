@@ -5,7 +5,7 @@
 . "${top_srcdir:?}/tests/lib/tap.sh"
 
 export GLIBC_TUNABLES=glibc.pthread.rseq=0
-for test in purposes/{shards,counters} stats/model \
+for test in purposes/{shards,counters,locals} stats/model \
 	sampler/{contract,races,signals,instance/unload}; do
 	ok "$test" "$top_builddir/tests/$test"
 done

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "purposes/cpu.h"
+#include "lib/delay.h"
 #include "sampler/instance/instance.h"
-#include "tests/lib/fixture.h"
+#include "tests/export/record/scratch.h"
 #include "tests/lib/threads.h"
 
 struct run {
@@ -15,7 +15,7 @@ struct run {
 	uint64_t counted;
 };
 
-/* Rows from @first up to @end that hold at least @least allocations. */
+/* Places from @first up to @end that hold at least @least allocations. */
 static int rows_used(const struct run *run, uint32_t first, uint32_t end,
 		     uint64_t least)
 {
@@ -23,20 +23,29 @@ static int rows_used(const struct run *run, uint32_t first, uint32_t end,
 	const struct htally_counter *counter = (void *)run->fix.purpose;
 	int used = 0;
 
-	for (uint32_t row = first; row < end; row++)
-		used += htally_per_cpu(counters->planes[HTALLY_SIDE_ADDED] +
+	for (uint32_t place = first; place < end; place++) {
+		const uint32_t row = counters->places[place].row;
+
+		used += row &&
+			htally_per_cpu(counters->planes[HTALLY_SIDE_ADDED] +
 					       counter->id,
-				       counters->stride, row)
-				->calls >= least;
+				       counters->stride, row - 1)
+					->calls >= least;
+	}
 	return used;
 }
 
 static int shards_used(const struct run *run, uint64_t least)
 {
+	return rows_used(run, 0, run->fix.tally->counters.shards, least);
+}
+
+static int cpus_used(const struct run *run, uint64_t least)
+{
 	const struct htally_counters *counters = &run->fix.tally->counters;
 
-	return rows_used(run, counters->cpus, counters->cpus + counters->shards,
-			 least);
+	return rows_used(run, counters->shards,
+			 counters->shards + counters->cpus, least);
 }
 
 static void *count_pinned(void *arg)
@@ -58,7 +67,7 @@ static void a_row_for_each_cpu(void)
 
 	team_join(&team);
 	if (htally_uses_rseq(run.fix.tally))
-		tap_eq(rows_used(&run, 0, counters->cpus, 500), cpus,
+		tap_eq(cpus_used(&run, 500), cpus,
 		       "with rseq, each CPU counts in its own row");
 	else if (counters->rdpid)
 		tap_eq(shards_used(&run, 500), cpus,
@@ -79,12 +88,17 @@ static void *count_and_meet(void *arg)
 	return NULL;
 }
 
+/* Only where libc gives no CPU id either: see no-rseq.sh. */
 static void shards_by_thread(void)
 {
 	struct run run = { .fix = fixture_simple(NULL, "rseq=0,max-cpus=8") };
 	struct team team;
 
 	tap_ok(!htally_uses_rseq(run.fix.tally), "rseq=0 turns it off");
+	if (htally_cpu_rseq_offset()) {
+		htally_destroy(run.fix.tally);
+		return;
+	}
 	run.fix.tally->counters.rdpid = false;
 	team = team_start(16, count_and_meet, &run);
 	team_join(&team);
@@ -96,7 +110,7 @@ static void shards_by_thread(void)
 #ifdef HTALLY_HAVE_RSEQ_PATH
 /*
  * The kernel rewrites the id when it reschedules the thread, so this tries
- * until one count has been made under @cpu. Returns the counts made.
+ * until counts have been made under @cpu. Returns the counts made.
  */
 static int count_as_cpu(const struct run *run, uint32_t cpu)
 {
@@ -107,8 +121,10 @@ static int count_as_cpu(const struct run *run, uint32_t cpu)
 
 	do {
 		*id = cpu;
+		/* A CPU's first count only opens its row. */
 		htally_count_alloc(run->fix.purpose, 1);
-		counts++;
+		htally_count_alloc(run->fix.purpose, 1);
+		counts += 2;
 	} while (*id != cpu);
 	*id = real;
 	return counts;
@@ -129,15 +145,15 @@ static void *pretend(void *arg)
 static void high_cpu_ids(const char *options, int rows)
 {
 	struct run run = { .fix = fixture_simple(NULL, options) };
-	const struct htally_counters *counters = &run.fix.tally->counters;
 
 	if (htally_uses_rseq(run.fix.tally)) {
 		thread_join(thread_start(pretend, &run));
 		tap_eq(fixture_row(run.fix.tally, run.fix.purpose).live,
 		       run.counted, "%s: exact under any CPU id", options);
-		tap_ok(rows_used(&run, 0, counters->cpus, 1) >= rows &&
-			       shards_used(&run, 1),
+		tap_ok(cpus_used(&run, 1) >= rows && shards_used(&run, 1),
 		       "ids in range have rows, and the rest have shards");
+		tap_ok(htally_rows_used(&run.fix.tally->counters) <= 10,
+		       "a sum reads only the rows of those that counted");
 	} else {
 		tap_skip("no rseq here");
 	}
@@ -146,6 +162,67 @@ static void high_cpu_ids(const char *options, int rows)
 #else
 #define high_cpu_ids(options, rows) tap_skip("no rseq path on this machine")
 #endif
+
+static struct fixture raced;
+static int64_t seen_inside, seen_outside;
+
+/* As threads would that overtake one that is taking its row. */
+static void overtake(enum htally_delay_point point)
+{
+	struct htally_local local;
+
+	if (point != HTALLY_DELAY_ROW)
+		return;
+	htally_delay_hook = NULL;
+	htally_count_alloc(raced.purpose, 20);
+	tap_require(!htally_local_init(&local, raced.tally));
+	htally_local_alloc(&local, raced.purpose, 300);
+	seen_inside = htally_purpose_live(raced.purpose);
+	seen_outside = objects_of("raced.htr");
+}
+
+static void a_row_half_taken(void)
+{
+	struct htally_local local;
+
+	raced = fixture_simple(NULL, "record=raced.htr");
+	htally_delay_hook = overtake;
+	tap_require(!htally_local_init(&local, raced.tally));
+	htally_local_alloc(&local, raced.purpose, 1);
+	tap_ok(seen_inside == 320 && seen_outside == 320 &&
+		       objects_of("raced.htr") == 321,
+	       "a thread that is stopped with a row half taken hides no count");
+	htally_destroy(raced.tally);
+}
+
+static struct htally_local latecomer;
+
+/* The free lands in a row that the sum reads, and its allocation in a new one. */
+static void come_late(enum htally_delay_point point)
+{
+	struct htally_local others[HTALLY_ROW_GROUP];
+
+	if (point != HTALLY_DELAY_SUM_ADDED)
+		return;
+	htally_delay_hook = NULL;
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		tap_require(!htally_local_init(&others[i], raced.tally));
+	htally_local_alloc(&others[HTALLY_ROW_GROUP - 1], raced.purpose, 9);
+	htally_local_free(&latecomer, raced.purpose, 9);
+}
+
+static void a_row_taken_in_mid_sum(bool outside)
+{
+	raced = fixture_simple(NULL, "record=raced.htr");
+	tap_require(!htally_local_init(&latecomer, raced.tally));
+	htally_delay_hook = come_late;
+	tap_eq(outside ? objects_of("raced.htr") :
+			 fixture_row(raced.tally, raced.purpose).live,
+	       0, "a row that is taken during a sum is in it, %s",
+	       outside ? "from outside" : "in the host");
+	tap_require(!htally_delay_hook);
+	htally_destroy(raced.tally);
+}
 
 static void tunable(void)
 {
@@ -161,10 +238,14 @@ static void tunable(void)
 
 int main(void)
 {
+	scratch_enter();
 	fixture_each_rseq(a_row_for_each_cpu);
 	shards_by_thread();
 	high_cpu_ids("max-cpus=4", 2);
 	high_cpu_ids("max-cpus=4096", 5);
+	fixture_each_rseq(a_row_half_taken);
+	a_row_taken_in_mid_sum(false);
+	a_row_taken_in_mid_sum(true);
 	tunable();
 	return tap_done();
 }

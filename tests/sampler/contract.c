@@ -21,6 +21,8 @@ struct run {
 
 static void count_everything(const struct run *run)
 {
+	struct htally_local local;
+
 	htally_count_alloc(run->fix.purpose, 9);
 	htally_count_free(run->fix.purpose, 1);
 	htally_count_alloc_batch(run->fix.purpose, 9, 3);
@@ -32,6 +34,14 @@ static void count_everything(const struct run *run)
 	htally_count_source_map(run->source, 5);
 	htally_count_source_unmap(run->source, 1);
 	htally_gauge_set(run->gauge, -1);
+	htally_local_init(&local, run->fix.tally);
+	htally_local_alloc(&local, run->fix.purpose, 2);
+	htally_local_map(&local, run->fix.space, 8192);
+	htally_local_unmap(&local, run->fix.space, 8192);
+	htally_local_release(&local);
+	htally_local_free(&local, run->fix.purpose, 2);
+	htally_mapped_set(run->fix.space,
+			  htally_purpose_live(run->fix.purpose) % 9);
 }
 
 static bool look(const struct run *run)

@@ -115,6 +115,17 @@ HTALLY_API void htally_count_source_unmap(struct htally_source *source,
 	(void)source, (void)units;
 }
 
+HTALLY_API void htally_purpose_set(struct htally_purpose *purpose,
+				   uint64_t units)
+{
+	(void)purpose, (void)units;
+}
+
+HTALLY_API void htally_mapped_set(struct htally_space *space, uint64_t units)
+{
+	(void)space, (void)units;
+}
+
 HTALLY_API void htally_gauge_set(struct htally_gauge *gauge, int64_t value)
 {
 	(void)gauge, (void)value;

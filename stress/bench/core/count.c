@@ -30,9 +30,11 @@ struct handles {
 	uint64_t mask; /* PURPOSES - 1 to rotate, 0 for one hot purpose */
 	struct htally_purpose *purposes[PURPOSES];
 	size_t ids[PURPOSES];
+	struct htally *tally;
 };
 
 static _Thread_local struct pairs local;
+static _Thread_local struct htally_local owned;
 static struct pairs per_cpu[SHARDS];
 static struct pairs shared;
 
@@ -54,6 +56,12 @@ static inline void count_ours(const struct handles *handles, size_t which,
 	htally_count_alloc(handles->purposes[which], units);
 }
 
+static inline void count_owned(const struct handles *handles, size_t which,
+			       uint64_t units)
+{
+	htally_local_alloc(&owned, handles->purposes[which], units);
+}
+
 static inline void count_local(const struct handles *handles, size_t which,
 			       uint64_t units)
 {
@@ -62,6 +70,25 @@ static inline void count_local(const struct handles *handles, size_t which,
 	pair->units += units;
 	pair->calls++;
 	bench_keep(pair);
+}
+
+/*
+ * The compiler joins those two into a load, a vector add and a store. A signal
+ * handler's count in between is lost, which takes these two to prevent.
+ */
+static inline void count_safely(const struct handles *handles, size_t which,
+				uint64_t units)
+{
+	struct pair *pair = &local.of[handles->ids[which]];
+
+#ifdef __x86_64__
+	__asm__ __volatile__("addq %2, %0\n\tincq %1"
+			     : "+m"(pair->units), "+m"(pair->calls)
+			     : "r"(units));
+#else
+	__atomic_fetch_add(&pair->units, units, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&pair->calls, 1, __ATOMIC_RELAXED);
+#endif
 }
 
 static inline void add_atomically(struct pair *pair, uint64_t units)
@@ -99,9 +126,19 @@ static inline void count_shared(const struct handles *handles, size_t which,
 }
 
 COUNTING_LOOP(run_ours, count_ours)
+COUNTING_LOOP(loop_owned, count_owned)
 COUNTING_LOOP(run_local, count_local)
+COUNTING_LOOP(run_safely, count_safely)
 COUNTING_LOOP(run_per_cpu, count_per_cpu)
 COUNTING_LOOP(run_shared, count_shared)
+
+static void run_owned(void *arg, uint64_t ops)
+{
+	if (htally_local_init(&owned, ((const struct handles *)arg)->tally))
+		bench_die("a thread got no row");
+	loop_owned(arg, ops);
+	htally_local_release(&owned);
+}
 
 static struct htally *set_up(struct handles *handles, const char *options,
 			     bool hot)
@@ -112,6 +149,7 @@ static struct htally *set_up(struct handles *handles, const char *options,
 	for (size_t i = 0; i < PURPOSES; i++)
 		handles->ids[i] = i;
 	handles->mask = hot ? 0 : PURPOSES - 1;
+	handles->tally = tally;
 	return tally;
 }
 
@@ -126,18 +164,23 @@ static void measure(unsigned int threads, bool hot)
 {
 	enum {
 		OURS,
+		OWNED,
 		LOCAL,
+		SAFELY,
 		PER_CPU,
 		SHARED,
 		NO_RSEQ,
 		OFF
 	};
-	struct handles handles, no_rseq, off;
+	struct handles handles, own, no_rseq, off;
 	struct htally *tally = set_up(&handles, "", hot);
+	struct htally *own_tally = set_up(&own, "", hot);
 	struct htally *atomic_tally = set_up(&no_rseq, "rseq=0", hot);
 	struct bench_case cases[] = {
 		[OURS] = { .run = run_ours, .arg = &handles },
+		[OWNED] = { .run = run_owned, .arg = &own },
 		[LOCAL] = { .run = run_local, .arg = &handles },
+		[SAFELY] = { .run = run_safely, .arg = &handles },
 		[PER_CPU] = { .run = run_per_cpu, .arg = &handles },
 		[SHARED] = { .run = run_shared, .arg = &handles },
 		[NO_RSEQ] = { .run = run_ours, .arg = &no_rseq },
@@ -154,19 +197,21 @@ static void measure(unsigned int threads, bool hot)
 	if (bench_run(cases, BENCH_LEN(cases), &plan)) {
 		bench_compare("count / thread-local adds", &cases[OURS],
 			      &cases[LOCAL], hot ? "" : "<= 2");
-		if (!hot)
-			bench_compare("the same, against the further goal",
-				      &cases[OURS], &cases[LOCAL], "<= 1.5");
+		bench_compare("thread-owned count / thread-local adds",
+			      &cases[OWNED], &cases[LOCAL], "<= 1.2");
+		bench_compare("the same / such adds that are signal-safe",
+			      &cases[OWNED], &cases[SAFELY], "");
 		bench_compare("count / per-CPU atomics", &cases[OURS],
 			      &cases[PER_CPU], hot ? "" : "<= 0.6");
 		bench_compare("count / shared atomics", &cases[OURS],
 			      &cases[SHARED], "");
 		bench_compare("count with rseq=0 / per-CPU atomics",
-			      &cases[NO_RSEQ], &cases[PER_CPU], "");
+			      &cases[NO_RSEQ], &cases[PER_CPU], "<= 1.2");
 		bench_compare("count on htally_off() / thread-local adds",
 			      &cases[OFF], &cases[LOCAL], "");
 	}
 	tear_down(tally, &cases[OURS]);
+	tear_down(own_tally, &cases[OWNED]);
 	tear_down(atomic_tally, &cases[NO_RSEQ]);
 }
 

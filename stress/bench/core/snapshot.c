@@ -73,6 +73,8 @@ static uint32_t count_everywhere(struct htally_purpose *purpose)
 	const struct htally_counters *all = counter->counters;
 	const uint32_t rows = all->cpus + all->shards;
 
+	for (uint32_t place = 0; place < rows; place++)
+		htally_row_of(all, &all->places[place]);
 	for (uint32_t side = 0; side < SIDES; side++)
 		for (uint32_t row = 0; row < rows; row++)
 			*htally_per_cpu(all->planes[side] + counter->id,
@@ -142,8 +144,50 @@ static void measure(unsigned int count, unsigned int cpus)
 	htally_destroy(subject.tally);
 }
 
+static void count_on_this_cpu(void *purpose, uint64_t ops)
+{
+	while (ops--)
+		htally_count_alloc(purpose, 1);
+}
+
+/* Two threads have counted, each on its own CPU. */
+static struct subject with_two_busy(unsigned int cpus, const char *options)
+{
+	struct htally *tally = bench_instance("max-cpus=%u,%s", cpus, options);
+	struct htally_purpose *purposes[64];
+	struct bench_case busy = { .run = count_on_this_cpu };
+	const size_t size = htally_snapshot_size(tally);
+
+	bench_add_purposes(tally, purposes, BENCH_LEN(purposes));
+	busy.arg = purposes[0];
+	bench_run(&busy, 1, &(struct bench_plan){ .threads = 2, .rounds = 3 });
+	return (struct subject){ tally, resident_memory(size), size };
+}
+
+static void measure_idle_cpus(const char *options)
+{
+	struct subject subjects[] = { with_two_busy(256, options),
+				      with_two_busy(2, options) };
+	struct bench_case cases[] = {
+		{ .run = run_take, .arg = &subjects[0] },
+		{ .run = run_take, .arg = &subjects[1] },
+	};
+
+	printf(" 64 purposes, %s\n", options);
+	bench_run(cases, BENCH_LEN(cases),
+		  &(struct bench_plan){ .rounds = 31 });
+	bench_compare("snapshot, 2 CPUs busy of 256 / 2 of 2", &cases[0],
+		      &cases[1], "<= 2");
+	for (size_t i = 0; i < BENCH_LEN(subjects); i++) {
+		free(subjects[i].buf);
+		htally_destroy(subjects[i].tally);
+	}
+}
+
 int main(void)
 {
+	measure_idle_cpus("rseq=on");
+	measure_idle_cpus("rseq=off");
 	measure(64, 2);
 	measure(512, 2);
 	measure(4096, 2);

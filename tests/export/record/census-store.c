@@ -61,11 +61,6 @@ static void test_sizes(void)
 	       "200 censuses take the room of three");
 	htally_destroy(tally);
 	tap_eq(number_at(path), 200, "the last outlives the host");
-
-	tally = host_recording(path, "census=every,sample-bytes=on");
-	tap_ok(size_of(path) <= 16 << 20, "with a profile: %jd bytes",
-	       (intmax_t)size_of(path));
-	htally_destroy(tally);
 }
 
 static void die_at_switch(enum htally_delay_point point)

@@ -1,6 +1,7 @@
 # Allocation sampling.
 
 library_tests += \
+	tests/sampler/alloc/ahead \
 	tests/sampler/alloc/estimates \
 	tests/sampler/alloc/labels \
 	tests/sampler/alloc/resize \
@@ -14,6 +15,7 @@ tests_sampler_alloc_libhost_a_SOURCES = \
 	tests/sampler/alloc/host.c tests/sampler/alloc/host.h
 sampling_ldadd = tests/sampler/alloc/libhost.a $(LDADD) -lm
 
+tests_sampler_alloc_ahead_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_estimates_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_labels_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_resize_LDADD = $(sampling_ldadd)

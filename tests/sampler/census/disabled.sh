@@ -29,7 +29,7 @@ if ok 'the example collector builds' build; then
 		"$(nm libheaptally.a | grep -c htally_census_writer_start)" 0
 	out=$(examples/collector/collector -t 2 -n 5000 -O census=every)
 	like 'it runs with census=every' "$out" '^# [1-9][0-9]* collections; all data intact'
-	is 'and takes no census' "$(grep -c census <<<"$out")" 0
+	is 'and takes no census' "$(grep census <<<"$out" | grep -cv '^gc-kind .* [0.]*$')" 0
 
 	# plugin NAME BUILD-FOLDER
 	plugin() {

@@ -87,7 +87,6 @@ static int counting(struct htally *tally)
 	htally_count_alloc_batch(purpose, 8, 2);
 	htally_count_free_batch(purpose, 4, 2);
 	htally_count_resize(purpose, 1, 9);
-	EXPECT(!htally_purpose_live(purpose));
 	htally_count_map(space, 9);
 	htally_count_unmap(space, 1);
 	htally_count_source_map(source, 9);
@@ -106,6 +105,25 @@ static int counting(struct htally *tally)
 		htally_gc_end_as(tally, NULL, kind, HTALLY_GC_TIMED, 1, 2);
 	}
 	EXPECT(!htally_uses_rseq(tally) && !htally_recording_path(tally));
+	return 0;
+}
+
+static int owning(struct htally *tally)
+{
+	static struct htally_local local;
+
+	EXPECT(!htally_local_init(&local, tally) && !htally_local_owns(&local));
+	htally_local_alloc(&local, purpose, 5);
+	htally_local_free(&local, purpose, 1);
+	htally_local_alloc_batch(&local, purpose, 8, 2);
+	htally_local_free_batch(&local, purpose, 4, 2);
+	htally_local_resize(&local, purpose, 1, 9);
+	htally_local_map(&local, space, 9);
+	htally_local_unmap(&local, space, 1);
+	htally_local_release(&local);
+	htally_purpose_set(purpose, 9);
+	htally_mapped_set(space, 9);
+	EXPECT(!htally_purpose_live(purpose));
 	return 0;
 }
 
@@ -207,6 +225,10 @@ static int sampling(struct htally *tally)
 	EXPECT(limit == object + sizeof(object));
 	htally_bump_disarm(&bump, limit);
 	EXPECT(!htally_maybe_sampled(tally, object));
+	EXPECT(!htally_filter_has(htally_filter_of(tally), object));
+	EXPECT(htally_alloc_leeway(&thread) && !htally_alloc_due(&thread, 1));
+	htally_alloc_undo(&thread, 1);
+	EXPECT(htally_alloc_ahead(&thread) == UINT64_MAX);
 	EXPECT(!htally_move_note(tally, object, object + 1));
 	EXPECT(!htally_resize_note(&thread, object, 1, &big));
 	htally_free_note(tally, object);
@@ -303,8 +325,8 @@ static int without_instance(struct htally *tally)
 int every_call(struct htally *tally)
 {
 	static int (*const steps[])(struct htally * tally) = {
-		counting, polling,   looking,	       sampling,
-		census,	  capturing, without_instance,
+		counting, owning, polling,   looking,
+		sampling, census, capturing, without_instance,
 	};
 	int line = 0;
 
