@@ -65,7 +65,8 @@ int ledger_start(struct htally *tally, const struct htally_opts *opts)
 
 static void add(enum kind kind, uint64_t bytes, uint64_t objects)
 {
-	htally_count_alloc_batch(ledger_purposes[kind], bytes, objects);
+	htally_local_alloc_batch(preload_counters(), ledger_purposes[kind],
+				 bytes, objects);
 	/*
 	 * [held] Pairs with take(). Without it these bytes could be counted as
 	 * freed before they were counted as allocated.
@@ -182,10 +183,7 @@ void ledger_heap_locked(const struct GC_prof_stats_s *stats)
 {
 	const uint64_t bytes = stats->heapsize_full - stats->unmapped_bytes;
 
-	if (bytes > mapped)
-		htally_count_map(ledger_space, bytes - mapped);
-	if (bytes < mapped)
-		htally_count_unmap(ledger_space, mapped - bytes);
+	htally_mapped_set(ledger_space, bytes);
 	store(&mapped, bytes);
 }
 

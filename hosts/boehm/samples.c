@@ -69,7 +69,7 @@ static inline uint64_t pick(size_t size)
 
 bool samples_within(size_t bytes)
 {
-	return bytes > self.sampler.gaps[HTALLY_STREAM_ALL].left;
+	return bytes > htally_alloc_leeway(&self.sampler);
 }
 
 void samples_offer(void *object, size_t size, int kind, const void *caller)
@@ -148,18 +148,16 @@ static void cut(const struct refill *refill, size_t kept, size_t count,
 static size_t next_sample(size_t size, size_t index, size_t count,
 			  uint64_t *distance)
 {
-	uint64_t *left = &self.sampler.gaps[HTALLY_STREAM_ALL].left;
+	for (; samples_within((count - index) * size); index++) {
+		const size_t passed = htally_alloc_leeway(&self.sampler) / size;
 
-	for (; (count - index) * size > *left; index++) {
-		const size_t passed = *left / size;
-
-		*left -= passed * size;
+		(void)htally_alloc_due(&self.sampler, passed * size);
 		index += passed;
 		*distance = pick(size);
 		if (*distance)
 			return index;
 	}
-	*left -= (count - index) * size;
+	(void)htally_alloc_due(&self.sampler, (count - index) * size);
 	return count;
 }
 

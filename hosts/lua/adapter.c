@@ -99,6 +99,9 @@ struct state *htally_lua_state_new(struct htally_lua *lua, lua_Alloc alloc,
 	state->lua = lua;
 	for (int kind = 0; kind < KINDS; kind++)
 		state->purposes[kind] = lua->purposes[kind];
+	/* If the rows are all held, it counts per CPU. */
+	if (!lua->uncounted)
+		htally_local_init(&state->local, lua->tally);
 	htally_thread_init_bare(&state->thread, lua->tally);
 	htally_thread_set_walker(&state->thread, htally_lua_walk, state);
 	__atomic_add_fetch(&lua->users, 1, __ATOMIC_RELAXED);
@@ -108,6 +111,7 @@ struct state *htally_lua_state_new(struct htally_lua *lua, lua_Alloc alloc,
 void htally_lua_state_free(struct state *state)
 {
 	__atomic_sub_fetch(&state->lua->bytes, state->told, __ATOMIC_RELAXED);
+	htally_local_release(&state->local);
 	htally_lua_free(state->lua);
 	free(state);
 }

@@ -54,6 +54,7 @@ struct state {
 	void *alloc_arg;
 	struct htally *tally;
 	void *main_block;
+	struct htally_local local;
 	struct htally_purpose *purposes[KINDS];
 
 	struct htally_lua *lua;

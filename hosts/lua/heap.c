@@ -58,19 +58,16 @@ static ALWAYS_INLINE enum kind take_tag(void *block, size_t size)
 	return kind;
 }
 
-/* No call tells of a sample beforehand, so this reads the library's state. */
 static void plan(struct state *state)
 {
-	const struct htally_gap *gap = &state->thread.gaps[HTALLY_STREAM_ALL];
-	uint64_t way = gap->left;
+	const uint64_t ahead = htally_alloc_ahead(&state->thread);
+	const uint64_t far = ahead > NEAR_BYTES ? ahead - NEAR_BYTES : 0;
+	uint64_t way = htally_alloc_leeway(&state->thread);
 
-	if (gap->distance && gap->beyond < NEAR_BYTES) {
-		const uint64_t margin = NEAR_BYTES - gap->beyond;
-
-		way = way > margin ? way - margin : 0;
-		if (!way && !state->stack_is_moving)
-			htally_lua_track_lines(state);
-	}
+	if (far < way)
+		way = far;
+	if (!far && !state->stack_is_moving)
+		htally_lua_track_lines(state);
 	if (way)
 		state->patience = 0;
 	if (state->stack_is_next)
@@ -107,7 +104,7 @@ NOINLINE void htally_lua_note(struct state *state, void *block, size_t osize,
 	state->stack_is_next = kind == KIND_THREAD;
 	kind = put_tag(block, size, kind);
 	if (!state->lua->uncounted)
-		htally_count_alloc(state->purposes[kind], size);
+		htally_local_alloc(&state->local, state->purposes[kind], size);
 	offer(state, block, size, kind);
 }
 
@@ -149,7 +146,7 @@ static ALWAYS_INLINE void *allocate(struct state *state, size_t osize,
 	kind = put_tag(block, size, osize + 1);
 	state->until -= size;
 	if (mode != SAMPLING)
-		htally_count_alloc(state->purposes[kind], size);
+		htally_local_alloc(&state->local, state->purposes[kind], size);
 	return block;
 }
 
@@ -182,7 +179,8 @@ static NOINLINE void *resize(struct state *state, void *old, size_t osize,
 	kind = put_tag(block, size, kind);
 	state->bytes -= osize;
 	if (!state->lua->uncounted)
-		htally_count_resize(state->purposes[kind], osize, size);
+		htally_local_resize(&state->local, state->purposes[kind], osize,
+				    size);
 	if (size <= state->until) {
 		state->until -= size;
 		return block;
@@ -200,7 +198,7 @@ static NOINLINE void *release_slowly(struct state *state, void *block,
 
 	state->bytes -= size;
 	if (!state->lua->uncounted)
-		htally_count_free(state->purposes[kind], size);
+		htally_local_free(&state->local, state->purposes[kind], size);
 	htally_free_note(state->tally, block);
 	state->alloc(state->alloc_arg, block, size, 0);
 	/* The last thing that lua_close() does. */
@@ -227,7 +225,7 @@ static ALWAYS_INLINE void *release(struct state *state, void *block,
 	}
 	state->bytes -= size;
 	if (mode != SAMPLING)
-		htally_count_free(state->purposes[kind], size);
+		htally_local_free(&state->local, state->purposes[kind], size);
 	if (mode != COUNTING_LIBC)
 		return state->alloc(state->alloc_arg, block, size, 0);
 	free(block);

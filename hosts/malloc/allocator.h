@@ -35,15 +35,20 @@ struct allocator {
 #define CHUNK_FLAGS ((size_t)7)
 #define CHUNK_IS_MMAPPED ((size_t)2)
 
+always_inline size_t chunk_word(const void *block)
+{
+	return ((const size_t *)block)[-1];
+}
+
 always_inline bool chunk_is_mapped(const void *block)
 {
-	return ((const size_t *)block)[-1] & CHUNK_IS_MMAPPED;
+	return chunk_word(block) & CHUNK_IS_MMAPPED;
 }
 
 /* Not for a mapped chunk, whose overhead depends on glibc's version. */
 always_inline size_t chunk_usable_size(const void *block)
 {
-	return (((const size_t *)block)[-1] & ~CHUNK_FLAGS) - sizeof(size_t);
+	return (chunk_word(block) & ~CHUNK_FLAGS) - sizeof(size_t);
 }
 
 /* host.c: the allocator that the program would have had. */
@@ -52,8 +57,8 @@ extern struct allocator next;
 extern struct route own;
 /* Where the wrappers go: straight to it, or by way of the counters. */
 extern struct route route;
-/* What to test for samples; never NULL, and then only good for that test. */
-extern struct htally *filter;
+/* What to test for samples; never NULL. */
+extern const struct htally_filter *filter;
 /* The start is over, whether or not this process is recorded. */
 extern bool settled;
 
@@ -92,43 +97,21 @@ struct thread {
 
 extern _Thread_local struct thread self;
 
-always_inline uint64_t *countdown(void)
-{
-	return &self.sampler.gaps[HTALLY_STREAM_ALL].left;
-}
-
-/*
- * If the first is true, thread_undo() must follow at once. Left to itself, gcc
- * takes three more instructions for these two.
- */
-#if defined(__x86_64__) && defined(__LP64__) && !defined(__CHECKER__)
+/* If it is true, thread_undo() must follow at once. */
 always_inline bool thread_due(size_t size)
 {
-	bool due;
-
-	__asm__("subq %2, %0" : "+m"(*countdown()), "=@ccc"(due) : "r"(size));
-	return unlikely(due);
+	return htally_alloc_due(&self.sampler, size);
 }
 
 always_inline bool maybe_sampled(const void *block)
 {
-	const uint16_t *counts = (const uint16_t *)(const void *)filter;
-	bool any;
-
-	__asm__ __volatile__("cmpw $0, %1"
-			     : "=@ccnz"(any)
-			     : "m"(counts[HTALLY_FILTER_INDEX(block)]));
-	return unlikely(any);
+	return unlikely(htally_filter_has(filter, block));
 }
-#else
-#define thread_due(size) htally_alloc_due(&self.sampler, size)
-#define maybe_sampled(block) unlikely(htally_maybe_sampled(filter, block))
-#endif
 
 /* The allocation may yet fail, or allocate in its turn. */
 always_inline void thread_undo(size_t size)
 {
-	*countdown() += size;
+	htally_alloc_undo(&self.sampler, size);
 	self.offering = true;
 }
 

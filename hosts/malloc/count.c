@@ -5,10 +5,6 @@
  */
 #include "hosts/malloc/allocator.h"
 
-#ifdef HTALLY_HAVE_RSEQ_PATH
-#include <sys/single_threaded.h>
-#endif
-
 #define SPACE "malloc"
 #define SIZE_BITS 64
 /* The first class ends at 2^5 bytes, and each of the others doubles. */
@@ -23,7 +19,18 @@ static const char *const names[] = {
 
 #define CLASSES (sizeof(names) / sizeof(*names))
 
-/* Laid out as the library's cells. */
+/* glibc's chunks are multiples of this, and those below the limit are small. */
+#define GRAIN 16
+#define SMALL_LIMIT 2048
+/* What glibc adds to a request before it rounds down. */
+#define CHUNK_ROUNDING (sizeof(size_t) + GRAIN - 1)
+
+/* The class of a small chunk. */
+struct step {
+	struct htally_purpose *purpose;
+	size_t most; /* the largest usable size that it has */
+};
+
 struct totals {
 	uint64_t bytes;
 	uint64_t calls;
@@ -37,9 +44,7 @@ struct measure {
 bool counting;
 
 static struct htally_purpose *purposes[SIZE_BITS];
-/* From those, to shorten the chain of loads before a store. */
-static struct totals *cells[2][SIZE_BITS];
-static const uint32_t *gate;
+static struct step steps[SMALL_LIMIT / GRAIN];
 /* Blocks from before the start, which may be freed after it. One thread. */
 static struct totals early[SIZE_BITS];
 
@@ -67,45 +72,49 @@ always_inline struct measure measure(void *block, bool glibc)
 	return (struct measure){ size, top_bit(size - 1) };
 }
 
-#ifdef HTALLY_HAVE_RSEQ_PATH
-/*
- * A process with one thread needs no restartable sequence, just as glibc's
- * malloc then takes no lock: it adds to CPU 0's cell, with instructions that a
- * signal can't split. The gate is shut in a child that shares the recording.
- */
-always_inline bool count_alone(enum htally_side side, struct measure block)
-{
-	struct totals *cell;
-	bool shut;
-
-	if (unlikely(!__libc_single_threaded))
-		return false;
-	__asm__ __volatile__("cmpl $0, %1" : "=@ccz"(shut) : "m"(*gate));
-	if (unlikely(shut))
-		return false;
-	cell = cells[side][block.bit];
-	__asm__ __volatile__("addq %2, %0\n\tincq %1"
-			     : "+m"(cell->bytes), "+m"(cell->calls)
-			     : "r"(block.size)
-			     : "cc");
-	return true;
-}
-#else
-#define count_alone(side, block) false
-#endif
-
 always_inline void *counted(void *block, bool glibc)
 {
 	const struct measure now = measure(block, glibc);
 
-	if (!count_alone(HTALLY_SIDE_ADDED, now))
-		htally_count_alloc(purposes[now.bit], now.size);
+	htally_local_alloc(preload_counters(), purposes[now.bit], now.size);
+	return block;
+}
+
+static __attribute__((noinline)) void *counted_slowly(void *block)
+{
+	return counted(block, true);
+}
+
+/* One addition where an index would take two shifts. */
+always_inline const struct step *step_of(size_t chunk)
+{
+	_Static_assert(sizeof(struct step) == GRAIN,
+		       "a chunk's size is its offset");
+	return (const void *)((const char *)steps + (chunk & -(size_t)GRAIN));
+}
+
+/*
+ * A count's address must be known early: on many machines no later load passes
+ * a store until then. So the class comes from the size that was asked for, and
+ * the chunk's own size, which is seldom larger, only has to confirm it.
+ */
+always_inline void *counted_by_request(void *block, size_t size)
+{
+	const size_t usable = chunk_usable_size(block);
+	const struct step *step;
+
+	if (unlikely(size >= SMALL_LIMIT - CHUNK_ROUNDING))
+		return counted_slowly(block);
+	step = step_of(size + CHUNK_ROUNDING);
+	if (unlikely(usable > step->most) || !htally_local_owns(&preload_local))
+		return counted_slowly(block);
+	htally_local_alloc(&preload_local, step->purpose, usable);
 	return block;
 }
 
 /*
- * The size, which only a failure needs, shares a register with the block. Left
- * to itself, the compiler would save and restore a second one.
+ * One register is saved across the allocator's call. Left to itself, the
+ * compiler would save and restore a second one.
  */
 #if defined(__x86_64__) && !defined(__CHECKER__)
 #define KEEP(value) __asm__ __volatile__("" : "+b"(value))
@@ -117,6 +126,8 @@ always_inline void *outcome(void *block, size_t size, bool glibc)
 {
 	if (unlikely(!block))
 		return thread_fail(size, CALLER);
+	if (glibc)
+		return counted_by_request(block, size);
 	KEEP(block);
 	return counted(block, glibc);
 }
@@ -139,8 +150,29 @@ always_inline void *zeroed(size_t count, size_t size, bool glibc)
 
 always_inline void uncount(struct measure block)
 {
-	if (!count_alone(HTALLY_SIDE_REMOVED, block))
-		htally_count_free(purposes[block.bit], block.size);
+	htally_local_free(preload_counters(), purposes[block.bit], block.size);
+}
+
+static __attribute__((noinline)) void release_slowly(void *block)
+{
+	uncount(measure(block, true));
+	next.route.free(block);
+}
+
+always_inline void released(void *block, bool glibc)
+{
+	if (!glibc) {
+		uncount(measure(block, false));
+	} else if (unlikely(chunk_word(block) >= SMALL_LIMIT) ||
+		   !htally_local_owns(&preload_local)) {
+		release_slowly(block);
+		return;
+	} else {
+		htally_local_free(&preload_local,
+				  step_of(chunk_word(block))->purpose,
+				  chunk_usable_size(block));
+	}
+	next.route.free(block);
 }
 
 always_inline void *resized(void *old, size_t size, bool glibc)
@@ -168,10 +200,8 @@ always_inline void *resized(void *old, size_t size, bool glibc)
 	}                                                                      \
 	static void name##_free(void *block)                                   \
 	{                                                                      \
-		if (!block)                                                    \
-			return;                                                \
-		uncount(measure(block, glibc));                                \
-		next.route.free(block);                                        \
+		if (block)                                                     \
+			released(block, glibc);                                \
 	}                                                                      \
 	static const struct route name##_route = {                             \
 		name##_malloc, name##_calloc, name##_realloc, name##_free      \
@@ -237,6 +267,17 @@ static size_t class_of(size_t bit)
 	return class < CLASSES ? class : CLASSES - 1;
 }
 
+static void fill_steps(void)
+{
+	for (size_t i = 0; i < SMALL_LIMIT / GRAIN; i++) {
+		const size_t class =
+			class_of(top_bit(i * GRAIN - sizeof(size_t) - 1));
+
+		steps[i].most = (size_t)1 << (class + FIRST_CLASS_BITS);
+		steps[i].purpose = purposes[top_bit(steps[i].most - 1)];
+	}
+}
+
 /* A forked child may free what its parent allocated. */
 static void inherit(struct htally_purpose *purpose, const char *name,
 		    const struct htally_snapshot *parent)
@@ -271,13 +312,11 @@ int count_start(struct htally *tally, bool exact,
 		return err;
 	for (size_t bit = 0; bit < SIZE_BITS; bit++) {
 		purposes[bit] = classes[class_of(bit)];
-		for (size_t side = 0; side < 2; side++)
-			cells[side][bit] = purposes[bit]->cells[side];
 		htally_count_alloc_batch(purposes[bit], early[bit].bytes,
 					 early[bit].calls);
 		early[bit] = (struct totals){ 0 };
 	}
-	gate = classes[0]->gate;
+	fill_steps();
 	counting = true;
 	return 0;
 }

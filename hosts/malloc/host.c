@@ -16,8 +16,8 @@ struct allocator next;
 struct route own;
 bool settled;
 
-static uint16_t no_samples[HTALLY_FILTER_SIZE];
-struct htally *filter = (struct htally *)no_samples;
+static struct htally_filter no_samples;
+const struct htally_filter *filter = &no_samples;
 
 static const void *allocator_base;
 static bool sizes_come_late;
@@ -197,7 +197,7 @@ static int join(struct htally *tally, const struct htally_opts *opts,
 
 	if (err)
 		return err;
-	filter = tally;
+	filter = htally_filter_of(tally);
 	route = *count_route();
 	thread_forget();
 	return 0;
@@ -220,10 +220,13 @@ static void leave(void)
 {
 	counting = false;
 	route = next.route;
-	filter = (struct htally *)no_samples;
+	filter = &no_samples;
 }
 
 const struct preload_host preload_host = {
+	/* Narrow rows, which leave room for those of many threads. */
+	.defaults = "max-spaces=1,max-purposes=21,max-sources=1,max-gauges=2,"
+		    "timeline=200,max-locals=256",
 	.start = start,
 	.leave = leave,
 	.rejoin = join,

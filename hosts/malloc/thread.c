@@ -77,10 +77,15 @@ static void find_stack(void)
 	htally_thread_set_stack(&self.sampler, self.stack, self.stack_size);
 }
 
+static uint64_t leeway(void)
+{
+	return htally_alloc_leeway(&self.sampler);
+}
+
 void thread_forget(void)
 {
 	self.ready = false;
-	*countdown() = 0;
+	(void)thread_due(leeway());
 }
 
 static void set_up(void)
@@ -90,7 +95,7 @@ static void set_up(void)
 		htally_thread_set_stack(&self.sampler, self.stack,
 					self.stack_size);
 	self.held = 0;
-	self.armed = *countdown();
+	self.armed = leeway();
 	self.stride = FIRST_STRIDE;
 	self.ready = true;
 }
@@ -98,7 +103,7 @@ static void set_up(void)
 static void hold_back(void)
 {
 	const uint32_t period = preload_periods();
-	const uint64_t left = *countdown();
+	const uint64_t left = leeway();
 
 	if (period != self.period)
 		self.stride = FIRST_STRIDE;
@@ -107,7 +112,7 @@ static void hold_back(void)
 	self.period = period;
 	self.armed = left < self.stride ? left : self.stride;
 	self.held = left - self.armed;
-	*countdown() = self.armed;
+	(void)thread_due(self.held);
 }
 
 static void know_stack(void)
@@ -173,14 +178,15 @@ void *thread_offer(void *block, size_t size, const void *caller)
 	if (self.busy || !settled)
 		return block;
 	if (!preload_tally) {
-		*countdown() = UINT64_MAX;
+		/* With no instance, nothing is ever due. */
+		htally_alloc_undo(&self.sampler, SIZE_MAX - leeway());
 		return block;
 	}
 	self.busy = true;
 	if (!self.ready)
 		set_up();
-	passed = self.armed - *countdown() + size;
-	*countdown() += self.held;
+	passed = self.armed - leeway() + size;
+	htally_alloc_undo(&self.sampler, self.held);
 	if (thread_due(size))
 		distance = htally_alloc_pick(&self.sampler, size);
 	if (distance)

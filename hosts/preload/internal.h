@@ -24,4 +24,8 @@ void preload_names_start(struct htally *tally);
 void preload_memory_prepare(void);
 int preload_memory_start(struct htally *tally);
 
+/* local.c; the second is for a forked child, whose instance may go. */
+void preload_locals_start(void);
+void preload_locals_leave(void);
+
 #endif

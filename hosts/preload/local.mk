@@ -17,6 +17,7 @@ noinst_LIBRARIES += hosts/preload/libbase.a
 hosts_preload_libbase_a_SOURCES = $(launch_sources) \
 	hosts/preload/environment.c \
 	hosts/preload/internal.h \
+	hosts/preload/local.c \
 	hosts/preload/memory.c \
 	hosts/preload/preload.h \
 	hosts/preload/start.c

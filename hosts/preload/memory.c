@@ -61,10 +61,8 @@ static uint64_t bytes_of(const char *field)
 
 static void set_mapped(uint64_t bytes)
 {
-	if (space && bytes > mapped)
-		htally_count_map(space, bytes - mapped);
-	if (space && bytes < mapped)
-		htally_count_unmap(space, mapped - bytes);
+	if (space)
+		htally_mapped_set(space, bytes);
 	store(&mapped, bytes);
 }
 

@@ -63,6 +63,19 @@ void preload_map_process(struct htally_space *space);
  */
 void preload_poll(size_t bytes);
 
+/* The calling thread's counters. They have a row once the thread is busy. */
+extern _Thread_local struct htally_local preload_local;
+/* To be called for each count while they have none. Wait-free. */
+void preload_local_missed(void);
+
+/* For a path that may make a call: the counters, with that done. */
+static inline struct htally_local *preload_counters(void)
+{
+	if (!htally_local_owns(&preload_local))
+		preload_local_missed();
+	return &preload_local;
+}
+
 /* How many periodic samples there have been. */
 uint32_t preload_periods(void);
 

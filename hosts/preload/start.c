@@ -167,6 +167,7 @@ static void in_child(void)
 	if (!old)
 		return;
 	preload_tally = NULL;
+	preload_locals_leave();
 	htally_set_sample_bytes(old, HTALLY_STREAM_ALL, HTALLY_OFF);
 	htally_set_interval(old, HTALLY_OFF);
 	if (preload_host.leave)
@@ -188,9 +189,11 @@ static int start(char *why)
 	err = read_options(why);
 	if (!err)
 		err = record(false, NULL, why);
-	if (!err)
-		pthread_atfork(NULL, NULL, in_child);
-	return err;
+	if (err)
+		return err;
+	preload_locals_start();
+	pthread_atfork(NULL, NULL, in_child);
+	return 0;
 }
 
 void preload_start(void)

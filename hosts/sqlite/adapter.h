@@ -24,6 +24,7 @@ htally_sqlite_enter(enum htally_sqlite_use use)
 extern struct htally_sqlite_tuning {
 	bool uncounted;		    /* heap blocks are only sampled */
 	void (*poll)(size_t bytes); /* runs on the allocator's slow path */
+	struct htally_local *(*counters)(void); /* the calling thread's */
 } htally_sqlite_tuning;
 
 /* Registering may fail, so it all comes before anything is wrapped. */

@@ -26,6 +26,8 @@ _Thread_local struct htally_purpose *htally_sqlite_current;
 struct htally_sqlite_tuning htally_sqlite_tuning;
 
 static _Thread_local struct htally_thread thread;
+/* The instance that it is set up for. */
+static _Thread_local const struct htally *joined;
 
 static sqlite3_mem_methods inner;
 static struct htally *instance;
@@ -35,6 +37,16 @@ static struct htally_purpose *purposes[HTALLY_SQLITE_UNKNOWN + 1];
 static struct header *header_of(void *block)
 {
 	return (struct header *)block - 1;
+}
+
+/* Returns whether the thread was set up already. */
+static bool join(void)
+{
+	if (joined == instance)
+		return true;
+	joined = instance;
+	htally_thread_init(&thread, instance);
+	return false;
 }
 
 static __attribute__((noinline)) void *sample(struct header *header,
@@ -47,11 +59,8 @@ static __attribute__((noinline)) void *sample(struct header *header,
 		.caller = caller,
 	};
 
-	if (thread.tally != instance) {
-		htally_thread_init(&thread, instance);
-		if (!htally_alloc_due(&thread, size))
-			return header + 1;
-	}
+	if (!join() && !htally_alloc_due(&thread, size))
+		return header + 1;
 	htally_alloc_sample(&thread, &allocation);
 	if (htally_sqlite_tuning.poll)
 		htally_sqlite_tuning.poll(size);
@@ -66,17 +75,52 @@ static __attribute__((cold)) void *fail(int size, const void *caller)
 		.caller = caller,
 	};
 
-	if (thread.tally != instance)
-		htally_thread_init(&thread, instance);
+	join();
 	htally_alloc_failed(&thread, &allocation);
 	return NULL;
 }
 
 static void *offer(struct header *header, uint32_t size, const void *caller)
 {
-	if (thread.tally != instance || htally_alloc_due(&thread, size))
+	if (joined != instance || htally_alloc_due(&thread, size))
 		return sample(header, size, caller);
 	return header + 1;
+}
+
+/*
+ * Only the preload has counters for each thread. A program may end its instance
+ * while a thread that holds one of the rows is on its way out.
+ */
+static struct htally_local *counters(void)
+{
+	return htally_sqlite_tuning.counters ? htally_sqlite_tuning.counters() :
+					       NULL;
+}
+
+static void count_alloc(struct htally_purpose *purpose, int size)
+{
+	struct htally_local *local = counters();
+
+	if (local) {
+		htally_local_map(local, heap, size);
+		htally_local_alloc(local, purpose, size - HEADER_BYTES);
+	} else {
+		htally_count_map(heap, size);
+		htally_count_alloc(purpose, size - HEADER_BYTES);
+	}
+}
+
+static void count_free(struct htally_purpose *purpose, int size)
+{
+	struct htally_local *local = counters();
+
+	if (local) {
+		htally_local_free(local, purpose, size - HEADER_BYTES);
+		htally_local_unmap(local, heap, size);
+	} else {
+		htally_count_free(purpose, size - HEADER_BYTES);
+		htally_count_unmap(heap, size);
+	}
 }
 
 static void *heap_malloc(int bytes)
@@ -94,10 +138,8 @@ static void *heap_malloc(int bytes)
 		purpose = purposes[HTALLY_SQLITE_UNKNOWN];
 	header->purpose = purpose;
 	size = inner.xSize(header);
-	if (!htally_sqlite_tuning.uncounted) {
-		htally_count_map(heap, size);
-		htally_count_alloc(purpose, size - HEADER_BYTES);
-	}
+	if (!htally_sqlite_tuning.uncounted)
+		count_alloc(purpose, size);
 	return offer(header, size - HEADER_BYTES, __builtin_return_address(0));
 }
 
@@ -105,12 +147,8 @@ static void heap_free(void *block)
 {
 	struct header *header = header_of(block);
 
-	if (!htally_sqlite_tuning.uncounted) {
-		const int size = inner.xSize(header);
-
-		htally_count_free(header->purpose, size - HEADER_BYTES);
-		htally_count_unmap(heap, size);
-	}
+	if (!htally_sqlite_tuning.uncounted)
+		count_free(header->purpose, inner.xSize(header));
 	htally_free_note(instance, block);
 	inner.xFree(header);
 }

@@ -69,6 +69,7 @@ static int start(struct htally *tally, const struct htally_opts *opts)
 {
 	htally_sqlite_tuning.uncounted = opts->exact == HTALLY_SWITCH_OFF;
 	htally_sqlite_tuning.poll = preload_poll;
+	htally_sqlite_tuning.counters = preload_counters;
 	return htally_sqlite_install(tally);
 }
 

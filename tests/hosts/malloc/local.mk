@@ -1,5 +1,5 @@
 # The malloc preload.
 
 script_tests += tests/hosts/malloc/counts.sh tests/hosts/malloc/failures.sh \
-	tests/hosts/malloc/quirks.sh
+	tests/hosts/malloc/quirks.sh tests/hosts/malloc/threads.sh
 EXTRA_DIST += tests/hosts/malloc/objects.cc tests/hosts/malloc/pool.c
