@@ -14,11 +14,13 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
-#if __has_include(<threads.h>)
+
+/* glibc has had them since 2.28, and says so by not defining this. */
+#ifndef __STDC_NO_THREADS__
 #include <threads.h>
-#define HAVE_C11_THREADS
 #endif
 
 /* The kernel's limit. */
@@ -44,7 +46,7 @@ struct naming {
 	uint32_t current; /* the latest of those to end, or 0 */
 };
 
-/* Static, since malloc() would show in the program's counts. */
+/* What a new thread gets from the one that makes it. */
 struct birth {
 	void *start; /* NULL if vacant */
 	void *arg;
@@ -52,13 +54,12 @@ struct birth {
 };
 
 static _Thread_local struct naming naming;
-static struct birth births[BIRTHS];
 
 static struct {
 	__typeof__(pthread_create) *create;
 	__typeof__(pthread_setname_np) *setname;
 	__typeof__(prctl) *prctl;
-#ifdef HAVE_C11_THREADS
+#ifndef __STDC_NO_THREADS__
 	__typeof__(thrd_create) *thrd_create;
 #endif
 } next;
@@ -141,7 +142,9 @@ static void name_main_thread(void)
 	if (length > 0)
 		naming.first = name_from(text, (size_t)length - 1);
 	else if (path)
-		naming.first = name_from(basename(path), NAME_LENGTH);
+		naming.first = name_from(
+			strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
+			NAME_LENGTH);
 	errno = saved;
 }
 
@@ -159,7 +162,7 @@ static void __attribute__((constructor)) resolve(void)
 	name_main_thread();
 	next.setname = dlsym(RTLD_NEXT, "pthread_setname_np");
 	next.prctl = dlsym(RTLD_NEXT, "prctl");
-#ifdef HAVE_C11_THREADS
+#ifndef __STDC_NO_THREADS__
 	next.thrd_create = dlsym(RTLD_NEXT, "thrd_create");
 #endif
 	next.create = dlsym(RTLD_NEXT, "pthread_create");
@@ -200,10 +203,38 @@ PRELOAD_EXPORT int prctl(int option, ...)
 	return ret;
 }
 
+/*
+ * Mapped, since malloc() would show in the program's counts, and a conservative
+ * collector would scan a static array. NULL if there is no memory.
+ */
+static struct birth *all_births(void)
+{
+	static struct birth *all;
+	const size_t size = BIRTHS * sizeof(*all);
+	const int saved = errno;
+	/* Relaxed, since a new mapping is all zeros. */
+	struct birth *seen = __atomic_load_n(&all, __ATOMIC_RELAXED), *own;
+
+	if (seen)
+		return seen;
+	own = mmap(NULL, size, PROT_READ | PROT_WRITE,
+		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	errno = saved;
+	if (own == MAP_FAILED)
+		return NULL;
+	if (__atomic_compare_exchange_n(&all, &seen, own, false,
+					__ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		return own;
+	munmap(own, size);
+	return seen;
+}
+
 static struct birth *expect_birth(void *start, void *arg)
 {
-	for (struct birth *birth = births; start && birth < births + BIRTHS;
-	     birth++) {
+	struct birth *births = start ? all_births() : NULL;
+
+	for (size_t i = 0; births && i < BIRTHS; i++) {
+		struct birth *birth = &births[i];
 		void *vacant = NULL;
 
 		/*
@@ -224,8 +255,6 @@ static struct birth *expect_birth(void *start, void *arg)
 
 static void vacate(struct birth *birth)
 {
-	/* A conservative collector would keep it alive. */
-	birth->arg = NULL;
 	/* [birth] Pairs with expect_birth(), which may reuse it at once. */
 	__atomic_store_n(&birth->start, NULL, __ATOMIC_RELEASE);
 }
@@ -262,7 +291,7 @@ PRELOAD_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
 	return err;
 }
 
-#ifdef HAVE_C11_THREADS
+#ifndef __STDC_NO_THREADS__
 DEFINE_BEGIN(begin_thrd, int)
 
 /* libc's own doesn't go through pthread_create(). */

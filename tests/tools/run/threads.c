@@ -11,7 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#if __has_include(<threads.h>)
+#ifndef __STDC_NO_THREADS__
 #include <threads.h>
 #endif
 
@@ -101,7 +101,7 @@ static void make_crowd(void)
 		finish(threads[i]);
 }
 
-#if __has_include(<threads.h>)
+#ifndef __STDC_NO_THREADS__
 static int leak_in_c11(void *size)
 {
 	leak(size);
