@@ -40,10 +40,5 @@ uint32_t htally_labels_name(const struct htally_labels *labels, uint32_t label);
 
 /* Takes zeroed room in the arena. Gives its id, or 0. */
 uint32_t htally_labels_take(struct htally_labels *labels, uint64_t size);
-/* Whether what is left should be kept for names, overflows and moments. */
-static inline bool htally_labels_short(const struct htally_labels *labels)
-{
-	return load_relaxed(&labels->used) >= labels->strings->arena_size / 3;
-}
 
 #endif

@@ -240,8 +240,12 @@ static void note_slices(const struct htally_moments *moments,
 		return;
 	if (!slices->section->first_sliced)
 		slices->section->first_sliced = sequence;
-	if (!*id)
+	if (!*id && (slices->moment_count + 1) * sizeof(*out) <=
+			    slices->labels->strings->arena_size /
+				    HTALLY_SLICED_MOMENTS_PART) {
 		*id = htally_labels_take(slices->labels, sizeof(*out));
+		slices->moment_count += *id != 0;
+	}
 	if (!*id)
 		return;
 	out = htally_intern_place(slices->labels->strings, *id);

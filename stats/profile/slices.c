@@ -83,7 +83,6 @@ void htally_slices_fork_child(struct htally_slices *slices)
 			       HTALLY_BLOCK_SIZE);
 	memset(slices->index, 0,
 	       (slices->index_mask + 1) * sizeof(*slices->index));
-	slices->inherited = MAX_OF(slices->inherited, used);
 	slices->count = 0;
 }
 
@@ -120,12 +119,10 @@ static bool has_room(const struct htally_slices *slices, uint32_t label)
 {
 	const uint32_t used = htally_slices_used(slices);
 
-	if (used == slices->max_blocks * HTALLY_BLOCK_SLICES)
-		return false;
-	/* A child has the blocks that its parent took. */
-	return label == HTALLY_LABEL_LOST ||
-	       !htally_labels_short(slices->labels) ||
-	       (slices->inherited > used && htally_slice_at(slices, used + 1));
+	if (label == HTALLY_LABEL_LOST)
+		return used < slices->max_blocks * HTALLY_BLOCK_SLICES;
+	return used < slices->labels->strings->arena_size / HTALLY_SLICES_PART /
+			      sizeof(struct htally_site_record);
 }
 
 static uint32_t make(struct htally_slices *slices,

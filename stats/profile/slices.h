@@ -28,6 +28,13 @@
 /* At least a slot for each moment. */
 #define HTALLY_SLICED_MOMENTS 130
 
+/*
+ * Of the half of the arena that labels may take: the parts of the whole that are
+ * for slices and for moments. The rest is for names, and slices of the overflow.
+ */
+#define HTALLY_SLICES_PART 3
+#define HTALLY_SLICED_MOMENTS_PART 7
+
 /* A slice's record has this in place of a site's key. */
 struct htally_slice_key {
 	uint32_t site;
@@ -76,8 +83,8 @@ struct htally_slices {
 	uint32_t index_mask;
 	uint32_t max_labels, max_blocks, max_sites;
 	uint32_t count; /* of numbers drawn; racing threads may draw too many */
-	uint32_t inherited; /* slices that a parent had room for */
 	uint32_t moments[HTALLY_SLICED_MOMENTS];
+	uint32_t moment_count; /* of those that have room */
 };
 
 void htally_slices_plan(struct htally_slices *slices,

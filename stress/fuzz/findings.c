@@ -59,12 +59,14 @@ static void use_heaps(const struct htally_recording *recording)
 	const struct htally_loaded_profile *profile = recording->profile;
 
 	for (int view = 0; view < HTALLY_VIEWS; view++) {
-		use_heap(recording, (struct heap_query){ .view = view });
+		use_heap(recording,
+			 (struct heap_query){ .view = view, .labels = true });
 		use_heap(recording, (struct heap_query){ view, .raw = true });
 	}
 	for (size_t i = 0; profile && i < profile->moment_count; i++)
 		use_heap(recording,
-			 (struct heap_query){ .moment = profile->moments[i] });
+			 (struct heap_query){ .moment = profile->moments[i],
+					      .labels = true });
 }
 
 static void use_findings(const struct target *target)

@@ -26,6 +26,7 @@ fuzz_findings_sources = $(filter tools/explain/% tools/pages/% \
 	tools/profile/% tools/target/% tools/util/%,$(tools_libcommand_a_SOURCES))
 fuzz_findings_libs = $(PROFILE_LIBS) -liberty -lm
 fuzz_findings_seeds = stress/fuzz/seeds/recording/moments-packed.gz \
+	stress/fuzz/seeds/recording/labels.gz \
 	stress/fuzz/seeds/recording/version-1-packed.gz
 endif
 

@@ -85,7 +85,8 @@ static void use_site(const struct htally_recording *recording,
 	size_t depth = htally_site_frames(recording, site, frames, FRAMES);
 
 	fuzz_check(depth == site->depth || depth == FRAMES);
-	sink = strlen(site->space) + strlen(site->purpose) + strlen(site->type);
+	sink = strlen(site->space) + strlen(site->purpose) +
+	       strlen(site->type) + strlen(site->label);
 	while (depth--)
 		use_frame(&frames[depth]);
 }
@@ -107,8 +108,13 @@ static void use_profile(const struct htally_recording *recording)
 	for (size_t i = 0; (module = htally_recording_module(recording, i));
 	     i++)
 		sink = strlen(module->path) + strlen(module->build_id);
-	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++)
+	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++) {
+		const struct htally_site *slice;
+
 		use_site(recording, site);
+		for (size_t n = 0; (slice = htally_site_slice(site, n)); n++)
+			use_site(recording, slice);
+	}
 	if (!profile)
 		return;
 	for (size_t i = 0; i < profile->failure_count; i++)

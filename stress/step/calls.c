@@ -121,7 +121,7 @@ void calls_set_up(void)
 		 "max-purposes=3,max-spaces=1,max-sources=1,max-gauges=1,"
 		 "max-locals=2,"
 		 "sample-bytes=all,stack-depth=16,max-sites=8,max-live=64,"
-		 "stack-space=4K,string-space=16K,max-labels=4,seed=1",
+		 "stack-space=4K,string-space=24K,max-labels=4,seed=1",
 		 RECORDING, HISTORY, ledger->scene.rseq, CPUS_WITH_CELLS);
 	tally = fixture_new(&now, options);
 	space = fixture_space(tally, "heap", 1);

@@ -105,6 +105,22 @@ static int most_objects_first(const void *left, const void *right)
 	return largest_first(left, right);
 }
 
+/* Bytes with no sample may be any label's or module's, whatever their purpose. */
+static void widen_by_missed(const struct holders *holders,
+			    struct heap_sum *sums)
+{
+	const uint32_t broad = HOLDERS_BY_LABEL | HOLDERS_BY_MODULE;
+	double missed = 0;
+
+	if (!holders->query.by || holders->query.by & ~broad || !holders->count)
+		return;
+	for (uint32_t i = 0; i <= holders->profile->recording->name_count; i++)
+		missed += holders->heap.pools[i].missed;
+	for (size_t i = 0; i < holders->count; i++)
+		if (!site_is_made_up(holders->items[i].site))
+			sums[i].missed = missed;
+}
+
 static void set_figures(struct holder *holder, struct heap_sum *sum,
 			const struct heap *heap)
 {
@@ -149,6 +165,7 @@ void holders_find(struct holders *holders, struct profile *profile,
 		holders->total.weight +=
 			share->weight * share->bytes / heap->bytes;
 	}
+	widen_by_missed(holders, sums);
 	for (size_t i = 0; i < holders->count; i++)
 		set_figures(&holders->items[i], &sums[i], heap);
 	holders->total.bytes = heap->bytes;

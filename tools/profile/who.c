@@ -90,13 +90,16 @@ static void put_names(struct pen *pen, const struct holder *holder, uint32_t by)
 	const char *gap = by & HOLDERS_BY_STACK ? "  " : "";
 	const bool purpose = holder->purpose && *holder->purpose;
 	const bool whole = pen->spelled >> PART_NAMES & 1;
+	const bool stand_in = site_is_made_up(holder->site);
 
-	if (holder->label) {
+	/* A stand-in is its own frame, module and label, and is named once. */
+	if (holder->label &&
+	    !(stand_in && by & (HOLDERS_BY_STACK | HOLDERS_BY_MODULE))) {
 		put_name(pen, gap, *holder->label ? holder->label : NO_LABEL,
 			 whole);
 		gap = "  ";
 	}
-	if (holder->module) {
+	if (holder->module && !(stand_in && by & HOLDERS_BY_STACK)) {
 		put_name(pen, gap, holder->module, whole);
 		gap = "  ";
 	}

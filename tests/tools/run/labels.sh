@@ -33,6 +33,14 @@ run profile --by=label r.htr
 like "under a label that says so" "$out" '  \[overflow\]'
 like "with the remedy" "$err" 'samples have the label \[overflow\]: raise max-labels'
 
+record -O sample-bytes=64K,budget=off -- "$threads"
+is "every label's interval allows for the bytes that no sample stands for" \
+	"$("$heaptally" profile --by=label -n 0 r.htr 2>/dev/null | awk '
+		function bytes(n, unit) { return n * (unit == "B" ? 1 : unit == "KiB" ? 2^10 : 2^20) }
+		/\[not sampled\]/ { missed = bytes($1, $2) }
+		$3 ~ /%$/ && $6 == "-" && $10 !~ /^[[(]/ { high[NR] = bytes($7, $8) }
+		END { for (i in high) short += high[i] < missed; print (missed > 0), short + 0 }')" "1 0"
+
 record -O sample-bytes=all -- "$threads" race
 is "a thread that is renamed as it samples never has half of each" \
 	"$(labels race allocated | grep -Ev '^(a{15}|b{15}|\[no label\]) ')$status" 0
