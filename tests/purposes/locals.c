@@ -96,7 +96,7 @@ static void as_a_model(void)
 		const struct model got = { row.added, row.removed,
 					   row.added_calls, row.removed_calls };
 
-		wrong += memcmp(&got, &models[i], sizeof(got)) ||
+		wrong += memcmp(&got, &models[i], sizeof(got)) != 0 ||
 			 htally_purpose_live(purposes[i]) != row.live;
 	}
 	tap_ok(!wrong && refused, "mixed with per-CPU counts, all agree");
@@ -206,7 +206,8 @@ static int step_through(void)
 	struct htally_local other[2];
 
 	signals = 0;
-	signal(SIGTRAP, count_in_handler);
+	sigaction(SIGTRAP,
+		  &(struct sigaction){ .sa_handler = count_in_handler }, NULL);
 	toggle_stepping();
 	htally_local_release(&own);
 	htally_local_init(&own, fix.tally);
@@ -236,7 +237,8 @@ static int renew_under_signals(void *unused)
 
 	(void)unused;
 	signals = 0;
-	signal(SIGTRAP, count_later);
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = count_later },
+		  NULL);
 	toggle_stepping();
 	htally_local_alloc(&own, fix.purpose, 5);
 	toggle_stepping();

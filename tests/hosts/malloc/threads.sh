@@ -66,15 +66,15 @@ rows_used() {
 }
 
 have jq || tap_done
-others=$((2 * $(getconf _NPROCESSORS_CONF) + 2))
+per_cpu=$((2 * $(getconf _NPROCESSORS_CONF) + 2))
 
 record -- ./waves 250 4
 is "1,000 threads, 4 at a time: each block is counted" "$(blocks)" "21000 2000000"
-between "and they shared 4 rows" "$(rows_used)" 5 $((4 + others))
+between "and they shared 4 rows" "$(rows_used)" 5 $((4 + per_cpu))
 
 record -- ./waves 1 300 kill
 is "more threads than rows, and a SIGKILL" "$(blocks)" "6300 600000"
-between "which used every row" "$(rows_used)" 257 $((256 + others))
+between "which used every row" "$(rows_used)" 257 $((256 + per_cpu))
 
 record -O max-locals=off -- ./waves 2 4
 is "with no rows at all" "$(blocks)" "168 16000"
