@@ -241,6 +241,8 @@ void htally_gc_note_end(struct htally_gc *gc, const struct htally_gc_call *call)
 				 call->pause_ns, &event);
 	store_relaxed(&gc->last_end_ns, event.time_ns);
 	store_relaxed(&gc->allocated_at_end, allocated(gc));
+	/* The outer start may have been abandoned, and its rate must not last. */
+	store_relaxed(&gc->allocated_at_start, UINT64_MAX);
 
 	count_end(gc->stats, &event, own);
 	keep(gc, &gc->collections, &event);

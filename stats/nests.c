@@ -105,9 +105,11 @@ static void close_frame(struct htally_gc_stack *stack,
 		return;
 	if (!event->gc_kind)
 		event->gc_kind = (uint32_t)load_relaxed(&frame->kind);
+	/* Another thread on this stack may have reused the frame meanwhile. */
 	for (uint32_t i = 0; i < SUMS; i++)
-		inner[i] = load_relaxed(&stack->counted[i]) -
-			   load_relaxed(&frame->counted[i]);
+		inner[i] =
+			htally_sub_saturating(load_relaxed(&stack->counted[i]),
+					      load_relaxed(&frame->counted[i]));
 }
 
 static struct htally_gc_stack *lent_to(struct htally_nests *nests,

@@ -331,6 +331,35 @@ static void no_limit(void)
 	htally_destroy(tally);
 }
 
+static void rate_after_an_abandoned_start(void)
+{
+	set_up("");
+	htally_gc_start(tally, NULL, 100, 1000);
+	for (uint64_t i = 0; i < 4; i++) {
+		fake_clock_advance(&now, SEC);
+		htally_gc_start(tally, NULL, i < 2 ? 200 : 100, 1000);
+		htally_gc_end(tally, NULL, 100, 1000);
+	}
+	tap_eq(fixture_stat(tally, GC(ALLOC_RATE)), 0,
+	       "inside an abandoned start, the rate falls when allocation stops");
+	htally_destroy(tally);
+}
+
+/* As if another thread had pushed on the frame that this one has just popped. */
+static void a_reused_frame(void)
+{
+	struct htally_gc_stack stack = { 0 };
+
+	set_up("");
+	htally_gc_start_as(tally, &stack, NULL, 1, 1);
+	stack.frames[0].counted[0] = 5;
+	fake_clock_advance(&now, MSEC);
+	htally_gc_end_as(tally, &stack, NULL, HTALLY_GC_TIMED, 1, 1);
+	tap_eq(fixture_stat(tally, GC(PAUSE_MAX_NS)), MSEC,
+	       "threads that share a stack make no pause wrap round");
+	htally_destroy(tally);
+}
+
 int main(void)
 {
 	struct htally_gc_cycle cycle;
@@ -342,6 +371,8 @@ int main(void)
 	many_cycles();
 	moved_cycles();
 	abandoned_starts();
+	rate_after_an_abandoned_start();
+	a_reused_frame();
 	supplied_pauses();
 	kept_pages();
 	registering();
