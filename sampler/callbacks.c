@@ -180,16 +180,19 @@ static struct htally_callback *next_runnable(struct htally_callbacks *list,
 	return node;
 }
 
-void htally_callbacks_collect(struct htally_callbacks *list, void *ctx)
+bool htally_callbacks_collect(struct htally_callbacks *list, void *ctx)
 {
 	struct htally_callback *node = NULL;
+	bool any = false;
 
 	while ((node = next_runnable(list, node)))
 		if (node->collect) {
 			list->token->running = node;
 			node->collect(ctx, node->arg);
 			list->token->running = NULL;
+			any = true;
 		}
+	return any;
 }
 
 uint32_t htally_callbacks_check(struct htally_callbacks *list, void *ctx)

@@ -55,7 +55,9 @@ int htally_callbacks_add(struct htally_callbacks *list,
 			 const struct htally_callback *model, void *out);
 
 /* The rest need the token. */
-void htally_callbacks_collect(struct htally_callbacks *list, void *ctx);
+
+/* Returns whether there was any to call. */
+bool htally_callbacks_collect(struct htally_callbacks *list, void *ctx);
 /* Checks each limit, and returns how many there are. */
 uint32_t htally_callbacks_check(struct htally_callbacks *list, void *ctx);
 void htally_callbacks_run_shared(struct htally_callbacks *list,

@@ -5,7 +5,7 @@
  * sample is due, the thread tries once for the token. The winner makes one
  * pass:
  *
- *   limits -> collect callbacks -> sum the counters -> publish -> callbacks
+ *   limits -> collect callbacks, limits -> sum -> publish -> callbacks
  *
  * The losers go on at once. Only the token's holder touches the deadlines.
  * Other threads leave their changes in struct htally_schedule, and set the word
@@ -132,11 +132,18 @@ static void fire_probe(const struct htally_snapshot *snap)
 			     (int64_t)bytes_of(snap, HTALLY_ROW_MAPPED));
 }
 
+/* A collect callback may set a purpose past its limit. */
+static void collect(struct htally *tally, void *ctx)
+{
+	if (htally_callbacks_collect(&tally->callbacks, ctx))
+		htally_callbacks_check(&tally->callbacks, ctx);
+}
+
 static void sample(struct htally *tally, uint64_t now, void *ctx)
 {
 	const struct htally_snapshot *snap;
 
-	htally_callbacks_collect(&tally->callbacks, ctx);
+	collect(tally, ctx);
 	/*
 	 * A callback may have forked. If we are now the child, and have no
 	 * region of our own, we must not write to the parent's.
@@ -189,7 +196,7 @@ static bool sample_what_is_due(struct htally *tally, void *ctx)
 	own = htally_callbacks_deadline(&tally->callbacks) <= now;
 	/* If sample() ran, it has called the collect callbacks already. */
 	if (own && !passed)
-		htally_callbacks_collect(&tally->callbacks, ctx);
+		collect(tally, ctx);
 	/* Here too a callback may have forked. */
 	if (own && htally_region_writable(&tally->region))
 		htally_callbacks_run_due(&tally->callbacks, now,

@@ -425,6 +425,24 @@ static void test_kill(void)
 	htally_recording_close(recording);
 }
 
+static void set_level(void *ctx, void *arg)
+{
+	(void)ctx, (void)arg;
+	htally_purpose_set(fix.purpose, 20);
+}
+
+static void test_polled_level(void)
+{
+	struct watch watch = { 0 };
+
+	start("interval=off");
+	add(&watch, 16);
+	tap_require(!htally_collect_add(fix.tally, set_level, NULL, NULL));
+	htally_sample(fix.tally, NULL);
+	tap_ok(watch.fired == 1 && watch.live == 20,
+	       "a value that a collect callback sets fires in that sample");
+}
+
 int main(void)
 {
 	scratch_enter();
@@ -434,6 +452,7 @@ int main(void)
 	test_real_clock();
 	test_adding();
 	test_from_callbacks();
+	test_polled_level();
 	test_races();
 	test_space();
 	test_removal();
