@@ -73,13 +73,17 @@ int htally_local_start(struct htally_local *local,
 		       const struct htally_names *names)
 {
 	const struct htally_region *region = names->counters->region;
+	static const bool not_yet = false;
 
 	local->valid = NULL;
 	fence_signal();
 	local->owner = names;
 	if (htally_region_writable(region))
 		return take_place(local);
-	return region->off ? 0 : -ENOSPC;
+	/* In a child whose fork handler is yet to run: renew() will take one. */
+	if (!region->off)
+		local->valid = &not_yet;
+	return 0;
 }
 
 void htally_local_release(struct htally_local *local)

@@ -85,10 +85,17 @@ __cold void htally_names_fork_child(struct htally_names *names)
 	memcpy(htally_region_section(names->counters->region,
 				     HTALLY_SECTION_OUTERS),
 	       names->outers, names->count * sizeof(*names->outers));
-	for (uint32_t id = 0; id < names->count; id++)
-		htally_counter_unstash(&names->entries[id].counter,
+	for (uint32_t id = 0; id < names->count; id++) {
+		struct htally_entry *entry = &names->entries[id];
+
+		htally_counter_unstash(&entry->counter,
 				       names->table[id].kind ==
 					       HTALLY_ROW_GAUGE);
+		/* The fork may have caught a change that the counters lack. */
+		if (entry->is_set)
+			entry->level = (uint64_t)htally_purpose_live(
+				&entry->counter.fast);
+	}
 }
 
 static bool in_space(uint32_t kind)

@@ -41,6 +41,7 @@ struct htally_entry {
 	struct htally_entry *unknown; /* of a space, once asked for */
 	/* It was mapped or set higher since its peak was raised. A hint. */
 	bool rose;
+	bool is_set;		 /* it has a level */
 	uint32_t page_units;	 /* the fewest that make 4 KiB */
 	uint64_t level;		 /* what the host last set it to */
 } __attribute__((aligned(128))); /* its size, which local.c relies on */

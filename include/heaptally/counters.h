@@ -239,7 +239,7 @@ HTALLY_API void htally_purpose_set(struct htally_purpose *purpose,
 
 /**
  * htally_mapped_set() - as htally_purpose_set(), for what a space has mapped
- * @space: the space; what its sources count comes on top
+ * @space: one that no other call maps; what its sources count comes on top
  * @units: what it has from the system now
  *
  * Each change counts as one map or unmap.

@@ -66,6 +66,8 @@ static void set_level(struct htally_entry *entry, uint64_t units,
 
 	if (entry->owner->counters->region->off)
 		return;
+	if (!load_relaxed(&entry->is_set))
+		store_relaxed(&entry->is_set, true);
 	/* One step, so that no two calls count the same change. */
 	before = exchange_seq(&entry->level, units);
 	if (units > before) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reading one purpose, and setting one to a value that the host polls. */
 #include "lib/delay.h"
-#include "tests/lib/fixture.h"
+#include "tests/export/record/scratch.h"
 #include "tests/lib/rng.h"
 #include "tests/lib/threads.h"
 
@@ -110,10 +110,36 @@ static void racing_reads(void)
 	htally_destroy(fix.tally);
 }
 
+static void set_late(enum htally_delay_point point)
+{
+	if (point == HTALLY_DELAY_FORK)
+		htally_purpose_set(fix.purpose, 900);
+}
+
+static int set_in_child(void *unused)
+{
+	(void)unused;
+	htally_purpose_set(fix.purpose, 5);
+	return htally_purpose_live(fix.purpose) != 5;
+}
+
+static void across_a_fork(void)
+{
+	fix = fixture_simple(NULL, "record=levels.htr");
+	htally_purpose_set(fix.purpose, 100);
+	htally_delay_hook = set_late;
+	tap_eq(child_run(set_in_child, NULL), 0,
+	       "a set that races with a fork doesn't spoil the child's");
+	htally_delay_hook = NULL;
+	htally_destroy(fix.tally);
+}
+
 int main(void)
 {
+	scratch_enter();
 	fixture_each_rseq(follows_the_values);
 	overlapping_sets();
 	racing_reads();
+	across_a_fork();
 	return tap_done();
 }

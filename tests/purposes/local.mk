@@ -16,7 +16,7 @@ tests_purposes_growth_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=strcmp
 
 tests_purposes_nest_LDADD = tests/export/record/librecorder.a $(LDADD)
 tests_purposes_levels_CPPFLAGS = $(delay_cppflags)
-tests_purposes_levels_LDADD = $(delay_ldadd)
+tests_purposes_levels_LDADD = tests/export/record/librecorder.a $(delay_ldadd)
 tests_purposes_locals_LDADD = $(recorder_ldadd)
 tests_purposes_shards_CPPFLAGS = $(delay_cppflags)
 tests_purposes_shards_LDADD = tests/export/record/librecorder.a $(delay_ldadd)

@@ -317,6 +317,31 @@ static void forks(const char *options)
 	htally_destroy(fix.tally);
 }
 
+static bool early;
+
+static void init_early(void)
+{
+	if (early && !htally_local_init(&own, fix.tally))
+		htally_local_alloc(&own, fix.purpose, 4);
+}
+
+static int use_early(void *unused)
+{
+	(void)unused;
+	htally_local_alloc(&own, fix.purpose, 3);
+	return !htally_local_owns(&own) || objects().live != 7;
+}
+
+static void set_up_before_our_handler(void)
+{
+	fix = record_simple("early.htr", 0);
+	early = true;
+	tap_eq(child_run(use_early, NULL), 0,
+	       "a local that an earlier fork handler sets up gets a row");
+	early = false;
+	htally_destroy(fix.tally);
+}
+
 static int be_too_far_down(void *unused)
 {
 	(void)unused;
@@ -398,6 +423,7 @@ static void killed(void)
 
 int main(void)
 {
+	tap_require(!pthread_atfork(NULL, NULL, init_early));
 	scratch_enter();
 	fixture_each_rseq(as_a_model);
 	rows_are_handed_on();
@@ -406,6 +432,7 @@ int main(void)
 	a_signal_at_every_instruction();
 	forks("max-locals=2");
 	forks("max-locals=2,record=forks.htr");
+	set_up_before_our_handler();
 	a_long_chain_of_forks();
 	a_child_with_no_handlers();
 	killed();
