@@ -99,6 +99,7 @@ struct state *htally_lua_state_new(struct htally_lua *lua, lua_Alloc alloc,
 	state->lua = lua;
 	for (int kind = 0; kind < KINDS; kind++)
 		state->purposes[kind] = lua->purposes[kind];
+	state->home = this_thread();
 	/* If the rows are all held, it counts per CPU. */
 	if (!lua->uncounted)
 		htally_local_init(&state->local, lua->tally);

@@ -7,6 +7,7 @@
 #include <heaptally/heaptally.h>
 #include <heaptally/lua.h>
 #include <lua.h>
+#include <pthread.h>
 
 #ifdef HTALLY_LUA_PRELOAD
 #include "hosts/lua/weak.h"
@@ -54,6 +55,7 @@ struct state {
 	void *alloc_arg;
 	struct htally *tally;
 	void *main_block;
+	uintptr_t home; /* the thread that may use @local */
 	struct htally_local local;
 	struct htally_purpose *purposes[KINDS];
 
@@ -72,6 +74,19 @@ struct state {
 	bool keep_at_close; /* leave the heap in the recording as it was */
 	struct htally_thread thread;
 };
+
+/* Distinct among living threads. On x86-64, it takes no call. */
+static inline uintptr_t this_thread(void)
+{
+#if defined(__x86_64__) && defined(__LP64__) && !defined(__CHECKER__)
+	uintptr_t self;
+
+	__asm__("movq %%fs:0, %0" : "=r"(self));
+	return self;
+#else
+	return (uintptr_t)pthread_self();
+#endif
+}
 
 /* Lua's own count. */
 static inline uint64_t state_bytes(const struct state *state)

@@ -25,6 +25,43 @@ enum mode {
 	COUNTING_LIBC
 };
 
+/*
+ * A state's allocator may be borrowed for states on other threads, through
+ * lua_getallocf(). So only the thread that attached it writes its row.
+ */
+static ALWAYS_INLINE bool at_home(const struct state *state)
+{
+	return likely(state->home == this_thread());
+}
+
+static ALWAYS_INLINE void count_alloc(struct state *state, enum kind kind,
+				      size_t size)
+{
+	if (at_home(state))
+		htally_local_alloc(&state->local, state->purposes[kind], size);
+	else
+		htally_count_alloc(state->purposes[kind], size);
+}
+
+static ALWAYS_INLINE void count_free(struct state *state, enum kind kind,
+				     size_t size)
+{
+	if (at_home(state))
+		htally_local_free(&state->local, state->purposes[kind], size);
+	else
+		htally_count_free(state->purposes[kind], size);
+}
+
+static void count_resize(struct state *state, enum kind kind, size_t osize,
+			 size_t size)
+{
+	if (at_home(state))
+		htally_local_resize(&state->local, state->purposes[kind], osize,
+				    size);
+	else
+		htally_count_resize(state->purposes[kind], osize, size);
+}
+
 /* Without a tag its free will count as "other", so its allocation must too. */
 static ALWAYS_INLINE enum kind put_tag(void *block, size_t size, enum kind kind)
 {
@@ -104,7 +141,7 @@ NOINLINE void htally_lua_note(struct state *state, void *block, size_t osize,
 	state->stack_is_next = kind == KIND_THREAD;
 	kind = put_tag(block, size, kind);
 	if (!state->lua->uncounted)
-		htally_local_alloc(&state->local, state->purposes[kind], size);
+		count_alloc(state, kind, size);
 	offer(state, block, size, kind);
 }
 
@@ -146,7 +183,7 @@ static ALWAYS_INLINE void *allocate(struct state *state, size_t osize,
 	kind = put_tag(block, size, osize + 1);
 	state->until -= size;
 	if (mode != SAMPLING)
-		htally_local_alloc(&state->local, state->purposes[kind], size);
+		count_alloc(state, kind, size);
 	return block;
 }
 
@@ -179,8 +216,7 @@ static NOINLINE void *resize(struct state *state, void *old, size_t osize,
 	kind = put_tag(block, size, kind);
 	state->bytes -= osize;
 	if (!state->lua->uncounted)
-		htally_local_resize(&state->local, state->purposes[kind], osize,
-				    size);
+		count_resize(state, kind, osize, size);
 	if (size <= state->until) {
 		state->until -= size;
 		return block;
@@ -198,7 +234,7 @@ static NOINLINE void *release_slowly(struct state *state, void *block,
 
 	state->bytes -= size;
 	if (!state->lua->uncounted)
-		htally_local_free(&state->local, state->purposes[kind], size);
+		count_free(state, kind, size);
 	htally_free_note(state->tally, block);
 	state->alloc(state->alloc_arg, block, size, 0);
 	/* The last thing that lua_close() does. */
@@ -225,7 +261,7 @@ static ALWAYS_INLINE void *release(struct state *state, void *block,
 	}
 	state->bytes -= size;
 	if (mode != SAMPLING)
-		htally_local_free(&state->local, state->purposes[kind], size);
+		count_free(state, kind, size);
 	if (mode != COUNTING_LIBC)
 		return state->alloc(state->alloc_arg, block, size, 0);
 	free(block);

@@ -208,6 +208,38 @@ static void test_threads(void)
 	end();
 }
 
+#ifndef SANITIZED
+static void *borrow_allocator(void *main_state)
+{
+	void *arg;
+	const lua_Alloc alloc = lua_getallocf(main_state, &arg);
+	lua_State *L = lua_newstate(alloc, arg);
+
+	tap_require(L &&
+		    !luaL_dostring(L, "for i = 1, 1e6 do local t = {} end"));
+	lua_close(L);
+	return NULL;
+}
+
+/* As modules for threads make their workers. The adapter's other state races. */
+static void test_borrowed_allocator(void)
+{
+	lua_State *L = luaL_newstate();
+	pthread_t threads[2];
+
+	begin("");
+	tap_require(L && !htally_lua_attach(lua, L));
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		tap_require(!pthread_create(&threads[i], NULL, borrow_allocator,
+					    L));
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		pthread_join(threads[i], NULL);
+	lua_close(L);
+	tap_eq(live(true), 0, "threads that share one allocator lose no count");
+	end();
+}
+#endif
+
 int main(void)
 {
 	test_late_attach();
@@ -215,5 +247,8 @@ int main(void)
 	test_cycles_outlast_no_memory();
 	test_resume();
 	test_threads();
+#ifndef SANITIZED
+	test_borrowed_allocator();
+#endif
 	return tap_done();
 }
