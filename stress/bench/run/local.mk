@@ -1,7 +1,9 @@
-bench_helpers += stress/bench/run/pairs
+bench_helpers += stress/bench/run/pairs stress/bench/run/churn
 stress_bench_run_pairs_LDADD =
+stress_bench_run_churn_LDADD = -lpthread
 if BUILD_TOOLS
 bench_scripts += stress/bench/run/sampled.sh \
+	stress/bench/run/threads.sh \
 	stress/bench/run/lua.sh \
 	stress/bench/run/sqlite.sh
 endif

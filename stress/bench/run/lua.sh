@@ -7,4 +7,4 @@
 work() { "$@" lua5.4 "$top_srcdir/stress/bench/run/trees.lua" 14; }
 
 bench_have 'Lua binary trees' lua5.4 || exit 0
-measure 'Lua binary trees' '<= 1.12'
+measure 'Lua binary trees' '<= 1.08'

@@ -5,6 +5,8 @@
 . "${top_srcdir:?}/stress/bench/bench.sh"
 
 run=("$top_builddir/heaptally" run -q -o "$tmp/r.htr")
+jemalloc=(env LD_PRELOAD=libjemalloc.so.2)
+profiler=("${jemalloc[@]}" "MALLOC_CONF=prof:true,lg_prof_sample:19")
 
 # Single runs differ by more than the targets allow.
 bench_rounds=25
@@ -12,22 +14,47 @@ bench_rounds=25
 plain() { work; }
 again() { work; }
 ours() { work "${run[@]}"; }
+by_default() { HEAPTALLY_DIR=$memory work "$top_builddir/heaptally" run -q; }
+jemalloc() { work "${jemalloc[@]}"; }
+jemalloc_profiler() { work "${profiler[@]}"; }
+jemalloc_run() { work "${jemalloc[@]}" "${run[@]}"; }
+
+# Where a recording goes with no -o. Reserving it there takes longer than on a disk.
+memory=$(mktemp -d -p /dev/shm)
+trap 'rm -rf "$tmp" "$memory"' EXIT
+
+has_profiler() {
+	[[ -z $("${profiler[@]}" true 2>&1) ]] && return
+	bench_report --skip "$1" "not installed: libjemalloc.so.2 with profiling"
+	return 1
+}
+
+# peers NAME
+peers() {
+	local theirs base
+	if has_profiler "$1, jemalloc's profiler"; then
+		bench_together jemalloc jemalloc_profiler jemalloc_run
+		bench_compare "$1, jemalloc's profiler / jemalloc" jemalloc_profiler jemalloc
+		bench_compare "$1, run over jemalloc / jemalloc" jemalloc_run jemalloc
+	fi
+	bench_have "$1, heaptrack / plain" heaptrack || return 0
+	# Once is enough for so large a ratio.
+	theirs=$(bench_cpu_ms work heaptrack -o "$tmp/peer")
+	base=$(bench_cpu_ms work)
+	bench_report "$1, heaptrack / plain" x '' "$theirs / $base ms" "$theirs/$base"
+}
 
 # measure NAME TARGET [COMMAND...]: those commands are timed as well.
 measure() {
-	local theirs base
 	bench_time plain ours "${@:3}"
 	"$top_builddir/heaptally" cat "$tmp/r.htr" 2>/dev/null |
 		awk '$1 == "purpose" { sum += $6 } END { exit sum < 1e7 }' ||
 		bench_die "$1: little was counted"
 	bench_compare "$1, run / plain" ours plain "$2"
 	local -A bench_ms
-	bench_together plain again ours
+	bench_together plain again ours by_default
 	bench_compare "$1, the same sharing a CPU" ours plain "$2"
+	bench_compare "$1, and recording to a tmpfs" by_default plain "$2"
 	bench_compare "$1, plain / plain so" again plain
-	bench_have "$1, heaptrack / plain" heaptrack || return 0
-	# Once is enough for so large a ratio.
-	theirs=$(bench_cpu_ms work heaptrack -o "$tmp/peer")
-	base=$(bench_cpu_ms work)
-	bench_report "$1, heaptrack / plain" x '' "$theirs / $base ms" "$theirs/$base"
+	peers "$1"
 }

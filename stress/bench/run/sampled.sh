@@ -1,13 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # What exact=0 adds to a malloc/free pair, beside jemalloc's own profiler.
-# shellcheck source=stress/bench/bench.sh
-. "${top_srcdir:?}/stress/bench/bench.sh"
+# shellcheck source=stress/bench/run/program.bash
+. "${top_srcdir:?}/stress/bench/run/program.bash"
 
 pairs=$top_builddir/stress/bench/run/pairs
-run=("$top_builddir/heaptally" run -q -o "$tmp/r.htr")
-jemalloc=(env LD_PRELOAD=libjemalloc.so.2)
-profiler=("${jemalloc[@]}" "MALLOC_CONF=prof:true,lg_prof_sample:19")
+bench_rounds=7
 # Under valgrind the budget would thin the samples out, and flatter us.
 export HEAPTALLY_RUN_OPTIONS=exact=0,budget=off HEAPTALLY_RUN_RECORD=$tmp/r.htr
 # LD_PRELOAD would record valgrind's launcher.
@@ -27,12 +25,9 @@ per_pairs() {
 samples() { "$top_builddir/heaptally" export --format=folded "$@" 2>/dev/null; }
 
 work=("$pairs" "$timed")
-plain() { "${work[@]}"; }
-ours() { "${run[@]}" -O exact=0 "${work[@]}"; }
-exact() { "${run[@]}" "${work[@]}"; }
-jemalloc() { "${jemalloc[@]}" "${work[@]}"; }
-jemalloc_ours() { "${jemalloc[@]}" "${run[@]}" -O exact=0 "${work[@]}"; }
-jemalloc_profiler() { "${profiler[@]}" "${work[@]}"; }
+work() { "$@" "${work[@]}"; }
+sampled() { work "${run[@]}" -O exact=0; }
+jemalloc_ours() { work "${jemalloc[@]}" "${run[@]}" -O exact=0; }
 
 # added_ms SUBJECT BASELINE: each round's difference.
 added_ms() {
@@ -64,12 +59,6 @@ against_profiler() {
 	bench_report "$1" ms '<= 0' "they add $by_us and $by_them ms" "${ms[@]}"
 }
 
-has_profiler() {
-	[[ -z $("${profiler[@]}" "$pairs" 1 2>&1) ]] && return
-	bench_report --skip "$1" "not installed: libjemalloc.so.2 with profiling"
-	return 1
-}
-
 if bench_have 'exact=0, added to a pair' valgrind; then
 	base=$(per_pairs "$linker")
 	with=$(per_pairs "${preload[@]}")
@@ -85,9 +74,9 @@ if bench_have 'exact=0, added to a pair' valgrind; then
 	fi
 fi
 
-bench_time plain ours exact
-per_pair 'exact=0, added to a pair' ours plain
-per_pair 'exact=1, added to a pair' exact plain
+bench_time plain sampled ours
+per_pair 'exact=0, added to a pair' sampled plain
+per_pair 'exact=1, added to a pair' ours plain
 bench_report 'a default recording with a profile' MiB '<= 16' '' \
 	"$(stat -c %s "$tmp/r.htr")/1048576"
 
