@@ -55,6 +55,9 @@ __cold int htally_region_map(struct htally_region *region, int fd)
 	}
 	if (!base || base == MAP_FAILED)
 		return -errno;
+	/* The tables are sparse, so reading ahead would only fill pages with zeros. */
+	if (region->shared)
+		madvise(base, region->size, MADV_RANDOM);
 	region->base = base;
 	region->gate->open = true;
 	write_header(region);

@@ -46,9 +46,9 @@ always_inline bool chunk_is_mapped(const void *block)
 }
 
 /* Not for a mapped chunk, whose overhead depends on glibc's version. */
-always_inline size_t chunk_usable_size(const void *block)
+always_inline size_t chunk_usable_size(size_t word)
 {
-	return (chunk_word(block) & ~CHUNK_FLAGS) - sizeof(size_t);
+	return (word & ~CHUNK_FLAGS) - sizeof(size_t);
 }
 
 /* host.c: the allocator that the program would have had. */

@@ -68,7 +68,7 @@ always_inline struct measure measure(void *block, bool glibc)
 		size = next.usable_size(block);
 		return (struct measure){ size, top_bit((size - 1) | 1) };
 	}
-	size = chunk_usable_size(block);
+	size = chunk_usable_size(chunk_word(block));
 	return (struct measure){ size, top_bit(size - 1) };
 }
 
@@ -100,12 +100,11 @@ always_inline const struct step *step_of(size_t chunk)
  */
 always_inline void *counted_by_request(void *block, size_t size)
 {
-	const size_t usable = chunk_usable_size(block);
-	const struct step *step;
+	const size_t usable = chunk_usable_size(chunk_word(block));
+	/* A large size wraps round, to a class that its chunk then exceeds. */
+	const struct step *step =
+		step_of((size + CHUNK_ROUNDING) % SMALL_LIMIT);
 
-	if (unlikely(size >= SMALL_LIMIT - CHUNK_ROUNDING))
-		return counted_slowly(block);
-	step = step_of(size + CHUNK_ROUNDING);
 	if (unlikely(usable > step->most) || !htally_local_owns(&preload_local))
 		return counted_slowly(block);
 	htally_local_alloc(&preload_local, step->purpose, usable);
@@ -159,30 +158,54 @@ static __attribute__((noinline)) void release_slowly(void *block)
 	next.route.free(block);
 }
 
+always_inline bool is_easy(size_t word)
+{
+	return !unlikely(word >= SMALL_LIMIT) &&
+	       htally_local_owns(&preload_local);
+}
+
+always_inline void uncount_small(size_t word)
+{
+	htally_local_free(&preload_local, step_of(word)->purpose,
+			  chunk_usable_size(word));
+}
+
 always_inline void released(void *block, bool glibc)
 {
-	if (!glibc) {
-		uncount(measure(block, false));
-	} else if (unlikely(chunk_word(block) >= SMALL_LIMIT) ||
-		   !htally_local_owns(&preload_local)) {
+	if (glibc && !is_easy(chunk_word(block))) {
 		release_slowly(block);
 		return;
-	} else {
-		htally_local_free(&preload_local,
-				  step_of(chunk_word(block))->purpose,
-				  chunk_usable_size(block));
 	}
+	if (glibc)
+		uncount_small(chunk_word(block));
+	else
+		uncount(measure(block, false));
 	next.route.free(block);
 }
 
-always_inline void *resized(void *old, size_t size, bool glibc)
+static __attribute__((noinline)) void *resized_slowly(void *old, size_t size,
+						      const void *caller)
 {
-	const struct measure before = measure(old, glibc);
+	const struct measure before = measure(old, next.glibc);
 	void *block = next.route.realloc(old, size);
 
 	if (block || !size)
 		uncount(before);
-	return block ? counted(block, glibc) : thread_fail(size, CALLER);
+	return block ? counted(block, next.glibc) : thread_fail(size, caller);
+}
+
+always_inline void *resized(void *old, size_t size, bool glibc)
+{
+	const size_t word = glibc ? chunk_word(old) : 0;
+	void *block;
+
+	if (!glibc || unlikely(!size) || !is_easy(word))
+		return resized_slowly(old, size, CALLER);
+	block = next.route.realloc(old, size);
+	if (unlikely(!block))
+		return thread_fail(size, CALLER);
+	uncount_small(word);
+	return counted_by_request(block, size);
 }
 
 #define DEFINE_ROUTE(name, glibc)                                              \

@@ -78,7 +78,8 @@ static void resolve_usable_size(void)
 		const size_t size = found(block);
 
 		sizes_come_late = !size;
-		next.glibc = glibc && chunk_usable_size(block) == size;
+		next.glibc =
+			glibc && chunk_usable_size(chunk_word(block)) == size;
 		next.route.free(block);
 	}
 	next.usable_size = found;

@@ -23,6 +23,8 @@ void preload_names_start(struct htally *tally);
 /* The first comes before htally_new(), so that our own memory is left out. */
 void preload_memory_prepare(void);
 int preload_memory_start(struct htally *tally);
+/* While it is on, snapshots that follow each other closely share a reading. */
+void preload_memory_ration(bool on);
 
 /* local.c; the second is for a forked child, whose instance may go. */
 void preload_locals_start(void);

@@ -17,6 +17,8 @@
 /* Those that find no new high are rationed: so many in each window. */
 #define IDLE_READS_MAX 2
 #define WINDOW_NS 50000000
+/* A reading takes tens of microseconds: too long for each of the first periods. */
+#define RATION_NS 10000000
 
 #define load(word) __atomic_load_n(word, __ATOMIC_RELAXED)
 #define store(word, value) __atomic_store_n(word, value, __ATOMIC_RELAXED)
@@ -26,6 +28,7 @@ static struct htally_space *space;
 static uint32_t periods;
 static uint64_t offered; /* bytes since the last reading */
 static uint64_t mapped;
+static bool rationed;
 
 /* Whoever sets this owns what follows. */
 static bool reading;
@@ -33,6 +36,7 @@ static char status[4096];
 static uint64_t values[LAUNCH_GAUGES];
 static uint64_t own_bytes;
 static uint64_t highest;
+static uint64_t read_at;
 static uint64_t window;
 static uint32_t idle_reads;
 
@@ -90,22 +94,28 @@ static void read_gauges(void)
 	set_mapped(data > own_bytes ? data - own_bytes : 0);
 }
 
-static bool may_read_early(void)
+static uint64_t coarse_ns(void)
 {
 	struct timespec now;
-	uint64_t current;
 
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	current = (uint64_t)now.tv_sec << 32 | now.tv_nsec / WINDOW_NS;
-	if (current != window)
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static bool may_read(bool early, uint64_t now)
+{
+	if (!early)
+		return !load(&rationed) || now - read_at >= RATION_NS;
+	if (now / WINDOW_NS != window)
 		idle_reads = 0;
-	window = current;
+	window = now / WINDOW_NS;
 	return idle_reads < IDLE_READS_MAX;
 }
 
 static void refresh(bool early)
 {
 	const int saved = errno;
+	const uint64_t now = coarse_ns();
 
 	/*
 	 * [reading] Pairs with the release below. Without it we could work from
@@ -113,7 +123,8 @@ static void refresh(bool early)
 	 */
 	if (__atomic_test_and_set(&reading, __ATOMIC_ACQUIRE))
 		return;
-	if (!early || may_read_early()) {
+	if (may_read(early, now)) {
+		read_at = now;
 		store(&offered, 0);
 		read_gauges();
 		idle_reads += early && mapped <= highest;
@@ -139,6 +150,7 @@ void preload_memory_prepare(void)
 	reading = false;
 	space = NULL;
 	mapped = 0;
+	read_at = 0;
 	memset(values, 0, sizeof(values));
 	read_status();
 }
@@ -154,6 +166,11 @@ int preload_memory_start(struct htally *tally)
 		err = htally_gauge_add(tally, launch_gauges[i].name,
 				       &gauges[i]);
 	return err ? err : htally_collect_add(tally, collect, NULL, NULL);
+}
+
+void preload_memory_ration(bool on)
+{
+	store(&rationed, on);
 }
 
 void preload_map_process(struct htally_space *bytes)

@@ -81,8 +81,10 @@ static void make_room_for_gauges(void)
 /* Whoever sets an interval, or reads a log, expects even periods. */
 static void choose_first_interval(void)
 {
-	if (!opts.first_interval_ns && !opts.interval_ns && !*opts.log_file)
-		opts.first_interval_ns = FIRST_INTERVAL_NS;
+	if (opts.first_interval_ns || opts.interval_ns || *opts.log_file)
+		return;
+	opts.first_interval_ns = FIRST_INTERVAL_NS;
+	preload_memory_ration(true);
 }
 
 static int read_options(char *why)
@@ -232,5 +234,6 @@ static void __attribute__((destructor)) at_exit(void)
 		return;
 	if (preload_host.stop)
 		preload_host.stop(preload_tally);
+	preload_memory_ration(false);
 	htally_sample(preload_tally, NULL);
 }
