@@ -45,6 +45,8 @@ bool counting;
 
 static struct htally_purpose *purposes[SIZE_BITS];
 static struct step steps[SMALL_LIMIT / GRAIN];
+/* By a chunk's size word, flags and all: masking would delay a free's store. */
+static struct htally_purpose *by_word[SMALL_LIMIT];
 /* Blocks from before the start, which may be freed after it. One thread. */
 static struct totals early[SIZE_BITS];
 
@@ -166,7 +168,7 @@ always_inline bool is_easy(size_t word)
 
 always_inline void uncount_small(size_t word)
 {
-	htally_local_free(&preload_local, step_of(word)->purpose,
+	htally_local_free(&preload_local, by_word[word],
 			  chunk_usable_size(word));
 }
 
@@ -298,6 +300,8 @@ static void fill_steps(void)
 
 		steps[i].most = (size_t)1 << (class + FIRST_CLASS_BITS);
 		steps[i].purpose = purposes[top_bit(steps[i].most - 1)];
+		for (size_t flags = 0; flags < GRAIN; flags++)
+			by_word[i * GRAIN + flags] = steps[i].purpose;
 	}
 }
 
