@@ -68,7 +68,8 @@ int htally_lua_new(struct htally *tally, const char *name,
 		err = add_purposes(lua);
 	if (!err)
 		err = htally_space_sampled(tally, lua->space,
-					   HTALLY_SAMPLED_LIVE);
+					   HTALLY_SAMPLED_LIVE |
+						   HTALLY_SAMPLED_ALLOCATED);
 	if (err)
 		free(lua);
 	else

@@ -112,7 +112,9 @@ static void plan(struct state *state)
 	state->granted = state->until = way < POLL_BYTES ? way : POLL_BYTES;
 }
 
-static void offer(struct state *state, void *block, size_t size, enum kind kind)
+/* @old_size is 0 for a new block. A resized one's old sample has been ended. */
+static void offer(struct state *state, void *block, size_t old_size,
+		  size_t size, enum kind kind)
 {
 	const struct htally_lua *lua = state->lua;
 	const uint64_t passed = state->granted - state->until;
@@ -122,8 +124,19 @@ static void offer(struct state *state, void *block, size_t size, enum kind kind)
 		state->high = state->bytes;
 	/* plan() has seen to it that these cover no point. */
 	(void)htally_alloc_due(&state->thread, passed);
-	htally_alloc_note(&state->thread, block, size, state->purposes[kind],
-			  lua->types[kind]);
+	if (old_size) {
+		const struct htally_allocation resized = {
+			.address = block,
+			.size = size,
+			.purpose = state->purposes[kind],
+			.type = lua->types[kind],
+		};
+
+		htally_resize_note(&state->thread, NULL, old_size, &resized);
+	} else {
+		htally_alloc_note(&state->thread, block, size,
+				  state->purposes[kind], lua->types[kind]);
+	}
 	plan(state);
 	if (lua->poll)
 		lua->poll(passed + size);
@@ -142,7 +155,7 @@ NOINLINE void htally_lua_note(struct state *state, void *block, size_t osize,
 	kind = put_tag(block, size, kind);
 	if (!state->lua->uncounted)
 		count_alloc(state, kind, size);
-	offer(state, block, size, kind);
+	offer(state, block, 0, size, kind);
 }
 
 /* Lua collects and tries again, so the program may never hear of it. */
@@ -222,7 +235,7 @@ static NOINLINE void *resize(struct state *state, void *old, size_t osize,
 		return block;
 	}
 	state->stack_is_moving = may_be_stack(kind);
-	offer(state, block, size, kind);
+	offer(state, block, osize, size, kind);
 	state->stack_is_moving = false;
 	return block;
 }

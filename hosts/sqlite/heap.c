@@ -10,6 +10,7 @@
  */
 #include "hosts/sqlite/adapter.h"
 
+#include <heaptally/ahead.h>
 #include <heaptally/alloc.h>
 #include <limits.h>
 #include <string.h>
@@ -62,6 +63,25 @@ static __attribute__((noinline)) void *sample(struct header *header,
 	if (!join() && !htally_alloc_due(&thread, size))
 		return header + 1;
 	htally_alloc_sample(&thread, &allocation);
+	if (htally_sqlite_tuning.poll)
+		htally_sqlite_tuning.poll(size);
+	return header + 1;
+}
+
+static __attribute__((noinline)) void *sample_resized(struct header *header,
+						      size_t old_size,
+						      size_t size,
+						      const void *caller)
+{
+	const struct htally_allocation allocation = {
+		.address = header + 1,
+		.size = size,
+		.purpose = header->purpose,
+		.caller = caller,
+	};
+
+	join();
+	htally_resize_note(&thread, NULL, old_size, &allocation);
 	if (htally_sqlite_tuning.poll)
 		htally_sqlite_tuning.poll(size);
 	return header + 1;
@@ -162,13 +182,13 @@ static void count_resize(struct htally_purpose *purpose, int before, int after)
 		htally_count_unmap(heap, before - after);
 }
 
-/* To the profile, this frees one block and allocates another. */
 static void *heap_realloc(void *block, int bytes)
 {
 	struct header *header = header_of(block);
 	const int before = inner.xSize(header);
 	/* Where no block is: the old address may soon be another thread's. */
 	const void *parked = (char *)block + 1;
+	uint32_t size;
 	bool sampled;
 	int after;
 
@@ -184,7 +204,12 @@ static void *heap_realloc(void *block, int bytes)
 	after = inner.xSize(header);
 	if (!htally_sqlite_tuning.uncounted)
 		count_resize(header->purpose, before, after);
-	return offer(header, after - HEADER_BYTES, __builtin_return_address(0));
+	size = after - HEADER_BYTES;
+	if (joined != instance || size > htally_alloc_leeway(&thread))
+		return sample_resized(header, before - HEADER_BYTES, size,
+				      __builtin_return_address(0));
+	(void)htally_alloc_due(&thread, size);
+	return header + 1;
 }
 
 static int heap_size(void *block)
@@ -216,7 +241,9 @@ int htally_sqlite_heap_register(struct htally *tally)
 
 	instance = tally;
 	if (!err)
-		err = htally_space_sampled(tally, heap, HTALLY_SAMPLED_LIVE);
+		err = htally_space_sampled(tally, heap,
+					   HTALLY_SAMPLED_LIVE |
+						   HTALLY_SAMPLED_ALLOCATED);
 	for (int i = 0; !err && i < HTALLY_SQLITE_UNKNOWN; i++)
 		err = htally_purpose_add(heap, names[i], &purposes[i]);
 	if (!err)

@@ -17,14 +17,17 @@ lua sample-bytes=all,stack-depth=2 churn.lua incremental return
 is "with every block sampled" "$(total 4)" "$out"
 is "the live profile is Lua's count too" "$(stacks_hold .)" "$out"
 
-# surplus BITS: the profile's allocated bytes over the counters', for an array
+# surplus BITS: the samples' allocated bytes over the counters', for an array
 # that doubles up to 2^BITS values of 16 bytes.
 surplus() {
 	lua sample-bytes=all -e "local t = {} for i = 1, 1 << $1 do t[i] = i end"
 	echo $(($(stacks_hold . allocated) - $(total 6)))
 }
-is "a resize is a whole block to the profile, and its growth to the counters" \
-	$(($(surplus 16) - $(surplus 10))) $((16 * (2 ** 16 - 2 ** 10)))
+is "a resize is its growth, to the profile as to the counters" \
+	"$(surplus 16)" "$(surplus 10)"
+lua "" -e "local t = {} for i = 1, 1 << 20 do t[i] = i end"
+between "so estimates are scaled to them" \
+	$(($(stacks_hold . allocated) - $(total 6))) -20 20
 
 launch --host=lua -o r.htr -- lua5.4 churn.lua generational wait
 is "it is exact while the script waits" "$(total 4)" "$reply"

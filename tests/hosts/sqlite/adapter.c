@@ -2,6 +2,7 @@
 /* The SQLite adapter: installing it, and its safepoints. */
 #include <errno.h>
 
+#include "tests/export/record/scratch.h"
 #include "tests/hosts/sqlite/common.h"
 
 struct htally *adapter_start(struct fake_clock *clock, const char *options)
@@ -125,6 +126,7 @@ static void test_safepoints(void)
 
 int main(void)
 {
+	scratch_enter();
 	test_install();
 	test_safepoints();
 	fixture_each_rseq(test_heap);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Heap purposes add up to exactly what sqlite3_status() says. */
+#include <heaptally/profile.h>
 #include <string.h>
 
+#include "tests/export/record/scratch.h"
 #include "tests/hosts/sqlite/common.h"
 #include "tests/lib/rng.h"
 #include "tests/lib/threads.h"
@@ -209,6 +211,45 @@ static void test_purposes(struct htally *tally)
 	sqlite3_close(db);
 }
 
+static double sampled_bytes(enum htally_view view)
+{
+	struct htally_recording *recording = load("grown.htr");
+	const struct htally_site *site;
+	double bytes = 0;
+
+	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++)
+		if (!strcmp(site->purpose, "buffer"))
+			bytes += site->bytes[view].value;
+	htally_recording_close(recording);
+	return bytes;
+}
+
+static void test_growing_buffer(void)
+{
+	struct htally *tally =
+		adapter_start(NULL, "sample-bytes=all,record=grown.htr");
+	struct htally_purpose *buffer =
+		fixture_purpose(htally_sqlite_heap(), "buffer");
+	struct htally_row row;
+	void *block = NULL;
+
+	/* This thread may still be counting down for an earlier instance. */
+	sqlite3_free(sqlite3_malloc(HTALLY_SAMPLE_DELAY));
+	htally_sqlite_charge(buffer);
+	for (int size = 4096; size <= 1 << 20; size += 4096)
+		block = sqlite3_realloc(block, size);
+	block = sqlite3_realloc(block, 5000);
+	block = sqlite3_realloc(block, 9000);
+	htally_sqlite_charge(NULL);
+	row = fixture_row(tally, buffer);
+	tap_eq((int64_t)sampled_bytes(HTALLY_VIEW_ALLOCATED), row.added,
+	       "a buffer's samples have allocated what its counter has");
+	tap_eq((int64_t)sampled_bytes(HTALLY_VIEW_LIVE), sqlite3_msize(block),
+	       "and hold its last size");
+	sqlite3_free(block);
+	adapter_stop(tally);
+}
+
 void test_heap(void)
 {
 	struct audit a = { .tally = adapter_start(NULL, "interval=1ms") };
@@ -220,4 +261,5 @@ void test_heap(void)
 	sqlite3_shutdown();
 	audit_done(&a, 1, "after shutdown");
 	adapter_stop(a.tally);
+	test_growing_buffer();
 }

@@ -10,5 +10,6 @@ tests_hosts_sqlite_adapter_SOURCES = \
 	tests/hosts/sqlite/heap.c \
 	tests/hosts/sqlite/pages.c
 tests_hosts_sqlite_adapter_CPPFLAGS = $(sqlite_cppflags)
-tests_hosts_sqlite_adapter_LDADD = tests/lib/libtap.a $(sqlite_ldadd)
+tests_hosts_sqlite_adapter_LDADD = \
+	tests/export/record/librecorder.a tests/lib/libtap.a $(sqlite_ldadd)
 endif
