@@ -158,10 +158,14 @@ static void add_to_profile(const struct taking *taking, uint64_t now)
 	if (entry.resized)
 		entry.growth = htally_weight_of(growth_of(&taking->sample),
 						taking->chance);
-	if (taking->purpose)
-		htally_watch_meet(
-			tally,
-			tally->names.table[taking->purpose->counter.id].space);
+	if (taking->purpose) {
+		const uint32_t space =
+			tally->names.table[taking->purpose->counter.id].space;
+
+		htally_watch_meet(tally, space);
+		if (htally_watch_is_inner(tally, space))
+			entry.key.flags |= HTALLY_SITE_INNER;
+	}
 	htally_profile_add(&tally->profile, &entry, now);
 }
 

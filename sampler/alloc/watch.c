@@ -60,6 +60,7 @@ void htally_watch_fork_child(struct htally *tally)
 struct heap {
 	enum htally_basis basis;
 	int64_t total;
+	int64_t inner; /* of nested spaces, which the total has already */
 	uint64_t added;
 	uint64_t removed;
 };
@@ -87,10 +88,26 @@ static enum htally_basis basis_of(const struct htally_name *name, uint8_t flags)
 							    HTALLY_BY_SAMPLES;
 }
 
-static struct heap measure(const struct htally_watch *watch)
+bool htally_watch_is_inner(const struct htally *tally, uint32_t space)
 {
+	const struct htally_names *names = &tally->names;
+	uint32_t outer;
+
+	while ((outer = load_relaxed(&names->outers[space].of[0])) &&
+	       outer <= htally_names_count(names)) {
+		space = names->table[outer - 1].space;
+		if (load_relaxed(&tally->alloc.watch.flags[space]))
+			return true;
+	}
+	return false;
+}
+
+static struct heap measure(const struct htally *tally)
+{
+	const struct htally_watch *watch = &tally->alloc.watch;
 	const struct htally_snapshot *snap = &watch->snap;
 	struct heap heap = { 0 };
+	uint64_t inner = 0;
 
 	for (uint32_t id = 0; id < snap->count; id++) {
 		const struct htally_name *name = &snap->names[id];
@@ -98,7 +115,16 @@ static struct heap measure(const struct htally_watch *watch)
 		const enum htally_basis basis = basis_of(
 			name, load_relaxed(&watch->flags[name->space]));
 
-		if (!added || !basis || basis < heap.basis)
+		if (!added || !basis)
+			continue;
+		if (htally_watch_is_inner(tally, name->space) &&
+		    (basis == HTALLY_BY_MAPPED ||
+		     htally_snapshot_nested(snap, id))) {
+			inner += (uint64_t)htally_snapshot_live(snap, id) *
+				 name->unit_bytes;
+			continue;
+		}
+		if (basis < heap.basis)
 			continue;
 		if (basis > heap.basis)
 			heap = (struct heap){ .basis = basis };
@@ -107,6 +133,7 @@ static struct heap measure(const struct htally_watch *watch)
 				name->unit_bytes;
 	}
 	heap.total = (int64_t)(heap.added - heap.removed);
+	heap.inner = (int64_t)inner;
 	return heap;
 }
 
@@ -170,6 +197,8 @@ static bool follow_peak(struct htally *tally, const struct heap *heap,
 		before = MAX_OF(before, (int64_t)peak_figure(tally));
 	/* That look may have come between an allocation's count and its sample. */
 	again = watch->rose && heap->total == before;
+	/* Of equal peaks, the one whose chunks are fullest says most. */
+	again |= heap->total == before && heap->inner > watch->peak_inner;
 	watch->basis = heap->basis;
 	watch->rose = afresh || heap->total > before;
 	watch->peak = watch->rose ? heap->total : before;
@@ -183,6 +212,7 @@ static bool follow_peak(struct htally *tally, const struct heap *heap,
 		store_relaxed(&sites->exact_peak, bytes);
 	if (!watch->rose && !again)
 		return false;
+	watch->peak_inner = heap->inner;
 	htally_moments_note_peak(&tally->profile.moments, &watch->snap,
 				 load_relaxed(&sites->section->epoch) + 1);
 	htally_sites_make_peak(sites, look->raiser,
@@ -223,6 +253,7 @@ static void follow_history(struct htally *tally, const struct heap *heap,
 
 		if (now < last->time_ns ||
 		    (!(counted && differ(total, last->total, part)) &&
+		     !differ(heap->inner, watch->inner, part) &&
 		     !differ(sampled, watch->sampled, noise) &&
 		     now - last->time_ns <=
 			     MAX_OF(now / TIME_PART, HTALLY_MOMENT_NS)
@@ -230,6 +261,7 @@ static void follow_history(struct htally *tally, const struct heap *heap,
 			return;
 	}
 	watch->sampled = sampled;
+	watch->inner = heap->inner;
 	htally_moments_add(moments, &tally->profile.spares,
 			   &tally->profile.slices, &watch->snap, total);
 }
@@ -277,7 +309,7 @@ static void look(struct htally *tally)
 	htally_stats_take(&tally->stats, &watch->snap,
 			  htally_names_count(&tally->names), start);
 	htally_stats_keep_highs(&tally->stats, &watch->snap);
-	heap = measure(watch);
+	heap = measure(tally);
 	grew = follow_peak(tally, &heap, &look);
 	follow_history(tally, &heap, start, grew ? 0 : watch->budget.doublings);
 	/* A heap can outgrow its peak only so often, so those looks are free. */

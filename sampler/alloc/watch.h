@@ -38,9 +38,11 @@ struct htally_watch {
 	struct htally_snapshot snap;
 	enum htally_basis basis;
 	int64_t peak;
-	bool rose;	  /* the last look found a new peak */
-	uint64_t pace;	  /* the step, before the budget widens it */
-	uint64_t calm_at; /* the heap's size at the last look */
+	int64_t peak_inner; /* the bytes of inner spaces then */
+	int64_t inner;	    /* and at the last moment */
+	bool rose;	    /* the last look found a new peak */
+	uint64_t pace;	    /* the step, before the budget widens it */
+	uint64_t calm_at;   /* the heap's size at the last look */
 	uint64_t removed;
 	uint64_t sampled; /* the profile's estimate, at the last moment */
 };
@@ -62,5 +64,7 @@ void htally_watch_sample(struct htally *tally, uint64_t size, uint64_t distance,
 			 bool quiet);
 /* Before a sample of @space is added to the profile. */
 void htally_watch_meet(struct htally *tally, uint32_t space);
+/* Whether @space is inside one that is sampled. */
+bool htally_watch_is_inner(const struct htally *tally, uint32_t space);
 
 #endif

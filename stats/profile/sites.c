@@ -265,11 +265,13 @@ void htally_record_change(const struct htally_sites *sites,
 static uint64_t change_live(struct htally_sites *sites, uint32_t site,
 			    const struct htally_weight *weight, bool subtract)
 {
-	const uint64_t bytes = weight->bytes >> HTALLY_BYTE_BITS;
+	struct htally_site_record *record = &sites->section->records[site];
+	const uint64_t bytes = record->key.flags & HTALLY_SITE_INNER ?
+				       0 :
+				       weight->bytes >> HTALLY_BYTE_BITS;
 	const uint64_t change = subtract ? -bytes : bytes;
 
-	htally_record_change(sites, &sites->section->records[site], weight,
-			     subtract);
+	htally_record_change(sites, record, weight, subtract);
 	return change +
 	       add_relaxed(
 		       &sites->stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES],

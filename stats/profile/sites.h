@@ -20,6 +20,8 @@
 
 #define HTALLY_SITES_MAX (1 << 22)
 #define HTALLY_SITE_CUT 0x1u
+/* Samples of a space around it have its bytes too, so the sum leaves it out. */
+#define HTALLY_SITE_INNER 0x2u
 #define HTALLY_NO_EXACT_PEAK UINT64_MAX
 
 /* A site's owner is a label and these flags. See stats/profile/slices.h. */

@@ -112,6 +112,8 @@ void gains_find(struct gains *gains, struct evidence *evidence,
 		const struct holders_query query = {
 			.heap.moment =
 				evidence->past.points[points[side]].moment,
+			/* Those are set against one purpose's own counter. */
+			.heap.gross = by & HOLDERS_BY_PURPOSE,
 			.by = by,
 			.depth = depth,
 		};

@@ -99,6 +99,51 @@ static void keep_steeper(struct growth *best, const struct growth *other,
 		*best = *other;
 }
 
+/* Samples may have no purposes, or be those of a space that overlaps this one. */
+static bool space_is_sampled(const struct evidence *evidence, uint32_t purpose)
+{
+	const struct htally_name *names = evidence->recording->names;
+	const struct htally_site *site;
+
+	for (size_t i = 0;
+	     (site = htally_recording_site(evidence->recording, i)); i++)
+		if (!strcmp(site->space, names[names[purpose].space].text))
+			return true;
+	return false;
+}
+
+static bool lives_in(const struct htally_snapshot *snap, uint32_t id,
+		     uint32_t purpose)
+{
+	for (; id < snap->count; id = htally_snapshot_outer_id(snap, id, 0))
+		for (size_t i = 0; i < HTALLY_OUTERS_MAX; i++)
+			if (htally_snapshot_outer_id(snap, id, i) == purpose)
+				return true;
+	return false;
+}
+
+/* Chunks grow because of what is put in them, so that is the better answer. */
+static void look_inside(const struct evidence *evidence, struct growth *best,
+			size_t last)
+{
+	const struct htally_snapshot *now = &evidence->recording->current;
+	struct growth inner = { series_new(&evidence->past), .purpose = -1 };
+	double gain = 0;
+
+	for (uint32_t id = 0; id < now->count; id++) {
+		struct growth one;
+
+		if (now->names[id].kind != HTALLY_ROW_PURPOSE ||
+		    !lives_in(now, id, (uint32_t)best->purpose) ||
+		    !space_is_sampled(evidence, id))
+			continue;
+		one = growth_of(evidence, id, last);
+		gain += one.trend.gain;
+		keep_steeper(&inner, &one, one.trend.gain > inner.trend.gain);
+	}
+	keep_steeper(best, &inner, gain > best->trend.gain / 2);
+}
+
 /*
  * Purposes are judged one by one: in the whole, a small leak may be lost, and a
  * cache that is still filling may pass for part of it.
@@ -134,6 +179,8 @@ static struct growth find_in_rows(const struct evidence *evidence, size_t last)
 	/* Memory that moves from one purpose to another has not grown. */
 	if (fall > best.trend.gain * 0.75)
 		best.trend.gain = 0;
+	if (best.purpose >= 0 && best.trend.gain > 0)
+		look_inside(evidence, &best, last);
 	best.filled = filled;
 	return best;
 }
@@ -295,6 +342,7 @@ static bool blame_by_size(struct evidence *evidence,
 		.heap.view = evidence->end + 1 < evidence->past.count ?
 				     HTALLY_VIEW_PEAK :
 				     HTALLY_VIEW_LIVE,
+		.heap.gross = growth->purpose >= 0,
 		.by = HOLDERS_BY_LINE |
 		      (growth->purpose >= 0 ? HOLDERS_BY_PURPOSE : 0),
 		.depth = BLAME_DEPTH,
@@ -354,19 +402,6 @@ static void say_no_grower(struct evidence *evidence,
 			finding, " Next: heaptally diff --from=%s --to=%s %s",
 			TIME(points[growth->trend.first].ns),
 			TIME(points[growth->trend.last].ns), evidence->operand);
-}
-
-/* Samples may have no purposes, or be those of a space that overlaps this one. */
-static bool space_is_sampled(const struct evidence *evidence, uint32_t purpose)
-{
-	const struct htally_name *names = evidence->recording->names;
-	const struct htally_site *site;
-
-	for (size_t i = 0;
-	     (site = htally_recording_site(evidence->recording, i)); i++)
-		if (!strcmp(site->space, names[names[purpose].space].text))
-			return true;
-	return false;
 }
 
 static bool blame(struct evidence *evidence, struct growth growth)

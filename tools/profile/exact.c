@@ -74,6 +74,17 @@ static struct htally_row row_of(const struct exact *exact, uint32_t id)
 	return row;
 }
 
+bool exact_is_inner(const struct exact *exact, uint32_t id)
+{
+	const struct htally_snapshot *now = &exact->recording->current;
+	uint32_t outer = id;
+
+	while ((outer = htally_snapshot_outer_id(now, outer, 0)) < now->count)
+		if (exact->flags[now->names[outer].space])
+			return htally_snapshot_nested(now, id);
+	return false;
+}
+
 struct totals {
 	double live;
 	double added;
@@ -90,7 +101,8 @@ static struct totals totals_of(const struct exact *exact,
 		const struct htally_name *name = &recording->names[id];
 
 		if (name->kind != HTALLY_ROW_PURPOSE ||
-		    !(exact->flags[name->space] & flags))
+		    !(exact->flags[name->space] & flags) ||
+		    exact_is_inner(exact, id))
 			continue;
 		totals.live += point_bytes(recording, point, id);
 		totals.added +=
@@ -110,7 +122,7 @@ static double sum_of_peaks(const struct exact *exact)
 		const struct htally_name *name = &exact->recording->names[id];
 
 		if (name->kind == HTALLY_ROW_PURPOSE &&
-		    exact->flags[name->space])
+		    exact->flags[name->space] && !exact_is_inner(exact, id))
 			peaks += (double)row_of(exact, id).peak *
 				 (double)name->unit_bytes;
 	}
@@ -204,6 +216,9 @@ void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool)
 
 	*pool = (struct pool){ .rule = POOL_PLAIN };
 	if (name->kind != HTALLY_ROW_PURPOSE || !added)
+		return;
+	/* With no sample here, the holders outside say more than [not sampled]. */
+	if (!(flags & HTALLY_SPACE_SEEN) && exact_is_inner(exact, id))
 		return;
 	if (exact->view == HTALLY_VIEW_ALLOCATED) {
 		/* Objects come and go in blocks that stay, so it is no ceiling. */

@@ -21,6 +21,8 @@ void exact_read(struct exact *exact, const struct htally_recording *recording,
 		const struct heap_query *query);
 void exact_free(struct exact *exact);
 
+/* Whether row @id is inside a space that is both counted and sampled. */
+bool exact_is_inner(const struct exact *exact, uint32_t id);
 /* Sets the rule and the exact bytes for the samples of purpose @id. */
 void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool);
 /* The most that all the samples can stand for; INFINITY if nothing says. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/profile/exact.h"
+#include "tools/profile/nested.h"
 #include "tools/profile/pool.h"
 #include "tools/profile/slices.h"
 #include "tools/util/cli.h"
@@ -25,7 +26,8 @@ struct reading {
 	double *unseen;
 	struct share *found; /* before they are settled */
 	size_t found_count;
-	bool lumped; /* the moment left its smaller holders out */
+	bool lumped;  /* the moment left its smaller holders out */
+	bool deducts; /* nested spaces, from the purposes that they live in */
 };
 
 static uint64_t figure(const struct reading *reading, enum htally_stat stat)
@@ -65,6 +67,8 @@ static uint32_t pool_index(const struct reading *reading,
 {
 	const uint32_t purpose = site->key.purpose;
 
+	if (reading->deducts)
+		return purpose;
 	return reading->heap->pools[purpose].rule == POOL_PLAIN ? 0 : purpose;
 }
 
@@ -263,7 +267,8 @@ static void settle_pool(const struct reading *reading, uint32_t index,
 		append(&heap->shares, &heap->count, &shares[i]);
 	}
 	if (pool->rule == POOL_CAPPED && reading->exact.simultaneous &&
-	    reading->exact.flags[reading->recording->names[index - 1].space])
+	    reading->exact.flags[reading->recording->names[index - 1].space] &&
+	    !exact_is_inner(&reading->exact, index - 1))
 		heap->bound += pool->exact;
 	if (pool->rule != POOL_SCALED)
 		return;
@@ -364,7 +369,7 @@ static double widest_thinning(const struct reading *reading)
 static void add_up(const struct reading *reading, double ceiling)
 {
 	struct heap *heap = reading->heap;
-	struct heap_sum sum = { .whole_pools = true };
+	struct heap_sum sum = { .whole_pools = true, .whole_heap = true };
 	double hidden = heap->scaled ? 0 : Z95 * Z95 * widest_thinning(reading);
 
 	for (size_t i = 0; i < heap->count; i++)
@@ -414,6 +419,7 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 	heap->pools = zeroed(pools, sizeof(*heap->pools));
 	heap->made = zeroed(pools + 2, sizeof(*heap->made));
 	exact_read(&reading.exact, recording, query);
+	reading.deducts = !query->raw && !query->gross && nested_any(recording);
 	heap->time_ns = reading.exact.point.ns;
 	heap->stretch = reading.exact.stretch;
 	for (uint32_t id = 0; !query->raw && id < recording->name_count; id++)
@@ -425,6 +431,8 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 	if (figure(&reading, HTALLY_STAT_ALLOC_WIDENED))
 		note_thinned_sites(&reading);
 	settle(&reading);
+	if (reading.deducts)
+		nested_deduct(heap, &reading.exact);
 	if (!heap->scaled)
 		add_plain(&reading, "[smaller holders]",
 			  (struct share){

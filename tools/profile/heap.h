@@ -17,6 +17,7 @@ struct heap_query {
 	const struct htally_moment *moment; /* the live view then; or NULL */
 	bool raw;    /* leave the estimates as they are */
 	bool labels; /* give each label's slice of a site a share of its own */
+	bool gross;  /* leave outer purposes the bytes of the spaces in them */
 };
 
 /* How far above the peak that it saw a host's heap is apt to have gone. */
@@ -35,6 +36,8 @@ struct pool {
 	double variance; /* of that sum, were there no counter */
 	double widest;	 /* what one sample may stand for, seen or not */
 	double missed; /* bytes with no sample, which may be any of its sites' */
+	double lent;   /* bytes that it gave up to the spaces inside it */
+	double lent_margin; /* by how much that may be off */
 };
 
 /* What one site has. */
@@ -128,11 +131,13 @@ struct heap_sum {
 	double doubt;
 	double rounding;
 	double missed;
+	double lent_down, lent_up; /* see tools/profile/nested.c */
 	/* Those of the pool at hand. */
 	const struct pool *pool;
 	double part;
 	double part_variance;
 	bool whole_pools; /* set it if the sum has all of each of its pools */
+	bool whole_heap;  /* and this if it has all pools */
 };
 
 void heap_sum_add(struct heap_sum *sum, const struct share *share);

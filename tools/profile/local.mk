@@ -14,6 +14,7 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/holders-print.c \
 	tools/profile/holders.c tools/profile/holders.h \
 	tools/profile/locate.c tools/profile/locate.h \
+	tools/profile/nested.c tools/profile/nested.h \
 	tools/profile/notes.c tools/profile/notes.h \
 	tools/profile/object.c tools/profile/object.h \
 	tools/profile/past.c tools/profile/past.h \

@@ -116,6 +116,21 @@ static double shrink(double own, double other)
 	return own > 0 ? other * other / (own * own + other * other) : 1;
 }
 
+/* The bytes that the pool gave up may all have been this part's, or none. */
+static void allow_for_lent(struct heap_sum *sum)
+{
+	const struct pool *pool = sum->pool;
+	double gross;
+
+	if (!pool || !(pool->lent > 0 && pool->bytes > 0) || sum->whole_heap)
+		return;
+	gross = sum->part + sum->part / pool->bytes * pool->lent;
+	sum->lent_down += MAX_OF(sum->part - MAX_OF(gross - pool->lent, 0), 0) +
+			  pool->lent_margin;
+	sum->lent_up += MAX_OF(MIN_OF(gross, pool->bytes) - sum->part, 0) +
+			pool->lent_margin;
+}
+
 /*
  * In a scaled pool a part can be larger only if the rest is smaller, and smaller
  * only if the rest is larger. The rest may have had no sample at all.
@@ -125,6 +140,7 @@ static void close_pool(struct heap_sum *sum)
 	const struct pool *pool = sum->pool;
 	double weight, rest, rest_weight, up = 1, down = 1;
 
+	allow_for_lent(sum);
 	if (!pool || sum->part_variance <= 0)
 		return;
 	weight = sum->part_variance / sum->part;
@@ -189,6 +205,8 @@ struct interval heap_sum_finish(struct heap_sum *sum, const struct heap *heap)
 
 	close_pool(sum);
 	sum->pool = NULL;
+	down += sum->lent_down;
+	up += sum->lent_up;
 	if (sum->variance > 0) {
 		const double weight = sum->variance / sum->bytes;
 

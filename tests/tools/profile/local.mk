@@ -6,9 +6,13 @@ script_tests += \
 	tests/tools/profile/holders.sh \
 	tests/tools/profile/identity.sh \
 	tests/tools/profile/keys.sh \
+	tests/tools/profile/nested.sh \
 	tests/tools/profile/pprof.sh \
 	tests/tools/profile/symbols.sh
-check_PROGRAMS += tests/tools/profile/host tests/tools/profile/lookup
+check_PROGRAMS += \
+	tests/tools/profile/host \
+	tests/tools/profile/lookup \
+	tests/tools/profile/nested
 EXTRA_DIST += \
 	tests/tools/profile/plugin-cxx.cc \
 	tests/tools/profile/plugin.c \
