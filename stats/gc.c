@@ -32,8 +32,10 @@ static void refresh_peaks(struct htally_gc *gc, enum htally_event_kind kind,
 			  uint64_t pages, uint64_t now)
 {
 	const struct htally_names *names = gc->stats->names;
+	/* A name takes as long as a few cells, however few rows there are. */
 	const uint64_t cells = (uint64_t)htally_names_count(names) *
-			       htally_rows_used(names->counters);
+			       htally_align(htally_rows_used(names->counters),
+					    HTALLY_ROW_GROUP);
 	struct htally_gc_look *look = &gc->looks[kind];
 	const uint64_t most = load_relaxed(&look->most_pages);
 	const bool rested = now >= load_relaxed(&look->rested_ns);
