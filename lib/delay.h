@@ -16,6 +16,7 @@ enum htally_delay_point {
 	HTALLY_DELAY_TOKEN,	   /* the token just taken */
 	HTALLY_DELAY_DEADLINE,	   /* the next deadline found, not stored */
 	HTALLY_DELAY_CALLBACK,	   /* a callback picked, not yet called */
+	HTALLY_DELAY_RING_CLAIMED, /* a slot marked as being written */
 	HTALLY_DELAY_RING_FILLED,  /* a slot filled, not yet exchanged in */
 	HTALLY_DELAY_RING_RETIRE,  /* a slot displaced, not yet stamped */
 	HTALLY_DELAY_RING_READ,	   /* a reader has the head, not the slot */

@@ -100,6 +100,7 @@ static const struct htally_snapshot *take_published(struct htally *tally,
 		htally_stats_add(&tally->stats, HTALLY_STAT_DROPPED, 1);
 		return take_unpublished(tally, now);
 	}
+	htally_delay(HTALLY_DELAY_RING_CLAIMED);
 	htally_stats_take(&tally->stats, &slot->snap,
 			  htally_names_count(&tally->names), now);
 	htally_stats_close_highs(&tally->stats, &slot->snap);

@@ -63,6 +63,9 @@ void delay_at(enum htally_delay_point point)
 
 	if (!self)
 		return;
+	if (point == HTALLY_DELAY_RING_CLAIMED ||
+	    point == HTALLY_DELAY_RING_FILLED)
+		self->filling = point == HTALLY_DELAY_RING_CLAIMED;
 	if (point == HTALLY_DELAY_SUM_REMOVED && self->filling)
 		walk_into_ambush();
 	if (one_in(UINT64_C(1) << this_round->delay_bits[point])) {

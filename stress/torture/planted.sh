@@ -7,10 +7,15 @@
 torture=$top_builddir/stress/torture
 
 # caught FAULT EXTENDED-REGEX [ARGUMENT...]: it stops at the first failure.
+# Another symptom of the fault may come first, so it has several seeds to try.
 caught() {
-	like "$1 is caught" \
-		"$(TMPDIR=$tmp "$torture/planted-$1" --seconds=300 "${@:3}")" \
-		"^not ok 1 - round [0-9]+: ($2)"
+	local want="^not ok 1 - round [0-9]+: ($2)" seed out
+	for seed in {1..20}; do
+		out=$(TMPDIR=$tmp "$torture/planted-$1" --seconds=300 --seed="$seed" "${@:3}")
+		[[ $out == *'not ok'* ]] || break
+		! grep -Eq "$want" <<<"$out" || break
+	done
+	like "$1 is caught" "$out" "$want"
 }
 
 caught no-grace-period 'inside reader'
@@ -25,7 +30,6 @@ elif "$torture/torture" --seconds=0 --round=1 --options=rseq=on |
 	grep -q ', 0 of them with rseq'; then
 	skip "there is no rseq to mix adds with"
 else
-	# Lost allocations may show first as a negative live value.
-	caught mixed-adds 'lost counts|. has live -' --options=rseq=on
+	caught mixed-adds 'lost counts' --options=rseq=on
 fi
 tap_done

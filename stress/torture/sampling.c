@@ -32,7 +32,6 @@ void enter_callback(void *ctx)
 	expect(ctx == self, "a callback got another thread's context");
 	expect(!add_relaxed(&inside, 1), "callbacks overlap");
 	self->in_callback = true;
-	self->filling = false;
 }
 
 void leave_callback(void)
@@ -50,7 +49,6 @@ static void collect(void *ctx, void *arg)
 	htally_gauge_set(gauge,
 			 (int64_t)load_relaxed(&this_round->samples) + 1);
 	truth_floor(&floor_of_pass);
-	self->filling = true;
 	leave_callback();
 }
 

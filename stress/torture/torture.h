@@ -152,7 +152,7 @@ struct actor {
 	uint32_t in_handler; /* or in a stopped world: wait-free calls only */
 	uint32_t type;	     /* of the allocation at hand */
 	bool in_callback;
-	bool filling; /* from the collect callback to the next one */
+	bool filling; /* a slot of the ring; other sums must not spring the ambush */
 	struct htally_local local;
 	struct htally_thread thread;
 	struct htally_bump bump;
