@@ -43,6 +43,8 @@ static uint32_t guess_cpu(const struct htally_counters *counters)
 		/* The node is in the bits above. */
 		return cpu & 0xfff;
 	}
+#else
+	(void)counters;
 #endif
 	/* Few values, so that they touch one page of the gate. */
 	return (htally_thread_id() >> 12) * UINT64_C(0x9e3779b97f4a7c15) >> 54;

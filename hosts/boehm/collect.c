@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <string.h>
 
 #define WHY_SIZE 512
 
@@ -37,7 +38,7 @@ static void begin_locked(const struct htally_gc_kind *kind)
 	running = true;
 	ledger_heap_locked(&stats);
 	/* libgc's collections never nest: one that has not ended was given up. */
-	stack = (struct htally_gc_stack){ 0 };
+	memset(&stack, 0, sizeof(stack));
 	htally_gc_start_as(preload_tally, &stack, kind, pages_used(&stats),
 			   pages_total(&stats));
 }

@@ -7,5 +7,6 @@
 work() { "$@" "$top_builddir/stress/bench/run/churn" "$threads"; }
 
 bench_rounds=11
-threads=1 measure 'pairs on 1 thread' '<= 1.5'
-threads=2 measure 'pairs on 2 threads' '<= 1.5'
+for threads in 1 2; do
+	measure "pairs on $threads thread(s)" '<= 1.5'
+done
