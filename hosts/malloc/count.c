@@ -25,7 +25,7 @@ static const char *const names[] = {
 /* What glibc adds to a request before it rounds down. */
 #define CHUNK_ROUNDING (sizeof(size_t) + GRAIN - 1)
 
-/* The class of a small chunk. */
+/* The class of a small size. */
 struct step {
 	struct htally_purpose *purpose;
 	size_t most; /* the largest usable size that it has */
@@ -113,6 +113,22 @@ always_inline void *counted_by_request(void *block, size_t size)
 	return block;
 }
 
+/* The same for another allocator, whose sizes seldom leave the request's class. */
+always_inline void *counted_by_asking(void *block, size_t size)
+{
+	const struct step *step = step_of((size + GRAIN - 1) % SMALL_LIMIT);
+	const size_t usable = next.usable_size(block);
+	struct htally_purpose *purpose = step->purpose;
+
+	if (unlikely(usable > step->most || usable < size)) {
+		purpose = purposes[top_bit((usable - 1) | 1)];
+		/* A branch, for a conditional move would wait for the size. */
+		__asm__ __volatile__("");
+	}
+	htally_local_alloc(preload_counters(), purpose, usable);
+	return block;
+}
+
 /*
  * One register is saved across the allocator's call. Left to itself, the
  * compiler would save and restore a second one.
@@ -127,10 +143,8 @@ always_inline void *outcome(void *block, size_t size, bool glibc)
 {
 	if (unlikely(!block))
 		return thread_fail(size, CALLER);
-	if (glibc)
-		return counted_by_request(block, size);
-	KEEP(block);
-	return counted(block, glibc);
+	return glibc ? counted_by_request(block, size) :
+		       counted_by_asking(block, size);
 }
 
 always_inline void *allocated(size_t size, bool glibc)

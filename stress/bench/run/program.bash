@@ -44,14 +44,13 @@ peers() {
 	bench_report "$1, heaptrack / plain" x '' "$theirs / $base ms" "$theirs/$base"
 }
 
-# measure NAME TARGET [COMMAND...]: those commands are timed as well.
+# measure NAME TARGET
 measure() {
-	bench_time plain ours "${@:3}"
+	bench_time plain ours
 	"$top_builddir/heaptally" cat "$tmp/r.htr" 2>/dev/null |
 		awk '$1 == "purpose" { sum += $6 } END { exit sum < 1e7 }' ||
 		bench_die "$1: little was counted"
 	bench_compare "$1, run / plain" ours plain "$2"
-	local -A bench_ms
 	bench_together plain again ours by_default
 	bench_compare "$1, the same sharing a CPU" ours plain "$2"
 	bench_compare "$1, and recording to a tmpfs" by_default plain "$2"

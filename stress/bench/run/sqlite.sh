@@ -16,11 +16,10 @@ work() {
 adapter() { work "${run[@]}" --host=sqlite; }
 
 bench_have 'SQLite bulk load' sqlite3 || exit 0
+measure 'SQLite bulk load' '<= 1.03'
 # A shell with SQLite linked in would give the adapter nothing to count.
 if [[ -e $top_builddir/heaptally-sqlite.so &&
 	$(ldd "$(command -v sqlite3)") == *libsqlite3* ]]; then
-	measure 'SQLite bulk load' '<= 1.03' adapter
-	bench_compare 'SQLite bulk load, --host=sqlite / plain' adapter plain
-else
-	measure 'SQLite bulk load' '<= 1.03'
+	bench_together plain adapter
+	bench_compare 'SQLite bulk load, --host=sqlite / plain, sharing a CPU' adapter plain
 fi

@@ -8,5 +8,5 @@ work() { "$@" "$top_builddir/stress/bench/run/churn" "$threads"; }
 
 bench_rounds=11
 for threads in 1 2; do
-	measure "pairs on $threads thread(s)" '<= 1.5'
+	measure "pairs, threads=$threads" '<= 1.5'
 done
