@@ -334,6 +334,10 @@ static int use_early(void *unused)
 
 static void set_up_before_our_handler(void)
 {
+	if (!child_pages_are_wiped()) {
+		tap_skip("this kernel wipes no page in a child");
+		return;
+	}
 	fix = record_simple("early.htr", 0);
 	early = true;
 	tap_eq(child_run(use_early, NULL), 0,
