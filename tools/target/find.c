@@ -205,7 +205,7 @@ static int by_age(const void *left, const void *right)
 	return strcmp(a->path, b->path);
 }
 
-static void sort(struct targets *found)
+void targets_sort(struct targets *found)
 {
 	if (found->count)
 		qsort(found->items, found->count, sizeof(*found->items),
@@ -221,7 +221,7 @@ void find_all(struct targets *found, uint32_t load, uint32_t flags)
 	if (!folder_chosen())
 		proc_all_shared_files(add_mapped, &search);
 	add_folders(&search);
-	sort(found);
+	targets_sort(found);
 }
 
 static bool runs_here(const struct target *target)
@@ -253,7 +253,7 @@ void find_pid(struct targets *found, pid_t pid)
 	if (!found->count && !found->failures)
 		add_folders(&search);
 	prefer_live(found);
-	sort(found);
+	targets_sort(found);
 }
 
 void targets_free(struct targets *found)

@@ -23,6 +23,7 @@ struct targets {
 void find_all(struct targets *found, uint32_t load, uint32_t flags);
 /* The live instances of @pid; if there are none, all else that had its id. */
 void find_pid(struct targets *found, pid_t pid);
+void targets_sort(struct targets *found);
 void targets_free(struct targets *found);
 
 /*

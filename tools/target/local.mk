@@ -5,5 +5,6 @@ tools_libcommand_a_SOURCES += \
 	tools/target/names.h \
 	tools/target/proc.c tools/target/proc.h \
 	tools/target/rows.c tools/target/rows.h \
+	tools/target/set.c tools/target/set.h \
 	tools/target/side.c tools/target/side.h \
 	tools/target/target.c tools/target/target.h

@@ -20,15 +20,21 @@ bool target_is_pid(const char *word)
 	return *word && !word[strspn(word, "0123456789")];
 }
 
-int target_load(struct target *target, uint32_t load,
-		const struct htally_error *error)
+/* A FIFO must not hang us. */
+static int open_file(const char *path)
 {
-	struct htally_input in = { .fd = target->fd, .error = *error };
+	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+static int load_from(struct target *target, int fd, uint32_t load,
+		     const struct htally_error *error)
+{
+	struct htally_input in = { .fd = fd, .error = *error };
 	struct htally_recording *fresh;
 	struct stat info;
 	int ret;
 
-	if (fstat(target->fd, &info))
+	if (fstat(fd, &info))
 		return htally_fail_errno(error, -errno, "can't read it");
 	if (!S_ISREG(info.st_mode))
 		return htally_fail(error, -ENOEXEC, "%s, not a recording",
@@ -45,16 +51,28 @@ int target_load(struct target *target, uint32_t load,
 	return 0;
 }
 
+int target_load(struct target *target, uint32_t load,
+		const struct htally_error *error)
+{
+	int fd, ret;
+
+	if (target->fd >= 0)
+		return load_from(target, target->fd, load, error);
+	fd = open_file(target->path);
+	if (fd < 0)
+		return htally_fail_errno(error, -errno, "can't open it again");
+	ret = load_from(target, fd, load, error);
+	close(fd);
+	return ret;
+}
+
 int target_open_file(struct target *target, const char *path, uint32_t load,
 		     const struct htally_error *error)
 {
 	const struct htally_host_section *host;
 	int ret;
 
-	/* A FIFO must not hang us. */
-	*target = (struct target){
-		.fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC),
-	};
+	*target = (struct target){ .fd = open_file(path) };
 	if (target->fd < 0)
 		return htally_fail_errno(error, -errno, "can't open it");
 	ret = target_load(target, load, error);

@@ -12,7 +12,7 @@
 struct target {
 	struct htally_recording *recording;
 	char *path;
-	/* Read-only; -1 in a list. It outlasts the file's name. */
+	/* Read-only. It outlasts the file's name; in a list it may be -1. */
 	int fd;
 	/* As we see it; 0 for a live host in a namespace that hides it. */
 	pid_t pid;
