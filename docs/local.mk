@@ -16,6 +16,7 @@ EXTRA_DIST += \
 	docs/images/report.png \
 	docs/leak.md \
 	docs/limits.md \
+	docs/names.md \
 	docs/oom.md \
 	docs/options.md \
 	docs/performance.md \

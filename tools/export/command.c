@@ -16,6 +16,7 @@ enum {
 	OPTION_PROFILE,
 	OPTION_RAW,
 	OPTION_BY,
+	OPTION_TRIM,
 	OPTION_AT
 };
 
@@ -215,6 +216,7 @@ static void parse(struct request *request, int argc, char **argv)
 		request->at_given |= option == OPTION_AT;
 		job->heap.raw |= option == OPTION_RAW;
 		job->heap.labels |= option == OPTION_BY;
+		job->trim |= option == OPTION_TRIM;
 		job->profile_given |= option == OPTION_PROFILE;
 	}
 	if (!job->format)
@@ -225,6 +227,9 @@ static void parse(struct request *request, int argc, char **argv)
 			  job->profile_given ? "--profile" :
 			  job->heap.raw	     ? "--raw" :
 					       "--by",
+			  job->format->name);
+	if (job->trim && !job->format->profiles)
+		cli_usage("--trim does not apply to the %s format",
 			  job->format->name);
 	if (request->at_given)
 		check_at(request);
@@ -256,6 +261,7 @@ static const struct option options[] = {
 	{ "profile", required_argument, NULL, OPTION_PROFILE },
 	{ "raw", no_argument, NULL, OPTION_RAW },
 	{ "by", required_argument, NULL, OPTION_BY },
+	{ "trim", no_argument, NULL, OPTION_TRIM },
 	{ "at", required_argument, NULL, OPTION_AT },
 	CLI_OPTIONS_END,
 };
@@ -274,6 +280,7 @@ const struct command export_command = {
 		"                         host is gone; with --all, until interrupted\n"
 		"      --profile=WHICH    for stacks: live (default), allocated or peak\n" RAW_HELP
 		"      --by=label         put folded stacks under their labels\n"
+		"      --trim             end each stack at its holder, less any allocator\n"
 		"      --at=TIME          the heap at TIME since the start, such as 2.5s\n",
 	.more_help = list_formats,
 	.short_options = "f:o:a",

@@ -16,6 +16,7 @@ struct export_job {
 	struct symbols *symbols; /* kept from round to round */
 	struct heap_query heap;
 	bool profile_given;
+	bool trim;	 /* stacks end at their holders */
 	struct point at; /* with --at, which is for one target; else zeroed */
 };
 

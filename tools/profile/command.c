@@ -177,6 +177,13 @@ static int run(int argc, char **argv)
 	return status;
 }
 
+static void explain_holders(void)
+{
+	puts("\nA holder is the first frame that is not an allocator's or the language's own.\n"
+	     "Add to those with HEAPTALLY_ALLOCATORS='my_alloc,pool_*' and, for code that\n"
+	     "calls back, HEAPTALLY_LIBRARIES='boost::*,libfoo.so*'.");
+}
+
 static const struct option options[] = {
 	CHOICES_OPTIONS,
 	{ "at", required_argument, NULL, OPTION_AT },
@@ -197,6 +204,7 @@ const struct command profile_command = {
 		"      --lifetimes        lifetimes for each of those that allocated the most\n"
 		"  -o, --output=FILE      write to FILE\n",
 	/* clang-format on */
+	.more_help = explain_holders,
 	.short_options = "n:o:",
 	.options = options,
 	.run = run,

@@ -77,6 +77,7 @@ static void write_host(const struct export_job *job,
 	double carry = 0;
 
 	profile_init(&profile, job->symbols, target->recording, target->pid);
+	profile.trim = job->trim;
 	holders_find(&holders, &profile, &query);
 	for (size_t i = 0; i < holders.count && !out->error; i++) {
 		folder_write(&folder, out->file, &holders, &holders.items[i]);

@@ -1,6 +1,8 @@
 # Heap profiles with names: top holders, pprof, folded stacks and their diff.
 
 tools_libcommand_a_SOURCES += \
+	tools/profile/allocators.c tools/profile/allocators.def \
+	tools/profile/allocators.h \
 	tools/profile/changes.c tools/profile/changes.h \
 	tools/profile/choices.c tools/profile/choices.h \
 	tools/profile/command.c \

@@ -74,6 +74,7 @@ struct writer {
 	struct map mapping_ids;
 	struct symbols *symbols;
 	struct heap_query query;
+	bool trim;
 	uint64_t locations; /* of earlier hosts */
 	double carries[4];
 };
@@ -310,6 +311,7 @@ static void put_host(struct writer *writer, const struct target *target,
 	struct profile profile;
 
 	profile_init(&profile, writer->symbols, target->recording, target->pid);
+	profile.trim = writer->trim;
 	/* pprof takes the first mapping for the program. */
 	for (size_t i = 0;
 	     (module = htally_recording_module(target->recording, i)); i++)
@@ -385,7 +387,9 @@ static int finish(struct writer *writer)
 
 static int write_pprof(const struct export_job *job, struct output *out)
 {
-	struct writer writer = { .query = job->heap, .symbols = job->symbols };
+	struct writer writer = { .query = job->heap,
+				 .symbols = job->symbols,
+				 .trim = job->trim };
 	const char *warning;
 
 	gzip_start(&writer.gzip, out->fd);

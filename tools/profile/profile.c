@@ -5,10 +5,19 @@
 #include <string.h>
 
 #include "export/read/profile.h"
+#include "tools/profile/allocators.h"
 #include "tools/util/cli.h"
 
-/* How many frames of allocators a short stack may skip. */
-#define ALLOCATOR_FRAMES 32
+/* The search for a holder reads so many frames, and more if it must. */
+#define FIRST_READ 32
+/* How far above a frame an allocator's wrapper can be, and still own it. */
+#define WRAPPER_REACH 12
+
+/* A place in a stack: a frame, and an item of that frame's chain. */
+struct place {
+	size_t frame;
+	size_t item;
+};
 
 static const struct htally_frame cut_frame = { .function = "[cut]" };
 static const struct htally_frame overflow_frame = { .function = "[overflow]" };
@@ -61,24 +70,64 @@ static const struct symbol_chain *name_frame(struct profile *profile,
 	return chain;
 }
 
-static __noinline const struct profile_location *
-add_location(struct profile *profile, struct map_words key,
-	     const struct htally_frame *frame)
+/* @extra bytes follow it, for the caller's use. */
+static struct profile_location *new_location(struct profile *profile,
+					     struct map_words key, size_t extra)
 {
-	struct profile_location *location =
-		map_add(&profile->known, MAP_KEY(key), sizeof(*location));
+	struct profile_location *location = map_add(
+		&profile->known, MAP_KEY(key), sizeof(*location) + extra);
 
 	profile->locations =
 		cli_grow(profile->locations, profile->location_count,
 			 sizeof(struct profile_location *));
 	profile->locations[profile->location_count++] = location;
-	*location = (struct profile_location){
-		.chain = name_frame(profile, frame),
-		.id = profile->location_count,
-		.address = frame->address ? frame->address - 1 : 0,
-		.module = frame->address ? frame->module : NULL,
-	};
+	location->id = profile->location_count;
 	return location;
+}
+
+static __noinline const struct profile_location *
+add_location(struct profile *profile, struct map_words key,
+	     const struct htally_frame *frame)
+{
+	const struct symbol_chain *chain = name_frame(profile, frame);
+	const struct htally_module *module =
+		frame->address ? frame->module : NULL;
+	struct profile_location *location =
+		new_location(profile, key, chain->count);
+	uint8_t *roles = (uint8_t *)(location + 1);
+
+	for (size_t i = 0; i < chain->count; i++)
+		roles[i] = frame_role(&chain->items[i],
+				      module ? module->path : NULL);
+	location->chain = chain;
+	location->address = frame->address ? frame->address - 1 : 0;
+	location->module = module;
+	location->roles = roles;
+	return location;
+}
+
+/* @whole, less the first @skip items of its chain. */
+static const struct profile_location *
+outer_part(struct profile *profile, const struct profile_location *whole,
+	   size_t skip)
+{
+	const struct map_words key = { (uintptr_t)whole, skip, UINT64_MAX - 1 };
+	const size_t count = whole->chain->count - skip;
+	const size_t size = count * sizeof(struct symbol);
+	struct profile_location *part = map_get(&profile->known, MAP_KEY(key));
+	struct symbol_chain *chain;
+
+	if (part)
+		return part;
+	part = new_location(profile, key, sizeof(*chain) + size);
+	chain = (struct symbol_chain *)(void *)(part + 1);
+	chain->count = count;
+	memcpy(chain->items, whole->chain->items + skip, size);
+	part->chain = chain;
+	part->address = whole->address;
+	part->module = whole->module;
+	part->roles = whole->roles + skip;
+	return part;
 }
 
 static inline const struct profile_location *
@@ -125,15 +174,78 @@ static size_t read_frames(struct profile *profile,
 	return count;
 }
 
+static bool is_main(const struct profile_location *location)
+{
+	const struct symbol_chain *chain = location->chain;
+
+	return location->address &&
+	       !strcmp(chain->items[chain->count - 1].name, "main");
+}
+
+/*
+ * Finds the program's first frame with no allocator above it, among @count that
+ * have been read. Returns false if further frames could change the answer.
+ */
+static bool seek_holder(struct profile *profile, size_t count,
+			struct place *holder)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct profile_location *location =
+			location_of(profile, &profile->frames[i]);
+
+		for (size_t item = 0; item < location->chain->count; item++) {
+			const enum frame_role role = location->roles[item];
+
+			/* The holder is a callback, or a signal's handler. */
+			if (found && role == ROLE_LIBRARY)
+				return true;
+			if (role == ROLE_ALLOCATOR) {
+				found = false;
+				*holder = (struct place){ 0 };
+			} else if (!found && role == ROLE_PROGRAM) {
+				found = true;
+				*holder = (struct place){ i, item };
+			}
+		}
+		if (found &&
+		    (is_main(location) || i >= holder->frame + WRAPPER_REACH))
+			return true;
+	}
+	return false;
+}
+
+/* Where a site's holder is. With none of the program's frames, at the start. */
+static struct place find_holder(struct profile *profile,
+				const struct htally_site *site)
+{
+	for (size_t limit = FIRST_READ;; limit *= 4) {
+		/* Not the mark: "[cut]" would merge all that it ends. */
+		const size_t count =
+			MIN_OF(read_frames(profile, site, limit), site->depth);
+		struct place holder = { 0 };
+
+		if (seek_holder(profile, count, &holder) ||
+		    site->depth <= limit)
+			return holder;
+	}
+}
+
 size_t profile_stack(struct profile *profile, const struct htally_site *site,
 		     const struct profile_location *const **out)
 {
+	const struct place from = profile->trim ? find_holder(profile, site) :
+						  (struct place){ 0 };
 	const size_t count = read_frames(profile, site, SIZE_MAX);
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = from.frame; i < count; i++)
 		profile->stack[i] = location_of(profile, &profile->frames[i]);
-	*out = profile->stack;
-	return count;
+	if (from.item)
+		profile->stack[from.frame] = outer_part(
+			profile, profile->stack[from.frame], from.item);
+	*out = profile->stack + from.frame;
+	return count - from.frame;
 }
 
 static size_t append(struct profile *profile, size_t used,
@@ -153,32 +265,24 @@ size_t profile_symbols(struct profile *profile, const struct htally_site *site,
 		       size_t depth, const struct symbol *const **out)
 {
 	const size_t wanted = depth ? depth : SIZE_MAX;
+	const struct place from = depth || profile->trim ?
+					  find_holder(profile, site) :
+					  (struct place){ 0 };
 	const size_t count = read_frames(
-		profile, site, htally_add_saturating(wanted, ALLOCATOR_FRAMES));
-	size_t used = 0, skip = 0;
+		profile, site, htally_add_saturating(wanted, from.frame));
+	size_t used = 0;
 
 	/* Frames past the last wanted stay unnamed, and their files unread. */
-	for (size_t i = 0; i < count && used - skip < wanted; i++) {
-		used = append(profile, used,
-			      location_of(profile, &profile->frames[i])->chain);
-		while (depth && skip < used && profile->flat[skip]->allocator)
-			skip++;
-		if (depth && profile->frames[i].address &&
-		    !strcmp(profile->flat[used - 1]->name, "main"))
+	for (size_t i = from.frame; i < count; i++) {
+		const struct profile_location *location =
+			location_of(profile, &profile->frames[i]);
+
+		used = append(profile, used, location->chain);
+		if (used - from.item >= wanted || (depth && is_main(location)))
 			break;
 	}
-	if (skip == used)
-		skip = 0;
-	*out = profile->flat + skip;
-	return MIN_OF(used - skip, wanted);
-}
-
-static bool is_allocator(const struct symbol_chain *chain)
-{
-	for (size_t i = 0; i < chain->count; i++)
-		if (!chain->items[i].allocator)
-			return false;
-	return true;
+	*out = profile->flat + from.item;
+	return MIN_OF(used - from.item, wanted);
 }
 
 static const char *module_name(const struct htally_recording *recording,
@@ -196,15 +300,10 @@ static const char *module_name(const struct htally_recording *recording,
 const char *profile_module(struct profile *profile,
 			   const struct htally_site *site)
 {
-	const size_t count = read_frames(profile, site, ALLOCATOR_FRAMES + 1);
-	const struct htally_frame *frame = profile->frames;
+	const struct place holder = find_holder(profile, site);
+	const struct htally_frame *frame = &profile->frames[holder.frame];
 	const char *name = "";
-	size_t skip = 0;
 
-	while (skip < count &&
-	       is_allocator(location_of(profile, &frame[skip])->chain))
-		skip++;
-	frame += skip < count ? skip : 0;
 	if (frame->module)
 		name = module_name(profile->recording, frame->module->path);
 	/* Only marks, such as "[cut]", have no file at all. */

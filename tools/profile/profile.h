@@ -20,12 +20,15 @@ struct profile_location {
 	uint64_t id;			    /* from 1, in the order met */
 	uint64_t address;		    /* within the call; or 0 */
 	const struct htally_module *module; /* or NULL */
+	const uint8_t
+		*roles; /* an enum frame_role for each item of the chain */
 };
 
 struct profile {
 	struct symbols *symbols;
 	const struct htally_recording *recording;
 	pid_t pid;
+	bool trim; /* may be set: whole stacks start at their holder too */
 	/* All that have been met, by id - 1. */
 	const struct profile_location **locations;
 	size_t location_count;
@@ -52,13 +55,13 @@ size_t profile_stack(struct profile *profile, const struct htally_site *site,
 		     const struct profile_location *const **out);
 /*
  * The same with inlined frames spelled out. With a @depth other than 0 it gives
- * at most that many, from the first that is no allocator, and none past main().
+ * at most that many, from its holder outward, and none past main().
  */
 size_t profile_symbols(struct profile *profile, const struct htally_site *site,
 		       size_t depth, const struct symbol *const **out);
 
 /*
- * The module of the first frame that is no allocator's, from symbols_intern().
+ * The module of a site's holder, from symbols_intern().
  * It is the file's name, so that two builds compare; or the path, if another
  * module has that name. A host's frame has its source file for a module.
  */

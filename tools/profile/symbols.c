@@ -192,31 +192,6 @@ const struct symbol_chain *symbols_named(struct symbols *symbols,
 	return chain;
 }
 
-/* Code that only ever allocates for its caller. */
-static bool is_allocator(const struct symbol *symbol)
-{
-	static const char *const prefixes[] = {
-		"operator new",	 "std::",      "__gnu_cxx::",
-		"alloc::",	 "<alloc::",   "__rust_",
-		"__rdl_",	 "GC_malloc",  "GC_generic_malloc",
-		"GC_gcj_malloc", "GC_realloc",
-	};
-	static const char *const names[] = {
-		"malloc",  "calloc",  "realloc", "reallocarray", "strdup",
-		"strndup", "xmalloc", "xcalloc", "xrealloc",	 "xstrdup",
-	};
-	const char *name = symbol->name;
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
-			return true;
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (!strcmp(name + strspn(name, "_"), names[i]))
-			return true;
-	/* Its templates have no linkage name when made for a local type. */
-	return strstr(symbol->file, "/include/c++/");
-}
-
 /* @linked is the symbol table's name, for a function that is not inlined. */
 static void describe(struct symbols *symbols, struct symbol *symbol,
 		     const struct debuginfo_scope *scope, const char *linked)
@@ -239,7 +214,6 @@ static void describe(struct symbols *symbols, struct symbol *symbol,
 	else
 		symbol->file = symbols_intern(symbols, scope->file);
 	symbol->line = scope->line;
-	symbol->allocator = is_allocator(symbol);
 }
 
 static struct symbol_chain *resolve(struct symbols *symbols,

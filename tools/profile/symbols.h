@@ -20,7 +20,6 @@ struct symbol {
 	const char *file;	 /* "" if unknown */
 	uint32_t line;		 /* 0 if unknown */
 	bool inlined;		 /* into the next frame outward */
-	bool allocator;		 /* like operator new, or a std:: container */
 };
 
 /* What is at one address: innermost first, and at least one. */

@@ -1,6 +1,7 @@
 # Symbols, holders and the profile formats, against a host with known answers.
 
 script_tests += \
+	tests/tools/profile/allocators.sh \
 	tests/tools/profile/diff.sh \
 	tests/tools/profile/folded.sh \
 	tests/tools/profile/holders.sh \
@@ -14,8 +15,11 @@ check_PROGRAMS += \
 	tests/tools/profile/lookup \
 	tests/tools/profile/nested
 EXTRA_DIST += \
+	tests/tools/profile/owners.cc \
+	tests/tools/profile/owners.rs \
 	tests/tools/profile/plugin-cxx.cc \
 	tests/tools/profile/plugin.c \
+	tests/tools/profile/pools.c \
 	tests/tools/profile/pprof.bash \
 	tests/tools/profile/profiles.bash
 CLEANFILES += tests/tools/profile/pprof

@@ -75,7 +75,7 @@ s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
 	kill -TERM "$pid"
 	land
 	like "SIGTERM shuts it down in good order" "$status $(tail -n 1 <<<"$out")" "^0 .*bye"
-	like "and it has holders" "$err" "MiB .* z[a-z_]*alloc"
+	like "and the holder is zmalloc's caller" "$err" "MiB .* _?sdsnewlen"
 fi
 
 if [[ ! -e $top_builddir/heaptally-sqlite.so ]]; then

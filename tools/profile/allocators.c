@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: MIT
+#include "tools/profile/allocators.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "tools/util/cli.h"
+
+struct rule {
+	const char *pattern;
+	enum frame_role role;
+	bool of_module;
+};
+
+static const struct rule rules[] = {
+#define ALLOCATOR(pattern) { pattern, ROLE_ALLOCATOR, false },
+#define LIBRARY(pattern) { pattern, ROLE_LIBRARY, false },
+#define MODULE(pattern) { pattern, ROLE_LIBRARY, true },
+#include "tools/profile/allocators.def"
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+/* How much of @text one character of a pattern takes; 0 if it differs. */
+static size_t match_one(char wanted, const char *text)
+{
+	if (wanted != '%' || *text == '%')
+		return *text == wanted;
+	if (starts_with(text, "malloc") || starts_with(text, "calloc"))
+		return strlen("malloc");
+	return starts_with(text, "realloc") ? strlen("realloc") : 0;
+}
+
+/* Not fnmatch(), since brackets and backslashes are plain in names. */
+static bool matches(const char *pattern, const char *text)
+{
+	const char *after_star = NULL, *retry = NULL;
+
+	while (*text) {
+		const size_t taken = match_one(*pattern, text);
+
+		if (*pattern == '*') {
+			after_star = ++pattern;
+			retry = text;
+		} else if (taken) {
+			pattern++;
+			text += taken;
+		} else if (after_star) {
+			pattern = after_star;
+			text = ++retry;
+		} else {
+			return false;
+		}
+	}
+	return !pattern[strspn(pattern, "*")];
+}
+
+static char *without_spaces(char *text)
+{
+	size_t len = strlen(text);
+
+	while (len && isspace((unsigned char)text[len - 1]))
+		text[--len] = '\0';
+	return text + strspn(text, " \t");
+}
+
+/* Sets @role if the user's list has the frame. The last match decides. */
+static void ask_user(const char *variable, enum frame_role listed,
+		     const char *name, const char *module, int *role)
+{
+	/* NOLINTNEXTLINE(concurrency-mt-unsafe): the command has one thread. */
+	const char *value = getenv(variable);
+	char *list = value ? cli_format("%s", value) : NULL;
+	char *rest = list, *entry;
+
+	while ((entry = strsep(&rest, ",\n"))) {
+		const char *pattern = without_spaces(entry);
+		const bool negated = *pattern == '-';
+
+		pattern += negated;
+		if (*pattern && (matches(pattern, name) ||
+				 (module && matches(pattern, module))))
+			*role = (int)(negated ? ROLE_PROGRAM : listed);
+	}
+	free(list);
+}
+
+/* Its older names are C++ ones that end in a hash: 17h, 16 digits and E. */
+static bool has_rust_name(const struct symbol *symbol)
+{
+	const char *name = symbol->system_name;
+
+	if (!starts_with(name, "_ZN"))
+		return starts_with(name, "_R");
+	while ((name = strstr(name + 1, "17h")))
+		if (strspn(name + 3, "0123456789abcdef") == 16 &&
+		    name[3 + 16] == 'E')
+			return true;
+	return false;
+}
+
+static bool in_standard_crate(const char *path)
+{
+	return starts_with(path, "alloc::") || starts_with(path, "core::") ||
+	       starts_with(path, "std::") || starts_with(path, "hashbrown::");
+}
+
+/* Whether the type that starts "TYPE as TRAIT>" or "TYPE>" has no other crate. */
+static bool is_standard_type(const char *type)
+{
+	static const char *const wrappers[] = { "&", "*", "mut ", "const ",
+						"dyn " };
+	const char *before;
+
+	do {
+		before = type;
+		for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++)
+			if (starts_with(type, wrappers[i]))
+				type += strlen(wrappers[i]);
+	} while (type != before);
+	/* One with no path is built in, or a parameter. */
+	return in_standard_crate(type) || type[strcspn(type, ":<>[( ")] != ':';
+}
+
+/* For "<TYPE as TRAIT>::method", where the trait's crate or the type's has it. */
+static bool is_standard_method(const char *name)
+{
+	int depth = 0;
+
+	for (const char *at = name + 1; *at && depth >= 0; at++) {
+		depth += (*at == '<') - (*at == '>' && at[-1] != '-');
+		if (depth || !starts_with(at, " as "))
+			continue;
+		at += strlen(" as ");
+		/* The library implements these for the program's types. */
+		if (starts_with(at, "alloc::") ||
+		    starts_with(
+			    at,
+			    "core::iter::traits::iterator::Iterator>::collect"))
+			return true;
+		if (!in_standard_crate(at))
+			return false;
+		break;
+	}
+	return is_standard_type(name + 1);
+}
+
+static bool is_standard_rust_file(const char *file)
+{
+	return strstr(file, "library/alloc/src/") ||
+	       strstr(file, "library/core/src/") ||
+	       strstr(file, "library/std/src/") ||
+	       strstr(file, "/hashbrown-0.") || strstr(file, "/hashbrown/src/");
+}
+
+/* A C++ program may well have namespaces called core and alloc. */
+static bool is_rust_library(const struct symbol *symbol)
+{
+	const bool mangled = has_rust_name(symbol);
+
+	if (mangled && *symbol->name != '<')
+		return in_standard_crate(symbol->name);
+	if (matches("*.rs", symbol->file))
+		return is_standard_rust_file(symbol->file);
+	return mangled && is_standard_method(symbol->name);
+}
+
+static enum frame_role built_in_role(const struct symbol *symbol,
+				     const char *module)
+{
+	const char *name = symbol->name, *bare = name + strspn(name, "_");
+	bool library = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+		const struct rule *rule = &rules[i];
+
+		if (rule->of_module)
+			library |= matches(rule->pattern, module);
+		else if (matches(rule->pattern,
+				 rule->role == ROLE_ALLOCATOR ? bare : name))
+			return rule->role;
+	}
+	/* C++'s templates have no linkage name when made for a local type. */
+	if (library || strstr(symbol->file, "/include/c++/") ||
+	    is_rust_library(symbol))
+		return ROLE_LIBRARY;
+	return ROLE_PROGRAM;
+}
+
+enum frame_role frame_role(const struct symbol *symbol, const char *module)
+{
+	const char *base = module ? basename(module) : NULL;
+	int role = -1;
+
+	ask_user("HEAPTALLY_LIBRARIES", ROLE_LIBRARY, symbol->name, base,
+		 &role);
+	ask_user("HEAPTALLY_ALLOCATORS", ROLE_ALLOCATOR, symbol->name, base,
+		 &role);
+	if (role >= 0)
+		return (enum frame_role)role;
+	return base ? built_in_role(symbol, base) : ROLE_PROGRAM;
+}
