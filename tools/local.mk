@@ -26,3 +26,4 @@ include tools/profile/local.mk
 include tools/report/local.mk
 include tools/run/local.mk
 include tools/top/local.mk
+include tools/tree/local.mk

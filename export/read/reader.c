@@ -51,6 +51,20 @@ static int load_host(struct htally_recording *recording,
 	return ret;
 }
 
+/* After the counters, so that what they have inherited is known. */
+static int load_lineage(struct htally_recording *recording,
+			const struct htally_input *in)
+{
+	const size_t at = sizeof(struct htally_host_section);
+
+	if (htally_input_size(in, HTALLY_SECTION_HOST) <
+	    at + sizeof(recording->lineage))
+		return 0;
+	return htally_input_read(in, HTALLY_SECTION_HOST, at,
+				 &recording->lineage,
+				 sizeof(recording->lineage));
+}
+
 static int name_history(struct htally_recording *recording,
 			const struct htally_input *in)
 {
@@ -91,6 +105,8 @@ static int load_parts(struct htally_recording *recording,
 		ret = htally_load_events(recording, in);
 	if (!ret)
 		ret = htally_load_current(recording, in);
+	if (!ret)
+		ret = load_lineage(recording, in);
 	return ret ? ret : htally_cover_use(recording, in);
 }
 
@@ -154,17 +170,26 @@ int htally_recording_open(const char *path, uint32_t load,
 	return ret;
 }
 
-void htally_recording_close(struct htally_recording *recording)
+void htally_recording_shed(struct htally_recording *recording)
 {
-	if (!recording)
-		return;
 	for (size_t i = 0; i < recording->history_count; i++)
 		free(recording->history[i].data);
 	free(recording->history);
 	htally_free_profile(recording->profile);
+	htally_census_free(recording->census);
+	recording->history = NULL;
+	recording->history_count = 0;
+	recording->profile = NULL;
+	recording->census = NULL;
+}
+
+void htally_recording_close(struct htally_recording *recording)
+{
+	if (!recording)
+		return;
+	htally_recording_shed(recording);
 	free(recording->events);
 	free(recording->crossings);
-	htally_census_free(recording->census);
 	free(recording->current.data);
 	free(recording->current.notes);
 	free(recording->outers);

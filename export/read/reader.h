@@ -10,6 +10,7 @@
 struct htally_recording {
 	struct htally_host host;
 	struct htally_host_section host_section;
+	struct htally_lineage lineage; /* zero in older recordings */
 	struct htally_name *names;
 	struct htally_outers *outers; /* by id; NULL in older recordings */
 	uint32_t name_count;
@@ -35,6 +36,9 @@ struct htally_recording {
 /* Loads from @in, which has its fd or memory, its size and its error. */
 int htally_recording_load(struct htally_input *in, uint32_t load,
 			  struct htally_recording **out);
+
+/* Frees its history, profile and census, as if they had not been loaded. */
+void htally_recording_shed(struct htally_recording *recording);
 
 /* One of this process, with no name, row or figure. @in gives its error. */
 int htally_recording_empty(const struct htally_input *in,

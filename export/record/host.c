@@ -15,6 +15,7 @@
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
 #define STAT_STATE 3
+#define STAT_PARENT 4
 #define STAT_THREADS 20
 #define STAT_START 22
 
@@ -26,6 +27,7 @@
 
 struct process {
 	uint64_t pid;
+	uint64_t parent;
 	uint64_t start_ticks; /* 0 if /proc doesn't say */
 	bool ended;
 };
@@ -39,7 +41,8 @@ section_of(const struct htally_region *region)
 __cold void htally_host_plan(struct htally_region *region)
 {
 	htally_region_plan(region, HTALLY_SECTION_HOST,
-			   sizeof(struct htally_host_section),
+			   sizeof(struct htally_host_section) +
+				   sizeof(struct htally_lineage),
 			   HTALLY_CHILD_COPY);
 }
 
@@ -67,6 +70,7 @@ static __cold struct process read_process(const char *folder, uint32_t pid)
 	state = *stat_field(line, STAT_STATE);
 	return (struct process){
 		.pid = strtoull(line, NULL, 10),
+		.parent = strtoull(stat_field(line, STAT_PARENT), NULL, 10),
 		.start_ticks = strtoull(stat_field(line, STAT_START), NULL, 10),
 		/* A main thread that ends before the others is a zombie too. */
 		.ended =
@@ -75,7 +79,8 @@ static __cold struct process read_process(const char *folder, uint32_t pid)
 	};
 }
 
-static __cold void identify_self(struct htally_identity *identity)
+/* Returns the id of its parent, or 0. */
+static __cold uint32_t identify_self(struct htally_identity *identity)
 {
 	const struct process self =
 		read_process("/proc/self", (uint32_t)getpid());
@@ -89,8 +94,10 @@ static __cold void identify_self(struct htally_identity *identity)
 	if (!stat("/proc/self/ns/time", &info))
 		identity->time_namespace = info.st_ino;
 	/* Another namespace's /proc has other processes under our ids. */
-	if (self.pid == (uint64_t)getpid())
-		identity->start_ticks = self.start_ticks;
+	if (self.pid != (uint64_t)getpid())
+		return 0;
+	identity->start_ticks = self.start_ticks;
+	return (uint32_t)self.parent;
 }
 
 __cold void htally_host_init(const struct htally_region *region,
@@ -116,7 +123,8 @@ __cold void htally_host_init(const struct htally_region *region,
 		     sizeof(host->program) - 1) < 0)
 		host->program[0] = '\0';
 	if (region->shared)
-		identify_self(&host->identity);
+		htally_host_lineage(region)->parent =
+			identify_self(&host->identity);
 }
 
 __cold void htally_host_fork_child(const struct htally_region *region)

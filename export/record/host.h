@@ -37,6 +37,24 @@ struct htally_host_section {
 	char program[1024];
 };
 
+#define HTALLY_INHERITED_MAX 256
+
+/* It follows that in the section. The first release wrote none. */
+struct htally_lineage {
+	uint32_t parent; /* its id, as it saw it; 0 if unknown */
+	uint32_t forked; /* 1 if the counters began as the parent's */
+	int64_t inherited[HTALLY_INHERITED_MAX]; /* those live units, by id */
+};
+
+static inline struct htally_lineage *
+htally_host_lineage(const struct htally_region *region)
+{
+	struct htally_host_section *host =
+		htally_region_section(region, HTALLY_SECTION_HOST);
+
+	return (void *)(host + 1);
+}
+
 void htally_host_plan(struct htally_region *region);
 void htally_host_init(const struct htally_region *region,
 		      const struct htally_opts *opts, uint64_t origin_ns,

@@ -69,8 +69,7 @@ bool allocator_defines(const void *function);
 /* count.c */
 extern bool counting;
 const struct route *count_route(void);
-int count_start(struct htally *tally, bool exact,
-		const struct htally_snapshot *parent);
+int count_start(struct htally *tally, bool exact);
 /* For a block that did not come through the route. */
 void count_block(void *block);
 void uncount_block(void *block);

@@ -319,20 +319,7 @@ static void fill_steps(void)
 	}
 }
 
-/* A forked child may free what its parent allocated. */
-static void inherit(struct htally_purpose *purpose, const char *name,
-		    const struct htally_snapshot *parent)
-{
-	struct htally_row row;
-
-	if (parent && !htally_snapshot_find(parent, HTALLY_ROW_PURPOSE, SPACE,
-					    name, &row))
-		htally_count_alloc_batch(purpose, (uint64_t)row.live,
-					 row.added_calls - row.removed_calls);
-}
-
-int count_start(struct htally *tally, bool exact,
-		const struct htally_snapshot *parent)
+int count_start(struct htally *tally, bool exact)
 {
 	struct htally_purpose *classes[CLASSES];
 	struct htally_space *space;
@@ -344,11 +331,8 @@ int count_start(struct htally *tally, bool exact,
 					   HTALLY_SAMPLED_LIVE |
 						   HTALLY_SAMPLED_ALLOCATED);
 	}
-	for (size_t i = 0; exact && !err && i < CLASSES; i++) {
+	for (size_t i = 0; exact && !err && i < CLASSES; i++)
 		err = htally_purpose_add(space, names[i], &classes[i]);
-		if (!err)
-			inherit(classes[i], names[i], parent);
-	}
 	if (err || !exact)
 		return err;
 	for (size_t bit = 0; bit < SIZE_BITS; bit++) {

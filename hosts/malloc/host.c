@@ -190,11 +190,10 @@ static void warn_of_own(void)
 			info.dli_fname);
 }
 
-static int join(struct htally *tally, const struct htally_opts *opts,
-		const struct htally_snapshot *parent)
+static int join(struct htally *tally, const struct htally_opts *opts)
 {
 	const bool exact = opts->exact != HTALLY_SWITCH_OFF && next.usable_size;
-	const int err = count_start(tally, exact, parent);
+	const int err = count_start(tally, exact);
 
 	if (err)
 		return err;
@@ -214,7 +213,7 @@ static int start(struct htally *tally, const struct htally_opts *opts)
 			"the allocator gives no sizes before its constructor has run: the counters miss earlier blocks, and may go negative");
 	warn_of_own();
 	thread_start_main();
-	return join(tally, opts, NULL);
+	return join(tally, opts);
 }
 
 static void leave(void)

@@ -27,8 +27,8 @@
  *	still run, and the instance stays valid for them.
  * @leave: optional; runs in a forked child, where the instance is private
  * @rejoin: optional; follows @leave with --children, and is as @start, with a
- *	new instance. The old one then goes; @parent has its last counts, and
- *	may be NULL. Without this, a child is recorded only once it calls exec.
+ *	new instance. Its purposes then get the old one's live counts, and
+ *	that one goes. Without this, a child is recorded only once it calls exec.
  */
 struct preload_host {
 	const char *defaults;
@@ -36,8 +36,7 @@ struct preload_host {
 	int (*start)(struct htally *tally, const struct htally_opts *opts);
 	void (*stop)(struct htally *tally);
 	void (*leave)(void);
-	int (*rejoin)(struct htally *tally, const struct htally_opts *opts,
-		      const struct htally_snapshot *parent);
+	int (*rejoin)(struct htally *tally, const struct htally_opts *opts);
 };
 
 extern const struct preload_host preload_host;

@@ -118,8 +118,12 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 	preload_names_start(tally);
 	err = preload_memory_start(tally);
 	if (!err)
-		err = forked ? preload_host.rejoin(tally, &opts, parent) :
+		err = forked ? preload_host.rejoin(tally, &opts) :
 			       preload_host.start(tally, &opts);
+	/* A forked child may free what its parent allocated. */
+	if (!err && parent)
+		err = htally_inherit(tally, parent,
+				     (uint32_t)preload_launch.recorder);
 	if (err) {
 		preload_tally = NULL;
 		unlink(htally_recording_path(tally));

@@ -138,6 +138,25 @@ struct htally_crossing {
 HTALLY_API const char *htally_recording_path(const struct htally *tally);
 
 /**
+ * htally_inherit() - start a forked child's instance with its parent's counts
+ * @tally: an instance that the child has made, with its purposes added
+ * @parent: a snapshot that the child took of the instance that it inherited
+ * @parent_pid: the id of the process that forked, as that one saw it
+ *
+ * Each purpose starts with the live units of the parent's of the same name, so
+ * that the child may free them. Its recording says that they are inherited: no
+ * stack of the child's is blamed for them, and readers that add processes up
+ * count them once.
+ *
+ * Context: Before other threads use @tally.
+ * Return: 0; -EEXIST if it was called before; -ENOSPC if @tally has more than
+ * 256 names; -EINVAL if a pointer is NULL.
+ */
+HTALLY_API int htally_inherit(struct htally *tally,
+			      const struct htally_snapshot *parent,
+			      uint32_t parent_pid);
+
+/**
  * htally_recording_dir() - the folder where record=auto puts its files
  * @buf: receives the path; the folder may not exist yet
  * @size: the size of @buf

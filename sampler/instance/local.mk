@@ -8,6 +8,7 @@ library_sources += \
 	sampler/instance/fork.c \
 	sampler/instance/gc.c \
 	sampler/instance/gc-kinds.c \
+	sampler/instance/inherit.c \
 	sampler/instance/instance.c sampler/instance/instance.h \
 	sampler/instance/layout.c \
 	sampler/instance/local.c \

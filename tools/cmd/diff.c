@@ -298,6 +298,8 @@ static int run(int argc, char **argv)
 			choices_take(&request.choices, option, optarg);
 		request.stretch |= option == OPTION_FROM || option == OPTION_TO;
 	}
+	if (request.choices.query.by & HOLDERS_BY_PROCESS)
+		cli_usage("--by: each side of a diff is one process");
 	if (request.folded && request.choices.shape_given &&
 	    (request.choices.rows_given ||
 	     request.choices.query.by != HOLDERS_BY_LABEL))
@@ -329,7 +331,7 @@ const struct command diff_command = {
 		"      --from=TIME        A is TARGET at TIME since its start (default 0)\n"
 		"      --to=TIME          B is TARGET at TIME (default: its end)\n"
 		"  -a, --all              show unchanged rows too\n"
-		CHOICES_HELP("function")
+		CHOICES_HELP("or label", "function")
 		"      --folded           only the stacks, for a differential flame graph\n"
 		"  -o, --output=FILE      write to FILE\n",
 	/* clang-format on */

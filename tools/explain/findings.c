@@ -10,34 +10,6 @@
 #define LINE_WIDTH 100
 #define KIND_WIDTH 9
 
-/* With no counter, the estimates have to do. */
-static void estimate_use(struct evidence *evidence)
-{
-	const struct past *past = &evidence->past;
-	const struct htally_loaded_profile *profile = past->recording->profile;
-	double bytes = 0, more = 0;
-
-	evidence->used = series_new(past);
-	for (size_t i = 0; profile && i < past->count; i++) {
-		const struct point *point = &past->points[i];
-		const struct heap_query query = { .moment = point->moment };
-		struct heap heap;
-
-		if (past_has_holders(past, i)) {
-			heap_read(&heap, past->recording, &query);
-			bytes = heap.bytes;
-			more = heap.interval.high - bytes;
-			heap_free(&heap);
-		} else if (point->snap && !profile->moment_count) {
-			bytes = (double)htally_snapshot_stat(
-				point->snap, HTALLY_STAT_PROFILE_LIVE_BYTES);
-			more = 0;
-		}
-		evidence->used.values[i] = bytes;
-		evidence->more.values[i] = more;
-	}
-}
-
 /* A fall that most of the work comes after has only ended a spike. */
 static size_t find_end(const struct evidence *evidence)
 {
@@ -72,7 +44,8 @@ static void gather(struct evidence *evidence, struct symbols *symbols)
 		evidence->used =
 			usage_series(&evidence->past, evidence->usage.space);
 	else
-		estimate_use(evidence);
+		evidence->used =
+			usage_estimate(&evidence->past, &evidence->more);
 	evidence->end = find_end(evidence);
 }
 

@@ -26,6 +26,46 @@ struct series usage_series(const struct past *past, uint32_t space)
 	return series;
 }
 
+struct series usage_estimate(const struct past *past, const struct series *more)
+{
+	const struct htally_loaded_profile *profile = past->recording->profile;
+	const struct series used = series_new(past);
+	double bytes = 0, reach = 0;
+
+	for (size_t i = 0; profile && i < past->count; i++) {
+		const struct point *point = &past->points[i];
+		const struct heap_query query = { .moment = point->moment };
+		struct heap heap;
+
+		if (past_has_holders(past, i)) {
+			heap_read(&heap, past->recording, &query);
+			bytes = heap.bytes;
+			reach = heap.interval.high - bytes;
+			heap_free(&heap);
+		} else if (point->snap && !profile->moment_count) {
+			bytes = (double)htally_snapshot_stat(
+				point->snap, HTALLY_STAT_PROFILE_LIVE_BYTES);
+			reach = 0;
+		}
+		used.values[i] = bytes;
+		if (more)
+			more->values[i] = reach;
+	}
+	return used;
+}
+
+bool usage_is_exact(const struct htally_recording *recording,
+		    const struct usage *usage)
+{
+	bool purposes = false;
+
+	for (uint32_t id = 0; id < recording->name_count; id++)
+		purposes |= recording->names[id].kind == HTALLY_ROW_PURPOSE;
+	return usage->counted ||
+	       (purposes && !htally_snapshot_stat(&recording->current,
+						  HTALLY_STAT_ALLOC_SAMPLES));
+}
+
 /* Gives each space's sum at @point, and its largest purpose, in @sums. */
 static void sum_up(const struct htally_recording *recording,
 		   const struct point *point, struct usage *sums)

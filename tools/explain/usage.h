@@ -27,6 +27,12 @@ struct usage {
 struct usage usage_read(const struct past *past);
 /* The sum of a space's purposes. */
 struct series usage_series(const struct past *past, uint32_t space);
+/* With no counter, the samples'. @more, if given, gets their interval's reach up. */
+struct series usage_estimate(const struct past *past,
+			     const struct series *more);
+/* True also of a host that counts, and has allocated nothing. */
+bool usage_is_exact(const struct htally_recording *recording,
+		    const struct usage *usage);
 
 /* The most that RSS is known to have been; 0 without the gauges. */
 double usage_peak_rss(const struct htally_recording *recording);

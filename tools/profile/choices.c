@@ -23,6 +23,7 @@ static uint32_t key_named(const char *name, size_t len)
 		{ "type", HOLDERS_BY_TYPE },
 		{ "module", HOLDERS_BY_MODULE },
 		{ "label", HOLDERS_BY_LABEL },
+		{ "process", HOLDERS_BY_PROCESS },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -30,7 +31,7 @@ static uint32_t key_named(const char *name, size_t len)
 		    !strncmp(name, keys[i].name, len))
 			return keys[i].by;
 	cli_usage(
-		"--by: unknown key '%.*s': use line, function, module, purpose, type or label",
+		"--by: unknown key '%.*s': use line, function, module, purpose, type, label or process",
 		(int)len, name);
 }
 

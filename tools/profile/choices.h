@@ -23,10 +23,10 @@ enum {
 	{ "raw", no_argument, NULL, CHOICE_RAW },			\
 	{ "sort", required_argument, NULL, CHOICE_SORT },		\
 	{ "limit", required_argument, NULL, 'n' }
-#define CHOICES_HELP(by)						\
+#define CHOICES_HELP(last, by)						\
 	"      --profile=WHICH    live (default), allocated or peak\n"	\
 	"      --by=KEY,...       what tells holders apart: line, function, module,\n" \
-	"                         purpose, type or label (default " by ")\n" \
+	"                         purpose, type, " last " (default " by ")\n" \
 	"      --sort=WHAT        rank by bytes (default) or objects\n"	\
 	"      --depth=N          frames to a holder (default 4; 0 for whole stacks)\n" \
 	"  -n, --limit=N          holders to show (default 10; 0 for all)\n"	\

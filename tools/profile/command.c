@@ -6,6 +6,7 @@
 #include "tools/profile/notes.h"
 #include "tools/profile/past.h"
 #include "tools/profile/who.h"
+#include "tools/tree/merge.h"
 #include "tools/util/human.h"
 #include "tools/util/output.h"
 
@@ -14,8 +15,47 @@ enum {
 	OPTION_AT
 };
 
-static void print_heading(FILE *file, const struct target *target,
-			  const struct holders *holders)
+/* What is shown: one recording, or with no profile the whole tree. */
+struct subject {
+	struct tree tree;
+	struct symbols *symbols;
+	struct profile *profile;
+	struct tour tour; /* the last */
+	uint64_t at_ns;	  /* or TOUR_LAST */
+};
+
+static void find(struct holders *holders, struct subject *subject,
+		 const struct holders_query *query)
+{
+	if (subject->profile) {
+		holders_find(holders, subject->profile, query);
+		return;
+	}
+	tour_start(&subject->tour, &subject->tree, &query->heap,
+		   subject->at_ns);
+	holders_merge(holders, &subject->tour, subject->symbols, query);
+}
+
+static void print_tree_heading(FILE *file, const struct subject *subject)
+{
+	const struct tree *tree = &subject->tree;
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < tree->count; i++)
+		samples += htally_snapshot_stat(
+			&tree->members[i].target->recording->current,
+			HTALLY_STAT_ALLOC_SAMPLES);
+	fprintf(file, "%zu process%s after %s: %" PRIu64 " samples",
+		tree->count, tree->count == 1 ? "" : "es",
+		human_time(tree->last_ns).text, samples);
+	if (subject->at_ns != TOUR_LAST)
+		fprintf(file, "; the heaps as they were at %s",
+			human_time(subject->at_ns).text);
+	fputs("\n\n", file);
+}
+
+static void print_own_heading(FILE *file, const struct target *target,
+			      const struct holders *holders)
 {
 	const struct htally_snapshot *snap =
 		htally_recording_current(target->recording);
@@ -33,6 +73,30 @@ static void print_heading(FILE *file, const struct target *target,
 			query->moment ? "the heap as it was" : "the peak was",
 			human_time(holders->heap.time_ns).text);
 	fputs("\n\n", file);
+}
+
+static void print_heading(FILE *file, const struct subject *subject,
+			  const struct holders *holders)
+{
+	if (subject->profile)
+		print_own_heading(file, subject->tree.members->target, holders);
+	else
+		print_tree_heading(file, subject);
+}
+
+static void print_coverage(FILE *file, const struct subject *subject,
+			   const struct holders *holders)
+{
+	char *words =
+		subject->profile ?
+			cli_format("%s.",
+				   profile_coverage(subject->profile->recording,
+						    holders)
+					   .text) :
+			merge_coverage(&subject->tree, &subject->tour);
+
+	fprintf(file, "\n%s\n", words);
+	free(words);
 }
 
 static int print_share(FILE *file, double part, double all)
@@ -80,72 +144,98 @@ static void print_lifetimes(FILE *file, const struct holders *holders,
 	fputs("(total)\n", file);
 }
 
-static void print(FILE *file, const struct target *target,
-		  struct profile *profile, const struct choices *choices,
-		  bool lifetimes)
+static void print(FILE *file, struct subject *subject,
+		  const struct choices *choices, bool lifetimes)
 {
 	struct holders_query query = choices->query;
 	size_t shown = choices->limit ? choices->limit : SIZE_MAX;
 	struct holders holders;
 
 	if (!lifetimes) {
-		holders_find(&holders, profile, &query);
-		print_heading(file, target, &holders);
+		find(&holders, subject, &query);
+		print_heading(file, subject, &holders);
 		holders_print(file, &holders, choices->limit);
-		fprintf(file, "\n%s.\n",
-			profile_coverage(target->recording, &holders).text);
+		print_coverage(file, subject, &holders);
 		holders_free(&holders);
 		/* Lifetimes are of the whole run. */
-		if (query.heap.moment)
+		if (query.heap.moment ||
+		    (!subject->profile && subject->at_ns != TOUR_LAST))
 			return;
 		fputs("\nHow long objects lived:\n", file);
 		query.by = 0;
 		shown = 0;
 	}
 	query.heap.view = HTALLY_VIEW_ALLOCATED;
-	holders_find(&holders, profile, &query);
+	find(&holders, subject, &query);
 	if (lifetimes)
-		print_heading(file, target, &holders);
+		print_heading(file, subject, &holders);
 	print_lifetimes(file, &holders, shown);
 	holders_free(&holders);
 }
 
-static int show(const struct target *target, const char *path,
+static int show(struct subject *subject, const char *path,
 		const struct choices *choices, bool lifetimes)
 {
-	struct symbols *symbols;
-	struct profile profile;
 	struct output out;
-	int status;
 
 	if (output_open(&out, path, 0))
 		return EXIT_FAILURE;
-	symbols = symbols_new();
-	profile_init(&profile, symbols, target->recording, target->pid);
-	print(out.file, target, &profile, choices, lifetimes);
-	status = output_close(&out, 0);
-	if (!status) {
-		symbols_warn(symbols);
-		profile_notes_say(target);
-		if (!lifetimes && !choices->query.heap.moment)
-			profile_note_all_freed(target,
-					       choices->query.heap.view);
-		target_note_state(target);
-	}
+	print(out.file, subject, choices, lifetimes);
+	if (output_close(&out, 0))
+		return EXIT_FAILURE;
+	symbols_warn(subject->symbols);
+	return 0;
+}
+
+static int show_one(struct subject *subject, const char *path,
+		    struct choices *choices, bool lifetimes)
+{
+	struct target *target = subject->tree.members->target;
+	struct point point = { 0 };
+	struct profile profile;
+	int status;
+
+	if (target_reload(target, HTALLY_LOAD_PROFILE) ||
+	    profile_required(target) ||
+	    (subject->at_ns != TOUR_LAST &&
+	     past_find(target, subject->at_ns, true, &point)))
+		return EXIT_FAILURE;
+	choices->query.heap.moment = point.moment;
+	profile_init(&profile, subject->symbols, target->recording,
+		     target->pid);
+	subject->profile = &profile;
+	status = show(subject, path, choices, lifetimes);
+	subject->profile = NULL;
 	profile_exit(&profile);
-	symbols_free(symbols);
-	return status;
+	if (status)
+		return status;
+	profile_notes_say(target);
+	if (!lifetimes && !point.moment)
+		profile_note_all_freed(target, choices->query.heap.view);
+	target_note_state(target);
+	return 0;
+}
+
+static int show_tree(struct subject *subject, const char *path,
+		     const struct choices *choices, bool lifetimes)
+{
+	if (tour_possible(&subject->tree, subject->at_ns) ||
+	    show(subject, path, choices, lifetimes))
+		return EXIT_FAILURE;
+	merge_notes_say(&subject->tree,
+			!lifetimes && subject->at_ns == TOUR_LAST &&
+				choices->query.heap.view == HTALLY_VIEW_LIVE);
+	return 0;
 }
 
 static int run(int argc, char **argv)
 {
 	struct choices choices = CHOICES_INIT(HOLDERS_BY_LINE);
 	const char *path = NULL, *at = NULL;
-	struct point point = { 0 };
-	uint64_t at_ns;
+	struct subject subject = { 0 };
 	bool lifetimes = false;
-	struct target target;
 	int option, status;
+	char **words;
 
 	while ((option = cli_option(argc, argv)) != -1) {
 		if (option == 'o')
@@ -164,17 +254,17 @@ static int run(int argc, char **argv)
 	if (at && (lifetimes || choices.query.heap.view != HTALLY_VIEW_LIVE))
 		cli_usage(
 			"--at shows the live heap; drop --profile and --lifetimes");
-	at_ns = at ? past_time("--at", at) : 0;
-	if (target_open(&target, *cli_operands(argc, argv, 1, 1),
-			HTALLY_LOAD_PROFILE))
+	subject.at_ns = at ? past_time("--at", at) : TOUR_LAST;
+	words = cli_operands(argc, argv, 1, argc);
+	if (tree_open(&subject.tree, words, (size_t)(argc - optind)))
 		return EXIT_FAILURE;
-	status = profile_required(&target) ||
-		 (at && past_find(&target, at_ns, true, &point));
-	choices.query.heap.moment = point.moment;
-	if (!status)
-		status = show(&target, path, &choices, lifetimes);
-	target_close(&target);
-	return status;
+	subject.symbols = symbols_new();
+	status = subject.tree.count > 1 ||
+				 choices.query.by & HOLDERS_BY_PROCESS ?
+			 show_tree(&subject, path, &choices, lifetimes) :
+			 show_one(&subject, path, &choices, lifetimes);
+	symbols_free(subject.symbols);
+	return tree_close(&subject.tree) ?: status;
 }
 
 static void explain_holders(void)
@@ -195,11 +285,12 @@ static const struct option options[] = {
 const struct command profile_command = {
 	.name = "profile",
 	.summary = "show which code holds the memory",
-	.synopsis = "[OPTION]... TARGET",
+	.synopsis = "[OPTION]... TARGET...",
 	/* clang-format off */
 	.help = "Show which code holds or allocated the most, with 95% intervals, and how long\n"
-		"objects lived. TARGET is a recording or a process id.\n\n"
-		CHOICES_HELP("line")
+		"objects lived. Several processes are added up, unless --by has process.\n"
+		TREE_HELP "\n"
+		CHOICES_HELP("label or process", "line")
 		"      --at=TIME          the live heap at TIME since the start, such as 2.5s\n"
 		"      --lifetimes        lifetimes for each of those that allocated the most\n"
 		"  -o, --output=FILE      write to FILE\n",

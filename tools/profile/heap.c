@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/profile/exact.h"
+#include "tools/profile/inherited.h"
 #include "tools/profile/nested.h"
 #include "tools/profile/pool.h"
 #include "tools/profile/slices.h"
@@ -251,8 +252,12 @@ static void settle_pool(const struct reading *reading, uint32_t index,
 {
 	struct heap *heap = reading->heap;
 	struct pool *pool = &heap->pools[index];
-	const double left = reconcile(reading, index, shares, count);
+	double left;
 
+	if (index)
+		inherited_split(reading->recording, index - 1,
+				reading->exact.view, pool, shares, count);
+	left = reconcile(reading, index, shares, count);
 	if (pool->rule == POOL_SCALED && reading->unseen[index])
 		share_thinning(shares, count);
 	pool->widest = MAX_OF(reading->unseen[index], reading->distance);
@@ -308,6 +313,32 @@ static void add_plain(const struct reading *reading, const char *name,
 	share.pool = heap->pools;
 	share.ratio = 1;
 	append(&heap->shares, &heap->count, &share);
+}
+
+static void add_inherited(const struct reading *reading)
+{
+	const struct heap_query *query = reading->query;
+	struct heap *heap = reading->heap;
+
+	for (uint32_t id = 0; id < reading->recording->name_count; id++) {
+		const double all = heap->pools[id + 1].inherited;
+		const double bytes =
+			all - (query->covered ? query->covered[id] : 0);
+
+		heap->inherited += all;
+		if (query->own || bytes < 1)
+			continue;
+		heap->counted += bytes;
+		append(&heap->shares, &heap->count,
+		       &(struct share){
+			       .site = make_site(reading, "[inherited]",
+						 id + 1),
+			       .pool = heap->pools,
+			       .bytes = bytes,
+			       .objects = bytes / mean_size(reading, id + 1),
+			       .ratio = 1,
+		       });
+	}
 }
 
 /* What is mapped bounds the whole, where the purposes did not. */
@@ -417,7 +448,7 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 	reading.distance = (double)figure(&reading, HTALLY_STAT_SAMPLE_BYTES);
 	reading.unseen = zeroed(pools, sizeof(*reading.unseen));
 	heap->pools = zeroed(pools, sizeof(*heap->pools));
-	heap->made = zeroed(pools + 2, sizeof(*heap->made));
+	heap->made = zeroed(2 * pools + 2, sizeof(*heap->made));
 	exact_read(&reading.exact, recording, query);
 	reading.deducts = !query->raw && !query->gross && nested_any(recording);
 	heap->time_ns = reading.exact.point.ns;
@@ -433,6 +464,7 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 	settle(&reading);
 	if (reading.deducts)
 		nested_deduct(heap, &reading.exact);
+	add_inherited(&reading);
 	if (!heap->scaled)
 		add_plain(&reading, "[smaller holders]",
 			  (struct share){

@@ -18,6 +18,9 @@ struct heap_query {
 	bool raw;    /* leave the estimates as they are */
 	bool labels; /* give each label's slice of a site a share of its own */
 	bool gross;  /* leave outer purposes the bytes of the spaces in them */
+	bool own;    /* leave out what a forked child has inherited */
+	/* Or NULL. By id: inherited bytes that another process's heap shows. */
+	const double *covered;
 };
 
 /* How far above the peak that it saw a host's heap is apt to have gone. */
@@ -38,6 +41,8 @@ struct pool {
 	double missed; /* bytes with no sample, which may be any of its sites' */
 	double lent;   /* bytes that it gave up to the spaces inside it */
 	double lent_margin; /* by how much that may be off */
+	double inherited;   /* counted bytes from before a fork; not in exact */
+	double slack; /* of those, what may have been freed and allocated again */
 };
 
 /* What one site has. */
@@ -62,11 +67,12 @@ struct heap {
 	size_t count;
 	double bytes;
 	struct interval interval;
-	double counted; /* the exact bytes of the pools that are scaled */
-	double bound;	/* and of those that are only capped */
-	bool scaled;	/* some pool is */
-	bool capped;	/* some estimate was above its ceiling */
-	double stretch; /* the peak may have been this many times as large */
+	double counted;	  /* the exact bytes of the pools that are scaled */
+	double bound;	  /* and of those that are only capped */
+	double inherited; /* at a fork, even if the query leaves it out */
+	bool scaled;	  /* some pool is */
+	bool capped;	  /* some estimate was above its ceiling */
+	double stretch;	  /* the peak may have been this many times as large */
 	uint64_t time_ns;
 
 	struct pool *pools;

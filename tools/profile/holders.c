@@ -71,6 +71,7 @@ static size_t holder_for(struct holders *holders, struct map *places,
 				  profile_module(holders->profile, site) :
 				  NULL,
 		.site = site,
+		.made_up = site_is_made_up(site),
 	};
 	const struct map_words key = { key_of(holders, &one), 0, 0 };
 	size_t *place = map_get(places, MAP_KEY(key));
@@ -105,19 +106,36 @@ static int most_objects_first(const void *left, const void *right)
 	return largest_first(left, right);
 }
 
+void holders_sort(struct holders *holders)
+{
+	if (holders->count)
+		qsort(holders->items, holders->count, sizeof(*holders->items),
+		      holders->query.by_objects ? most_objects_first :
+						  largest_first);
+}
+
+double holders_missed(const struct holders *holders)
+{
+	double missed = 0;
+
+	for (uint32_t i = 0; holders->heap.pools &&
+			     i <= holders->profile->recording->name_count;
+	     i++)
+		missed += holders->heap.pools[i].missed;
+	return missed;
+}
+
 /* Bytes with no sample may be any label's or module's, whatever their purpose. */
 static void widen_by_missed(const struct holders *holders,
 			    struct heap_sum *sums)
 {
 	const uint32_t broad = HOLDERS_BY_LABEL | HOLDERS_BY_MODULE;
-	double missed = 0;
+	const double missed = holders_missed(holders);
 
-	if (!holders->query.by || holders->query.by & ~broad || !holders->count)
+	if (!holders->query.by || holders->query.by & ~broad)
 		return;
-	for (uint32_t i = 0; i <= holders->profile->recording->name_count; i++)
-		missed += holders->heap.pools[i].missed;
 	for (size_t i = 0; i < holders->count; i++)
-		if (!site_is_made_up(holders->items[i].site))
+		if (!holders->items[i].made_up)
 			sums[i].missed = missed;
 }
 
@@ -171,9 +189,7 @@ void holders_find(struct holders *holders, struct profile *profile,
 	holders->total.bytes = heap->bytes;
 	holders->total.low = heap->interval.low;
 	holders->total.high = heap->interval.high;
-	if (holders->count)
-		qsort(holders->items, holders->count, sizeof(*holders->items),
-		      query->by_objects ? most_objects_first : largest_first);
+	holders_sort(holders);
 	map_free(&places);
 	free(sums);
 }
@@ -210,6 +226,8 @@ struct holder holders_rest(const struct holders *holders, size_t first)
 void holders_free(struct holders *holders)
 {
 	heap_free(&holders->heap);
+	for (size_t i = 0; i < holders->count; i++)
+		free(holders->items[i].stack);
 	free(holders->items);
 	*holders = (struct holders){ 0 };
 }
@@ -217,9 +235,9 @@ void holders_free(struct holders *holders)
 size_t holders_stack(const struct holders *holders, const struct holder *holder,
 		     const struct symbol *const **out)
 {
-	*out = NULL;
-	if (!(holders->query.by & HOLDERS_BY_STACK))
-		return 0;
+	*out = holder->stack;
+	if (!holder->site || !(holders->query.by & HOLDERS_BY_STACK))
+		return holder->depth;
 	return profile_symbols(holders->profile, holder->site,
 			       holders->query.depth, out);
 }

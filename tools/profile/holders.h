@@ -26,7 +26,8 @@
 #define HOLDERS_BY_PURPOSE 0x4u
 #define HOLDERS_BY_TYPE 0x8u
 #define HOLDERS_BY_LABEL 0x10u
-#define HOLDERS_BY_MODULE 0x20u /* see profile_module() */
+#define HOLDERS_BY_MODULE 0x20u	 /* see profile_module() */
+#define HOLDERS_BY_PROCESS 0x40u /* see holders_merge() */
 #define HOLDERS_BY_STACK (HOLDERS_BY_FUNCTION | HOLDERS_BY_LINE)
 
 #define NO_LABEL "[no label]"
@@ -52,6 +53,12 @@ struct holder {
 	const char *label;
 	const char *module;
 	const struct htally_site *site; /* its first */
+	bool made_up;			/* as site_is_made_up() says of that */
+	/* One that was merged has these instead of a site. */
+	const struct symbol **stack;
+	size_t depth;
+	const char *process; /* the first that has it, from symbols_intern() */
+	size_t processes;
 	/* The same for the same holder, in profiles that share their symbols. */
 	uint64_t key;
 	/* In the allocated view: the objects that samples stand for, by lifetime. */
@@ -70,6 +77,9 @@ struct holders {
 
 void holders_find(struct holders *holders, struct profile *profile,
 		  const struct holders_query *query);
+void holders_sort(struct holders *holders);
+/* The bytes that have no sample, and may be any holder's. */
+double holders_missed(const struct holders *holders);
 void holders_free(struct holders *holders);
 /* Sets to NULL those of its purpose and type that @other does not share. */
 void holder_keep_shared_names(struct holder *holder,

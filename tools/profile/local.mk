@@ -15,6 +15,7 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/heap.c tools/profile/heap.h \
 	tools/profile/holders-print.c \
 	tools/profile/holders.c tools/profile/holders.h \
+	tools/profile/inherited.c tools/profile/inherited.h \
 	tools/profile/locate.c tools/profile/locate.h \
 	tools/profile/nested.c tools/profile/nested.h \
 	tools/profile/notes.c tools/profile/notes.h \

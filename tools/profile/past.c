@@ -95,33 +95,50 @@ static struct point snapshot_at(const struct htally_recording *recording,
 	return point;
 }
 
+int past_too_late(const char *name, uint64_t ns, uint64_t end_ns)
+{
+	/* We print times with two digits, and those should be accepted. */
+	if (ns <= end_ns + end_ns / 20)
+		return 0;
+	return cli_fail("%s: %s is past the end of the recording, at %s", name,
+			human_time(ns).text, human_time(end_ns).text);
+}
+
+const struct htally_moment *
+past_moment_at(const struct htally_recording *recording, uint64_t ns)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+	size_t i;
+
+	if (!profile || !profile->moment_count)
+		return NULL;
+	for (i = profile->moment_count - 1;
+	     i && profile->moments[i]->time_ns > ns;)
+		i--;
+	return profile->moments[i];
+}
+
 int past_find(const struct target *target, uint64_t ns, bool moments,
 	      struct point *out)
 {
 	const struct htally_loaded_profile *profile =
 		target->recording->profile;
 	const struct point now = point_of_snapshot(&target->recording->current);
-	size_t i;
+	const struct htally_moment *moment =
+		past_moment_at(target->recording, ns);
 
-	/* We print times with two digits, and those should be accepted. */
-	if (ns > now.ns + now.ns / 20)
-		return cli_fail(
-			"%s: %s is past the end of the recording, at %s",
-			target->path, human_time(ns).text,
-			human_time(now.ns).text);
+	if (past_too_late(target->path, ns, now.ns))
+		return EXIT_FAILURE;
 	if (!moments || ns >= now.ns) {
 		*out = snapshot_at(target->recording, ns);
 		return 0;
 	}
-	if (!profile || !profile->moment_count)
+	if (!moment)
 		return cli_fail("%s has no holders from before its end: %s",
 				target->path,
 				profile && !profile->watched ?
 					"an earlier heaptally made it" :
 					"it took no allocation samples");
-	for (i = profile->moment_count - 1;
-	     i && profile->moments[i]->time_ns > ns;)
-		i--;
-	*out = point_of_moment(profile->moments[i]);
+	*out = point_of_moment(moment);
 	return 0;
 }

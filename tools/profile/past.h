@@ -33,6 +33,11 @@ double point_bytes(const struct htally_recording *recording,
 
 /* A time on the command line. Unlike cli_time(), it may be 0. */
 uint64_t past_time(const char *option, const char *text);
+/* Returns 0, or says that @ns lies after the end of @name and returns 1. */
+int past_too_late(const char *name, uint64_t ns, uint64_t end_ns);
+/* The last at or before @ns, or else the first. NULL if there are none. */
+const struct htally_moment *
+past_moment_at(const struct htally_recording *recording, uint64_t ns);
 /*
  * The last moment, or with @moments false the last snapshot, at or before @ns.
  * Returns 0, or says why there is none and returns 1.

@@ -183,6 +183,7 @@ void heap_sum_add(struct heap_sum *sum, const struct share *share)
 		sum->pool = share->pool;
 		sum->part = sum->part_variance = 0;
 		sum->missed += share->pool->missed;
+		sum->lent_up += sum->whole_pools ? 0 : share->pool->slack;
 	}
 	/* This share is those bytes. */
 	if (site_is_made_up(share->site))

@@ -89,9 +89,14 @@ static void put_names(struct pen *pen, const struct holder *holder, uint32_t by)
 {
 	const char *gap = by & HOLDERS_BY_STACK ? "  " : "";
 	const bool purpose = holder->purpose && *holder->purpose;
+	const bool typed = holder->type && *holder->type;
 	const bool whole = pen->spelled >> PART_NAMES & 1;
-	const bool stand_in = site_is_made_up(holder->site);
+	const bool stand_in = holder->made_up;
 
+	if (by == HOLDERS_BY_PROCESS) {
+		put_name(pen, "", holder->process, whole);
+		return;
+	}
 	/* A stand-in is its own frame, module and label, and is named once. */
 	if (holder->label &&
 	    !(stand_in && by & (HOLDERS_BY_STACK | HOLDERS_BY_MODULE))) {
@@ -110,10 +115,17 @@ static void put_names(struct pen *pen, const struct holder *holder, uint32_t by)
 			put_name(pen, "/", holder->purpose, whole);
 		gap = "  ";
 	}
-	if (holder->type && *holder->type)
-		put_name(pen, gap, holder->type, whole);
-	else if (by & HOLDERS_BY_TYPE)
-		put_name(pen, gap, "[no type]", whole);
+	if (typed || by & HOLDERS_BY_TYPE) {
+		put_name(pen, gap, typed ? holder->type : "[no type]", whole);
+		gap = "  ";
+	}
+	if (holder->processes == 1) {
+		put_name(pen, gap, holder->process, whole);
+	} else if (holder->processes) {
+		put(pen, gap);
+		put_number(pen, "in ", holder->processes);
+		put(pen, " processes");
+	}
 }
 
 static bool same_place(const struct symbol *a, const struct symbol *b,

@@ -11,6 +11,14 @@ HTALLY_API const char *htally_recording_path(const struct htally *tally)
 	return NULL;
 }
 
+HTALLY_API int htally_inherit(struct htally *tally,
+			      const struct htally_snapshot *parent,
+			      uint32_t parent_pid)
+{
+	(void)tally, (void)parent, (void)parent_pid;
+	return 0;
+}
+
 HTALLY_API int htally_recording_dir(char *buf, size_t size)
 {
 	if (buf && size)

@@ -169,6 +169,7 @@ static int looking(struct htally *tally)
 	EXPECT(htally_snapshot_size(tally) - 1 < sizeof(buf));
 	EXPECT(!htally_snapshot_take(tally, buf, sizeof(buf), &snap) && snap);
 	EXPECT(!htally_snapshot_stat(snap, HTALLY_STAT_GC_COLLECTIONS));
+	EXPECT(!htally_inherit(tally, snap, 1));
 	EXPECT(!htally_snapshot_gc_kind(snap, 0));
 	EXPECT(!htally_snapshot_gc_stat(snap, 0, HTALLY_STAT_GC_COLLECTIONS));
 	EXPECT(!htally_snapshot_next(snap, &row));

@@ -1,0 +1,5 @@
+# Several processes as one.
+
+if BUILD_TOOLS
+check_PROGRAMS += tests/tools/tree/family
+endif
