@@ -2,12 +2,17 @@
 /* heaptally explain: the findings, in words or as JSON. */
 #include "tools/explain/findings.h"
 #include "tools/pages/census.h"
+#include "tools/tree/sizes.h"
 #include "tools/util/cli.h"
 #include "tools/util/output.h"
 
 enum {
-	OPTION_JSON = CLI_LONG_ONLY
+	OPTION_JSON = CLI_LONG_ONLY,
+	OPTION_BY
 };
+
+/* So many strangers are each explained in full. */
+#define APART_MAX 3
 
 static int read_page_profile(struct findings *findings,
 			     const struct pages_input *input)
@@ -31,30 +36,71 @@ static int read_page_profile(struct findings *findings,
 	return ret ? cli_fail("%s: %s", input->name, why) : 0;
 }
 
-static int read_target(struct findings *findings, const char *word,
-		       struct symbols *symbols)
+/* Explains the page profiles among @words, and keeps only the other words. */
+static int read_page_profiles(struct findings *all, char **words, size_t *count)
 {
-	struct target target;
+	const size_t given = *count;
+	int status = 0;
 
-	if (target_open(&target, word, FINDINGS_LOAD))
-		return EXIT_FAILURE;
-	findings_read(findings, &target, symbols);
-	target_close(&target);
-	return 0;
+	*count = 0;
+	for (size_t i = 0; i < given && !status; i++) {
+		struct findings one = { 0 };
+		struct pages_input input;
+
+		status = pages_input_open(&input, words[i]);
+		if (status)
+			break;
+		if (input.fd < 0)
+			words[(*count)++] = words[i];
+		else
+			status = read_page_profile(given > 1 ? &one : all,
+						   &input);
+		findings_merge(all, &one, words[i]);
+		pages_input_close(&input);
+	}
+	return status;
 }
 
-static int read_word(struct findings *findings, const char *word,
-		     struct symbols *symbols)
+static void read_apart(struct findings *all, struct tree *tree, bool several,
+		       struct symbols *symbols)
 {
-	struct pages_input input;
-	int status = pages_input_open(&input, word);
+	for (size_t i = 0; i < tree->count; i++) {
+		const struct member *member = &tree->members[i];
+		struct findings one = { 0 };
 
-	if (status)
-		return status;
-	status = input.fd < 0 ? read_target(findings, word, symbols) :
-				read_page_profile(findings, &input);
-	pages_input_close(&input);
-	return status;
+		if (tree_load(tree, member, FINDINGS_LOAD))
+			findings_read(several ? &one : all, member->target,
+				      symbols);
+		findings_merge(all, &one, member->target->path);
+		tree_unload(member);
+	}
+}
+
+static void read_together(struct findings *all, struct tree *tree,
+			  struct symbols *symbols)
+{
+	struct sizes sizes;
+
+	sizes_read(&sizes, tree);
+	findings_of_tree(all, tree, &sizes, symbols);
+	sizes_free(&sizes);
+}
+
+/* Returns 0; 1 if some could not be read; or -1 if there is nothing to show. */
+static int read_targets(struct findings *all, char *const *words, size_t count,
+			bool apart, struct symbols *symbols)
+{
+	struct tree tree;
+
+	if (tree_open(&tree, words, count))
+		return -1;
+	if (!apart && tree.count > 1 &&
+	    (tree.related || tree.count > MIN_OF(count, APART_MAX)))
+		read_together(all, &tree, symbols);
+	else
+		read_apart(all, &tree,
+			   all->count || tree.count > 1 || count > 1, symbols);
+	return tree_close(&tree);
 }
 
 static int write_json(const struct output *out, const struct findings *findings)
@@ -84,33 +130,36 @@ static int show(const struct findings *findings, const char *path, bool json)
 
 static int run(int argc, char **argv)
 {
-	struct findings all = { 0 }, one = { 0 };
+	bool json = false, apart = false;
+	struct findings all = { 0 };
 	struct symbols *symbols;
 	const char *path = NULL;
-	int option, status = 0;
-	bool json = false;
+	int option, status;
+	size_t count;
 	char **words;
 
 	while ((option = cli_option(argc, argv)) != -1) {
 		path = option == 'o' ? optarg : path;
 		json |= option == OPTION_JSON;
+		apart |= option == OPTION_BY && tree_by_process(optarg);
 	}
 	words = cli_operands(argc, argv, 1, argc);
+	count = (size_t)(argc - optind);
 	symbols = symbols_new();
-	for (size_t i = 0; words[i] && !status; i++) {
-		status = read_word(words[1] ? &one : &all, words[i], symbols);
-		findings_merge(&all, &one, words[i]);
-	}
-	if (!status)
-		status = show(&all, path, json);
+	status = read_page_profiles(&all, words, &count) ? -1 : 0;
+	if (!status && count)
+		status = read_targets(&all, words, count, apart, symbols);
+	if (status >= 0 && all.count)
+		status |= show(&all, path, json);
 	symbols_warn(symbols);
 	findings_free(&all);
 	symbols_free(symbols);
-	return status;
+	return status ? EXIT_FAILURE : 0;
 }
 
 static const struct option options[] = {
 	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "by", required_argument, NULL, OPTION_BY },
 	{ "output", required_argument, NULL, 'o' },
 	CLI_OPTIONS_END,
 };
@@ -121,7 +170,10 @@ const struct command explain_command = {
 	.synopsis = "[OPTION]... TARGET...",
 	.help = "Say what a recording shows, the most important finding first: what kept\n"
 		"growing, who held the most, and how much of RSS that explains.\n"
-		"TARGET is a recording, a process id or a page profile.\n\n"
+		"Of many processes, it tells of their sum and of the one that matters.\n"
+		"TARGET is a recording, a process id, a folder or pack of recordings, or a\n"
+		"page profile.\n\n"
+		"      --by=process       all the findings of each process instead\n"
 		"      --json             one JSON object, for programs\n"
 		"  -o, --output=FILE      write to FILE\n",
 	.short_options = "o:",

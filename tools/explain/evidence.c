@@ -48,12 +48,9 @@ static bool has_place(const struct symbol *symbol)
 	       strncmp(symbol->name, symbol->file, strlen(symbol->file)) != 0;
 }
 
-void finding_say_stack(struct finding *finding, struct evidence *evidence,
-		       const struct htally_site *site)
+void finding_say_frames(struct finding *finding,
+			const struct symbol *const *stack, size_t depth)
 {
-	const struct symbol *const *stack;
-	const size_t depth =
-		profile_symbols(&evidence->profile, site, BLAME_DEPTH, &stack);
 	const struct symbol *first = stack[0];
 	const bool placed = has_place(first);
 
@@ -73,6 +70,16 @@ void finding_say_stack(struct finding *finding, struct evidence *evidence,
 	}
 	if (placed || depth > 1)
 		finding_say(finding, ")");
+}
+
+void finding_say_stack(struct finding *finding, struct evidence *evidence,
+		       const struct htally_site *site)
+{
+	const struct symbol *const *stack;
+	const size_t depth =
+		profile_symbols(&evidence->profile, site, BLAME_DEPTH, &stack);
+
+	finding_say_frames(finding, stack, depth);
 }
 
 void finding_blame(struct finding *finding, struct evidence *evidence,

@@ -34,7 +34,10 @@ struct evidence {
 struct finding *finding_add(struct findings *findings, const char *kind,
 			    enum rank rank, double bytes);
 void finding_say(struct finding *finding, const char *fmt, ...) __printf(2, 3);
-/* Appends a stack's first frames, innermost first. */
+void findings_sort(struct findings *findings);
+/* Appends a stack, or a site's first frames, innermost first. */
+void finding_say_frames(struct finding *finding,
+			const struct symbol *const *stack, size_t depth);
 void finding_say_stack(struct finding *finding, struct evidence *evidence,
 		       const struct htally_site *site);
 /* The same, and makes its first function the one that is blamed. */

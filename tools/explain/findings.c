@@ -50,7 +50,7 @@ static void gather(struct evidence *evidence, struct symbols *symbols)
 }
 
 /* Stable, so that those of one rank stay in the order that they were found. */
-static void sort(struct findings *findings)
+void findings_sort(struct findings *findings)
 {
 	for (size_t i = 1; i < findings->count; i++) {
 		const struct finding moving = findings->items[i];
@@ -77,7 +77,7 @@ void findings_read(struct findings *findings, const struct target *target,
 	find_spikes(&evidence);
 	find_pauses(&evidence);
 	find_cautions(&evidence);
-	sort(findings);
+	findings_sort(findings);
 	series_free(&evidence.used);
 	series_free(&evidence.more);
 	past_free(&evidence.past);
@@ -93,7 +93,7 @@ void findings_merge(struct findings *to, struct findings *from,
 		to->items[to->count] = from->items[i];
 		to->items[to->count++].target = cli_format("%s", target);
 	}
-	sort(to);
+	findings_sort(to);
 	free(from->items);
 	*from = (struct findings){ 0 };
 }
@@ -104,6 +104,7 @@ void findings_free(struct findings *findings)
 		free(findings->items[i].text);
 		free(findings->items[i].holder);
 		free(findings->items[i].target);
+		free(findings->items[i].process);
 	}
 	free(findings->items);
 	*findings = (struct findings){ 0 };
@@ -133,9 +134,9 @@ static size_t line_length(const char *text, size_t width)
 static void print_one(FILE *file, const struct finding *finding,
 		      const char *indent)
 {
-	char *text =
-		cli_format("%s%s%s", finding->target ? finding->target : "",
-			   finding->target ? ": " : "", finding->text);
+	const bool apart = finding->target && !finding->process;
+	char *text = cli_format("%s%s%s", apart ? finding->target : "",
+				apart ? ": " : "", finding->text);
 	const size_t size = HTALLY_ESCAPE_GROWTH * strlen(text) + 4;
 	char *safe = cli_resize(NULL, size, 1);
 	const char *kind = finding->kind;
@@ -175,6 +176,8 @@ void findings_json(struct htally_json *json, const struct findings *findings)
 		htally_json_bool(json, "alarm", finding->rank == RANK_ALARM);
 		if (finding->target)
 			htally_json_string(json, "target", finding->target);
+		if (finding->process)
+			htally_json_string(json, "process", finding->process);
 		htally_json_close(json, '}');
 	}
 	htally_json_close(json, ']');

@@ -13,6 +13,10 @@
 #define FINDINGS_LOAD                                                          \
 	(HTALLY_LOAD_HISTORY | HTALLY_LOAD_PROFILE | HTALLY_LOAD_CENSUS)
 
+struct member;
+struct sizes;
+struct tree;
+
 /* The most important first. */
 enum rank {
 	RANK_ALARM,   /* it died, or its counts can't be trusted */
@@ -30,6 +34,7 @@ struct finding {
 	double bytes;
 	char *holder; /* the function or type that is blamed; or NULL */
 	char *target; /* set only among several */
+	char *process; /* in a tree: the member's name, with which the text begins */
 };
 
 /* It starts zeroed. */
@@ -42,6 +47,11 @@ struct findings {
 /* Adds those of @target, which was loaded with FINDINGS_LOAD. */
 void findings_read(struct findings *findings, const struct target *target,
 		   struct symbols *symbols);
+/* Adds those of several processes. Returns the one that matters, or NULL. */
+const struct member *findings_of_tree(struct findings *findings,
+				      struct tree *tree,
+				      const struct sizes *sizes,
+				      struct symbols *symbols);
 /* Adds those of a page profile. Its analysis is finished. */
 void findings_of_pages(struct findings *findings,
 		       const struct analysis *analysis,

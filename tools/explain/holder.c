@@ -5,6 +5,7 @@
 
 #include "lib/clock.h"
 #include "tools/explain/evidence.h"
+#include "tools/profile/inherited.h"
 
 /* One that holds less than this part is no cause. */
 #define BLAME_PART 5
@@ -62,12 +63,15 @@ static void say_share(struct finding *finding, const struct evidence *evidence,
 	if (top->type && *top->type)
 		finding_say(finding, " as %s", top->type);
 	finding_say(
-		finding, ": %.0f%% of the %s %s %s.",
+		finding, ": %.0f%% of the %s %s %s%s.",
 		100 * top->bytes / holders->total.bytes,
 		SIZE(holders->total.bytes),
 		holders->heap.scaled ? "live" : "that samples show live",
 		peak ? "at the peak" :
-		       evidence_when(evidence, evidence->past.count - 1).text);
+		       evidence_when(evidence, evidence->past.count - 1).text,
+		holders->heap.inherited > holders->total.bytes / 100 ?
+			", beside what it inherited" :
+			"");
 }
 
 static void say_no_holder(struct evidence *evidence,
@@ -155,6 +159,7 @@ static bool look_at(struct holders *holders, struct evidence *evidence,
 		    enum htally_view view)
 {
 	struct holders_query query = { .heap.view = view,
+				       .heap.own = true,
 				       .by = HOLDERS_BY_LINE,
 				       .depth = BLAME_DEPTH };
 
@@ -179,7 +184,8 @@ void find_holder(struct evidence *evidence)
 		 look_at(&peak, evidence, HTALLY_VIEW_PEAK))
 		say_holder(evidence, &peak);
 	else if (!blames_any(evidence->findings) && !evidence->grows &&
-		 !evidence->outside)
+		 !evidence->outside &&
+		 holders.heap.inherited <= holders.total.bytes)
 		say_no_holder(evidence, &holders);
 	holders_free(&holders);
 	holders_free(&peak);
@@ -233,6 +239,22 @@ static void say_nested(struct finding *finding, const struct evidence *evidence)
 		finding_say(finding, ", like %" PRIu32 " more,", count - 1);
 	finding_say(finding, " lives in %s, and is not counted again.",
 		    now->names[evidence->usage.space].text);
+}
+
+static void say_inherited(struct finding *finding,
+			  const struct evidence *evidence)
+{
+	double bytes = 0;
+
+	for (uint32_t id = 0; id < evidence->recording->name_count; id++)
+		if (evidence->recording->names[id].space ==
+		    evidence->usage.space)
+			bytes += inherited_bytes(evidence->recording, id);
+	if (bytes > evidence->usage.peak / 100)
+		finding_say(finding,
+			    " It began with %s from process %" PRIu32
+			    ", whose recording tells who holds that.",
+			    SIZE(bytes), evidence->recording->lineage.parent);
 }
 
 static void say_sampled_peak(struct finding *finding,
@@ -298,6 +320,7 @@ void find_peak(struct evidence *evidence)
 
 	if (evidence->usage.counted) {
 		say_counted_peak(finding, evidence);
+		say_inherited(finding, evidence);
 		say_nested(finding, evidence);
 		say_uncounted(finding, evidence);
 	} else {

@@ -10,6 +10,7 @@ tools_libcommand_a_SOURCES += \
 	tools/explain/growth.c \
 	tools/explain/holder.c \
 	tools/explain/pins.c \
+	tools/explain/processes.c \
 	tools/explain/resident.c \
 	tools/explain/series.c tools/explain/series.h \
 	tools/explain/spikes.c \

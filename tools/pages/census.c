@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
@@ -25,6 +26,8 @@ static const char standard_input[] = "standard input";
 
 int pages_input_open(struct pages_input *input, const char *word)
 {
+	struct stat info;
+
 	*input = (struct pages_input){ word, -1 };
 	if (target_is_pid(word))
 		return 0;
@@ -35,7 +38,8 @@ int pages_input_open(struct pages_input *input, const char *word)
 	input->fd = open(word, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	if (input->fd < 0)
 		return cli_fail_errno(-errno, "%s: can't open it", word);
-	if (is_recording(input->fd)) {
+	if (is_recording(input->fd) ||
+	    (!fstat(input->fd, &info) && S_ISDIR(info.st_mode))) {
 		close(input->fd);
 		input->fd = -1;
 	}

@@ -164,3 +164,10 @@ void tree_unload(const struct member *member)
 {
 	htally_recording_shed(member->target->recording);
 }
+
+bool tree_by_process(const char *value)
+{
+	if (strcmp(value, "process") != 0)
+		cli_usage("--by: unknown key '%s': use process", value);
+	return true;
+}

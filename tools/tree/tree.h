@@ -48,4 +48,7 @@ bool tree_load(struct tree *tree, const struct member *member, uint32_t load);
 /* Lets go of its history and profile. */
 void tree_unload(const struct member *member);
 
+/* For a --by that has no other key. It exits on any other value. */
+bool tree_by_process(const char *value);
+
 #endif
