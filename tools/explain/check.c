@@ -37,7 +37,7 @@ static const char *const flags[FIGURES] = { "--max-peak", "--max-live",
 /* In bytes; NAN where there is none. */
 struct figures {
 	double of[FIGURES];
-	double peak_if_lasted; /* as struct sizes has it */
+	double peak_high; /* as struct sizes has it */
 	char *name;
 	char *rss_name; /* of the process that had most */
 };
@@ -87,7 +87,7 @@ static void measure_sum(struct figures *figures, struct tree *tree,
 		.of[PEAK] = sizes.estimated ? NAN : sizes.peak,
 		.of[LIVE] = sizes.estimated ? NAN : sizes.live,
 		.of[RSS] = top->rss > 0 ? top->rss : NAN,
-		.peak_if_lasted = sizes.peak_if_lasted,
+		.peak_high = sizes.peak_high,
 		.name = cli_format("%s (%zu processes)", name, tree->count),
 		.rss_name = cli_format("%s (its largest, %s)", name,
 				       top->member->name),
@@ -140,9 +140,9 @@ static int judge(const struct figures *figures, enum figure figure,
 	       human_size(limit).text, why);
 	if (value > limit)
 		printf(" by %s", human_size(value - limit).text);
-	else if (figure == PEAK && figures->peak_if_lasted > limit)
-		printf("; but up to %s, if those that died lasted",
-		       human_size(figures->peak_if_lasted).text);
+	else if (figure == PEAK && figures->peak_high > limit)
+		printf("; but up to %s, if all overlapped that may have",
+		       human_size(figures->peak_high).text);
 	putchar('\n');
 	return value > limit ? EXIT_OVER : 0;
 }

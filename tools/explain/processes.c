@@ -162,14 +162,14 @@ static void find_sum(struct findings *findings, const struct sizes *sizes)
 		inherited += sizes->of[i].inherited;
 	finding_say(
 		finding,
-		"The %zu processes had at most %s%s in use at once, %s after the first began",
+		"Together the %zu processes peaked at %s%s in use, %s after the first began",
 		tree->count, sizes->estimated ? "about " : "",
 		SIZE(sizes->peak), TIME(sizes->peak_ns));
-	if (sizes->peak_if_lasted > sizes->peak * 1.02)
+	if (sizes->peak_high > sizes->peak * 1.05)
 		finding_say(
 			finding,
-			"; or up to %s, since it is not known how long those that died lasted",
-			SIZE(sizes->peak_if_lasted));
+			"; or up to %s, as it is not known how long each held its memory",
+			SIZE(sizes->peak_high));
 	finding_say(finding,
 		    inherited > sizes->peak / 100 ?
 			    ". What they share since a fork counts once." :
@@ -187,10 +187,13 @@ static void find_common(struct findings *findings, struct tree *tree,
 {
 	const struct holders_query query = { .by = HOLDERS_BY_LINE,
 					     .depth = BLAME_DEPTH };
+	/* Their last heaps are known best, and often are the peak. */
+	const bool last =
+		fabs(sizes->live - sizes->peak_high) <= sizes->live / 16;
 	struct holders holders;
 	struct tour tour;
 
-	tour_start(&tour, tree, &query.heap, sizes->peak_ns);
+	tour_start(&tour, tree, &query.heap, last ? TOUR_LAST : sizes->peak_ns);
 	holders_merge(&holders, &tour, symbols, &query);
 	for (size_t i = 0; i < holders.count; i++) {
 		const struct holder *top = &holders.items[i];
@@ -198,7 +201,7 @@ static void find_common(struct findings *findings, struct tree *tree,
 
 		if (top->low < MAX_OF(holders.total.bytes / 10, NEWS_MIN))
 			break;
-		if (top->processes < 2 || *top->stack[0]->name == '[')
+		if (top->bytes < 1.5 * top->most || *top->stack[0]->name == '[')
 			continue;
 		finding = finding_add(findings, "holder",
 				      top->bytes > chosen ? RANK_CAUSE :
@@ -208,9 +211,10 @@ static void find_common(struct findings *findings, struct tree *tree,
 		finding_say(finding, "In %zu processes together, ",
 			    top->processes);
 		finding_say_frames(finding, top->stack, top->depth);
-		finding_say(finding, " held %s (%s to %s) at %s.",
+		finding_say(finding, " held %s (%s to %s) %s%s.",
 			    SIZE(top->bytes), SIZE(top->low), SIZE(top->high),
-			    TIME(sizes->peak_ns));
+			    last ? "when last seen" : "at ",
+			    last ? "" : TIME(sizes->peak_ns));
 		break;
 	}
 	holders_free(&holders);

@@ -59,6 +59,7 @@ struct holder {
 	size_t depth;
 	const char *process; /* the first that has it, from symbols_intern() */
 	size_t processes;
+	double most; /* that one of them has */
 	/* The same for the same holder, in profiles that share their symbols. */
 	uint64_t key;
 	/* In the allocated view: the objects that samples stand for, by lifetime. */

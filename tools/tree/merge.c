@@ -99,6 +99,7 @@ static void add_holders(struct merging *merging, const struct holders *holders,
 		}
 		to = &all->items[sum->place - 1];
 		to->processes++;
+		to->most = MAX_OF(to->most, one->bytes);
 		holder_keep_shared_names(to, one);
 		add_figures(to, sum, one);
 	}

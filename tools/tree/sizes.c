@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/tree/sizes.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "hosts/preload/launch.h"
@@ -12,12 +13,14 @@
 
 /* Adding all members up takes a while, so it is done only where the sum is high. */
 #define PEAK_TIMES 256
+/* A heap seldom rises further without a point. */
+#define TAIL_BYTES (2 << 20)
 
-/* How long a member counts after it was last seen. */
+/* How long a member holds its memory, where that is in doubt. */
 enum lasting {
-	IF_RUNNING,
-	UNLESS_EXITED,
-	ALWAYS
+	SHORTEST,
+	LONGEST,
+	ALWAYS /* even after it has exited */
 };
 
 /* What a child has once freed, it does not inherit again. */
@@ -36,6 +39,65 @@ static void take_inherited(struct size *size, const struct past *past,
 	}
 }
 
+/* The first point that shows the end of a rise which only the last snapshot saw. */
+static size_t find_tail(const struct size *size, const struct past *past)
+{
+	size_t first = past->count - 1, snapshots = 0;
+
+	for (; first && size->steps[first - 1].own == size->live; first--)
+		snapshots += !!past->points[first - 1].snap;
+	return snapshots <= 1 ? first : 0;
+}
+
+static double fall_to(const struct step *step)
+{
+	return step[-1].own + step[-1].inherited - step->own - step->inherited;
+}
+
+/* Whether snapshots were thinned out between point @i and the one before. */
+static bool has_gap(const struct past *past, size_t i)
+{
+	size_t before = i - 1, after = i;
+
+	while (before && !past->points[before].snap)
+		before--;
+	while (!past->points[after].snap)
+		after++;
+	return past->points[before].snap &&
+	       htally_snapshot_stat(past->points[after].snap,
+				    HTALLY_STAT_SAMPLE) >
+		       htally_snapshot_stat(past->points[before].snap,
+					    HTALLY_STAT_SAMPLE) +
+			       1;
+}
+
+/*
+ * A large change makes a point at once. But the tail of a fall or of the last
+ * rise shows only when the process wakes again, so it is dated to the point
+ * before. So is any fall in a gap, lest two spikes be added that never met.
+ */
+static void backdate(struct size *size, const struct past *past)
+{
+	const size_t tail = find_tail(size, past);
+	struct step *steps = size->steps;
+
+	steps[size->step_count++] = steps[past->count - 1];
+	for (size_t i = past->count - 1; i; i--) {
+		const uint64_t early = MIN_OF(steps[i].ns, steps[i - 1].ns + 1);
+		const double fall = fall_to(&steps[i]);
+		size_t before = i - 1;
+
+		while (fall > 0 && before && fall_to(&steps[before]) == 0)
+			before--;
+		if (fabs(fall) <= steps[i].own / 32 + TAIL_BYTES &&
+		    (fall > 0 ? before && fall_to(&steps[before]) > 0 :
+				i == tail))
+			steps[i].ns = steps[i].late_ns = early;
+		else if (fall > 0 && has_gap(past, i))
+			steps[i].ns = early;
+	}
+}
+
 static void take_steps(struct size *size, const struct past *past,
 		       const struct usage *usage)
 {
@@ -45,7 +107,7 @@ static void take_steps(struct size *size, const struct past *past,
 					   usage_estimate(past, NULL);
 
 	size->step_count = past->count;
-	size->steps = cli_resize(NULL, past->count, sizeof(*size->steps));
+	size->steps = cli_resize(NULL, past->count + 1, sizeof(*size->steps));
 	memset(size->steps, 0, past->count * sizeof(*size->steps));
 	for (uint32_t id = 0; usage->counted && id < recording->name_count;
 	     id++)
@@ -58,6 +120,7 @@ static void take_steps(struct size *size, const struct past *past,
 
 		step->ns = htally_add_saturating(size->member->start_ns,
 						 past->points[i].ns);
+		step->late_ns = step->ns;
 		step->own = MAX_OF(used.values[i] - step->inherited, 0);
 		size->live = step->own;
 		if (step->own > size->peak) {
@@ -65,6 +128,7 @@ static void take_steps(struct size *size, const struct past *past,
 			size->peak_ns = step->ns;
 		}
 	}
+	backdate(size, past);
 	series_free(&used);
 }
 
@@ -105,7 +169,12 @@ static bool lasts(const struct size *size, enum lasting lasting)
 	const uint32_t state = target_host(size->member->target)->state;
 
 	return lasting == ALWAYS || state == HTALLY_HOST_LIVE ||
-	       (lasting == UNLESS_EXITED && state == HTALLY_HOST_DIED);
+	       (lasting == LONGEST && state == HTALLY_HOST_DIED);
+}
+
+static uint64_t time_of(const struct step *step, enum lasting lasting)
+{
+	return lasting == SHORTEST ? step->ns : step->late_ns;
 }
 
 static struct step step_at(const struct size *size, uint64_t ns,
@@ -119,7 +188,9 @@ static struct step step_at(const struct size *size, uint64_t ns,
 	while (after - before > 1) {
 		const size_t middle = (before + after) / 2;
 
-		*(size->steps[middle].ns <= ns ? &before : &after) = middle;
+		*(time_of(&size->steps[middle], lasting) <= ns ? &before :
+								 &after) =
+			middle;
 	}
 	return size->steps[before];
 }
@@ -158,19 +229,23 @@ static double total_at(const struct sizes *sizes, uint64_t ns,
 
 double sizes_at(const struct sizes *sizes, uint64_t ns, double *own)
 {
-	return total_at(sizes, ns, IF_RUNNING, own);
+	return total_at(sizes, ns, SHORTEST, own);
 }
+
+struct change {
+	uint64_t ns;
+	double own;
+};
 
 static int by_time(const void *left, const void *right)
 {
-	const struct step *a = left, *b = right;
+	const struct change *a = left, *b = right;
 
 	return (a->ns > b->ns) - (a->ns < b->ns);
 }
 
-/* Here a step's own bytes are the change that it makes. */
 static size_t list_changes(const struct sizes *sizes, enum lasting lasting,
-			   struct step **changes)
+			   struct change **changes)
 {
 	size_t count = 0;
 
@@ -183,15 +258,15 @@ static size_t list_changes(const struct sizes *sizes, enum lasting lasting,
 		struct step last = { 0 };
 
 		for (size_t at = 0; at < size->step_count; at++) {
-			(*changes)[count++] =
-				(struct step){ size->steps[at].ns,
-					       size->steps[at].own - last.own,
-					       0 };
+			(*changes)[count++] = (struct change){
+				time_of(&size->steps[at], lasting),
+				size->steps[at].own - last.own
+			};
 			last = size->steps[at];
 		}
 		if (!lasts(size, lasting) && last.ns < sizes->tree->last_ns)
 			(*changes)[count++] =
-				(struct step){ last.ns + 1, -last.own, 0 };
+				(struct change){ last.ns + 1, -last.own };
 	}
 	qsort(*changes, count, sizeof(**changes), by_time);
 	return count;
@@ -201,7 +276,7 @@ static size_t list_changes(const struct sizes *sizes, enum lasting lasting,
 static size_t pick_times(const struct sizes *sizes, enum lasting lasting,
 			 uint64_t *times, size_t room)
 {
-	struct step *changes;
+	struct change *changes;
 	const size_t count = list_changes(sizes, lasting, &changes);
 	const size_t stride = count / room + 1;
 	size_t picked = 0, run = SIZE_MAX;
@@ -225,7 +300,7 @@ static size_t pick_times(const struct sizes *sizes, enum lasting lasting,
 
 size_t sizes_times(const struct sizes *sizes, uint64_t *times, size_t room)
 {
-	return pick_times(sizes, IF_RUNNING, times, room);
+	return pick_times(sizes, SHORTEST, times, room);
 }
 
 static double find_peak(const struct sizes *sizes, enum lasting lasting,
@@ -287,10 +362,9 @@ void sizes_read(struct sizes *sizes, struct tree *tree)
 	}
 	qsort(sizes->largest, tree->count, sizeof(struct size *),
 	      heaviest_first);
-	sizes->peak = find_peak(sizes, IF_RUNNING, &sizes->peak_ns);
-	sizes->peak_if_lasted =
-		tree->died ? find_peak(sizes, UNLESS_EXITED, &(uint64_t){ 0 }) :
-			     sizes->peak;
+	sizes->peak = find_peak(sizes, SHORTEST, &sizes->peak_ns);
+	sizes->peak_high = MAX_OF(find_peak(sizes, LONGEST, &(uint64_t){ 0 }),
+				  sizes->peak);
 	sizes->live = total_at(sizes, UINT64_MAX, ALWAYS, NULL);
 }
 

@@ -10,6 +10,7 @@
 /* It stands until the next. Times are the tree's, and amounts in bytes. */
 struct step {
 	uint64_t ns;
+	uint64_t late_ns; /* it may have come as late as this */
 	double own;
 	double inherited; /* what may be left of that */
 };
@@ -36,8 +37,8 @@ struct sizes {
 	/* The most that was live at once, with what is shared counted once. */
 	double peak;
 	uint64_t peak_ns;
-	double peak_if_lasted; /* had those that died lasted to the end */
-	double live;	       /* with each as it was last seen */
+	double peak_high; /* if all that may have overlapped did */
+	double live;	  /* with each as it was last seen */
 };
 
 void sizes_read(struct sizes *sizes, struct tree *tree);

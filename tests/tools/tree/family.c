@@ -57,6 +57,12 @@ static void await(int fd)
 		abort();
 }
 
+/* One block, which it frees on its way out. */
+static void hold(void)
+{
+	kept = calloc(16, 1 << 20);
+}
+
 /* It does @work, says so, and idles until the parent lets all go. */
 static pid_t worker(void (*work)(void))
 {
@@ -71,6 +77,8 @@ static pid_t worker(void (*work)(void))
 	if (write(ready[1], "", 1) != 1)
 		abort();
 	await(leave[0]);
+	if (work == hold)
+		free(kept);
 	exit(0);
 }
 
@@ -117,6 +125,8 @@ int main(int argc, char **argv)
 	for (int i = 0; i < WORKERS; i++) {
 		if (!strcmp(mode, "spikes"))
 			pids[i] = worker(spike);
+		else if (!strcmp(mode, "blocks"))
+			pids[i] = worker(hold);
 		else if (!strcmp(mode, "hungry") && i == 2)
 			pids[i] = worker(hunger);
 		else if (!strcmp(mode, "replace") && i == 2)
