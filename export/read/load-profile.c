@@ -2,6 +2,7 @@
 /* Loading the heap profile. */
 #include <heaptally/profile.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "export/read/profile.h"
 #include "lib/delay.h"
@@ -333,6 +334,7 @@ static void add_module(struct htally_loaded_profile *profile, uint32_t number,
 	struct htally_loaded_module *module =
 		&profile->modules[profile->module_count++];
 	const size_t size = MIN_OF(record->build_id_size, HTALLY_BUILD_ID_MAX);
+	const char *long_id = string_of(profile, record->long_id);
 
 	for (size_t i = 0; i < size; i++) {
 		module->build_id[2 * i] = digits[record->build_id[i] >> 4];
@@ -346,7 +348,10 @@ static void add_module(struct htally_loaded_profile *profile, uint32_t number,
 		.bias = record->bias,
 		.file_size = record->file_size,
 		.file_mtime_ns = record->file_mtime_ns,
+		.real_path = string_of(profile, record->real_path),
 	};
+	if (*long_id && !long_id[strspn(long_id, digits)])
+		module->module.build_id = long_id;
 	profile->by_number[number] = &module->module;
 }
 
@@ -374,9 +379,13 @@ static int load_modules_and_strings(struct htally_loaded_profile *profile,
 	if (!ret)
 		ret = htally_input_read(in, HTALLY_SECTION_MODULES, 0, records,
 					count * sizeof(*records));
-	for (size_t i = 0; i < count; i++)
-		if (first[i].ready)
-			last_string = MAX_OF(last_string, records[i].path);
+	for (size_t i = 0; i < count; i++) {
+		if (!first[i].ready)
+			continue;
+		last_string = MAX_OF(last_string, records[i].path);
+		last_string = MAX_OF(last_string, records[i].real_path);
+		last_string = MAX_OF(last_string, records[i].long_id);
+	}
 	if (!ret)
 		ret = load_arena(
 			&profile->strings, in, HTALLY_SECTION_STRINGS,

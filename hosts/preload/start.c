@@ -90,7 +90,7 @@ static void choose_first_interval(void)
 static int read_options(char *why)
 {
 	const char *const texts[] = {
-		"record=auto,sample-bytes=on,mapped-lags=on",
+		"record=auto,sample-bytes=on,mapped-lags=on,module-paths=on",
 		preload_host.defaults, preload_launch.options
 	};
 	int err = 0;

@@ -94,6 +94,8 @@ typedef uint64_t htally_clock_fn(void *arg);
  * @max_labels: default 1024
  * @max_locals: thread-owned counters that have a row at once, or HTALLY_OFF;
  *	default two for each CPU, and at least 16
+ * @module_paths: an enum htally_switch: the first sample in a library from
+ *	dlopen() asks the kernel for its file, by system calls; default off
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
@@ -140,6 +142,7 @@ struct htally_opts {
 	uint64_t mapped_lags;
 	uint64_t max_labels;
 	uint64_t max_locals;
+	uint64_t module_paths;
 };
 
 #ifdef __cplusplus

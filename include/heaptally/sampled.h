@@ -75,6 +75,8 @@ struct htally_sampled_alloc {
  * @bias: an address in memory less the same one in the file's headers
  * @file_size: 0 if unknown; with @file_mtime_ns, it stands in for a build id
  * @file_mtime_ns: since the Unix epoch; 0 if unknown
+ * @real_path: the file as the kernel named it, with no symlinks; "" if that is
+ *	unknown, or the same as @path
  *
  * Later versions may add fields at the end.
  */
@@ -86,6 +88,7 @@ struct htally_module {
 	uint64_t bias;
 	uint64_t file_size;
 	uint64_t file_mtime_ns;
+	const char *real_path;
 };
 
 /**

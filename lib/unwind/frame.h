@@ -46,7 +46,10 @@ struct htally_module_record {
 	uint64_t file_size; /* these two may be filled in later, or stay 0 */
 	uint64_t file_mtime_ns;
 	uint32_t build_id_size;
-	uint32_t reserved[3];
+	uint32_t real_path; /* a string id: the kernel's path, if it differs */
+	uint32_t
+		long_id; /* likewise: all of a longer build id, in hexadecimal */
+	uint32_t reserved;
 	uint8_t build_id[HTALLY_BUILD_ID_MAX];
 };
 

@@ -8,6 +8,7 @@ library_sources += \
 	lib/unwind/fde.c \
 	lib/unwind/frame.h \
 	lib/unwind/image.c lib/unwind/image.h \
+	lib/unwind/mapped.c lib/unwind/mapped.h \
 	lib/unwind/modules.c lib/unwind/modules.h \
 	lib/unwind/rule.c \
 	lib/unwind/stack.c lib/unwind/stack.h \

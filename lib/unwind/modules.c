@@ -10,12 +10,22 @@
 #include <unistd.h>
 
 #include "lib/hash.h"
+#include "lib/unwind/mapped.h"
+
+#if defined(DLFO_EH_SEGMENT_TYPE) && !defined(HTALLY_NO_FIND_OBJECT)
+#define HAVE_FIND_OBJECT
+#endif
 
 #define SELF "/proc/self/exe"
 #define PROBES 64
 #define NUMBER_MASK UINT64_C(0xffff)
 /* Of a module with no build id, so much unwind data tells builds apart. */
 #define FINGERPRINT_MAX 4096
+/* A walk has little stack, so longer ones of these are not kept whole. */
+#define LONG_ID_MAX 256
+#define REAL_PATH_SIZE 1024
+/* glibc's private struct link_map is larger than this. */
+#define LINK_MAP_SEARCHED 1024
 
 struct listing {
 	struct htally_modules *modules;
@@ -81,18 +91,98 @@ find_resident(const struct htally_modules *modules, uintptr_t address)
 }
 
 /* Size and time stand in for a build id. */
-static void stamp(struct htally_resident *resident, const char *program)
+static void stamp(const struct htally_image *image, const char *path,
+		  uint64_t *size, uint64_t *mtime_ns)
 {
-	const struct htally_image *image = &resident->image;
 	struct stat file;
 
-	if (htally_image_build_id(image).low ||
-	    stat(*image->name ? image->name : program, &file))
+	if (htally_image_build_id(image).low || stat(path, &file))
 		return;
-	resident->file_size = file.st_size;
-	resident->file_mtime_ns = file.st_mtim.tv_sec * UINT64_C(1000000000) +
-				  file.st_mtim.tv_nsec;
+	*size = file.st_size;
+	*mtime_ns = file.st_mtim.tv_sec * UINT64_C(1000000000) +
+		    file.st_mtim.tv_nsec;
 }
+
+static void describe_residents(struct htally_modules *modules,
+			       const char *program)
+{
+	size_t used = 0;
+
+	for (uint32_t i = 0; i < modules->resident_count; i++) {
+		struct htally_resident *resident = &modules->residents[i];
+		const struct htally_image *image = &resident->image;
+		const char *path = *image->name ? image->name : program;
+		char *real = modules->real_paths + used;
+		size_t len = 0;
+
+		/* The program's path is the kernel's already; the vDSO has none. */
+		if (strchr(image->name, '/'))
+			len = htally_mapped_path(image, real,
+						 sizeof(modules->real_paths) -
+							 used);
+		if (len) {
+			path = resident->real_path = real;
+			used += len + 1;
+		}
+		stamp(image, path, &resident->file_size,
+		      &resident->file_mtime_ns);
+	}
+}
+
+#ifdef HAVE_FIND_OBJECT
+/* Three private fields of glibc's struct link_map, in their order. */
+struct loader_headers {
+	const Elf64_Phdr *headers;
+	uintptr_t entry;
+	uint16_t count;
+};
+
+/*
+ * BOLT and patchelf move a file's program headers out of its first page, and
+ * only the headers themselves could say where that part is mapped. The loader
+ * knows, but dlinfo() and dl_iterate_phdr() are not for a walk. So we find where
+ * in its link_map it keeps those of a module that we know. 0 if nowhere.
+ */
+static size_t find_headers_offset(const struct htally_image *known)
+{
+	struct dl_find_object found;
+	struct loader_headers seen;
+
+	if (_dl_find_object((void *)(uintptr_t)list_one, &found))
+		return 0;
+	for (size_t at = sizeof(struct link_map);
+	     at + sizeof(seen) <= LINK_MAP_SEARCHED; at += sizeof(void *)) {
+		memcpy(&seen, (char *)found.dlfo_link_map + at, sizeof(seen));
+		if (seen.headers == known->headers &&
+		    seen.count == known->count)
+			return at;
+	}
+	return 0;
+}
+
+static bool open_found(const struct htally_modules *modules,
+		       const struct dl_find_object *found,
+		       struct htally_image *image)
+{
+	const uintptr_t start = (uintptr_t)found->dlfo_map_start;
+	struct loader_headers kept;
+
+	image->bias = found->dlfo_link_map->l_addr;
+	image->name = found->dlfo_link_map->l_name;
+	if (htally_image_open(image, start))
+		return true;
+	if (!modules->headers_offset)
+		return false;
+	memcpy(&kept, (char *)found->dlfo_link_map + modules->headers_offset,
+	       sizeof(kept));
+	if (!kept.headers)
+		return false;
+	image->headers = kept.headers;
+	image->count = kept.count;
+	htally_image_measure(image);
+	return image->span.low == start;
+}
+#endif
 
 /* Returns a name that opens the program's file. */
 static const char *find_paths(struct htally_modules *modules)
@@ -136,8 +226,10 @@ void htally_modules_init(struct htally_modules *modules,
 			modules->bare_frames =
 				htally_image_read_frames(first, program);
 	}
-	for (uint32_t i = 0; i < modules->resident_count; i++)
-		stamp(&modules->residents[i], program);
+	describe_residents(modules, program);
+#ifdef HAVE_FIND_OBJECT
+	modules->headers_offset = find_headers_offset(&listing.own);
+#endif
 }
 
 static bool recorded(const struct htally_modules *modules,
@@ -174,15 +266,13 @@ bool htally_modules_find(const struct htally_modules *modules,
 {
 	const struct htally_resident *resident = modules->residents;
 
-#if defined(DLFO_EH_SEGMENT_TYPE) && !defined(HTALLY_NO_FIND_OBJECT)
+#ifdef HAVE_FIND_OBJECT
 	struct dl_find_object found;
 
 	if (!htally_span_holds(resident->image.span, address, 1)) {
 		if (_dl_find_object((void *)address, &found))
 			return false;
-		image->bias = found.dlfo_link_map->l_addr;
-		image->name = found.dlfo_link_map->l_name;
-		if (htally_image_open(image, (uintptr_t)found.dlfo_map_start))
+		if (open_found(modules, &found, image))
 			return htally_span_holds(image->span, address, 1);
 	}
 #endif
@@ -232,6 +322,45 @@ static uint32_t add_path(struct htally_modules *modules, const char *name)
 	return htally_intern(&modules->strings->set, &joined);
 }
 
+static void add_real_path(struct htally_modules *modules,
+			  struct htally_module_record *record,
+			  const struct htally_image *image, const char *real)
+{
+	if (real && strcmp(real, image->name) != 0)
+		record->real_path =
+			htally_string_add(modules->strings, real, SIZE_MAX, 0);
+}
+
+/* Out of line, so that other walks don't have its buffer on their stack. */
+static __noinline void ask_kernel(struct htally_modules *modules,
+				  struct htally_module_record *record,
+				  const struct htally_image *image)
+{
+	const int saved = errno;
+	char real[REAL_PATH_SIZE];
+
+	if (htally_mapped_path(image, real, sizeof(real))) {
+		add_real_path(modules, record, image, real);
+		stamp(image, real, &record->file_size, &record->file_mtime_ns);
+	}
+	errno = saved;
+}
+
+static __noinline uint32_t add_long_id(struct htally_modules *modules,
+				       struct htally_span id)
+{
+	const uint8_t *bytes = (const uint8_t *)id.low;
+	const size_t digits = 2 * (id.high - id.low);
+	char hex[2 * LONG_ID_MAX];
+
+	if (digits > sizeof(hex))
+		return 0;
+	for (size_t i = 0; i < digits; i++)
+		hex[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) &
+					    15];
+	return htally_string_add(modules->strings, hex, digits, 0);
+}
+
 static uint32_t add(struct htally_modules *modules,
 		    const struct htally_image *image)
 {
@@ -257,13 +386,18 @@ static uint32_t add(struct htally_modules *modules,
 
 		record->build_id_size = size;
 		memcpy(record->build_id, (const void *)id.low, size);
+		if (size < id.high - id.low)
+			record->long_id = add_long_id(modules, id);
 	}
 	resident = find_resident(modules, image->span.low);
 	if (resident) {
+		add_real_path(modules, record, image, resident->real_path);
 		record->file_size = resident->file_size;
 		record->file_mtime_ns = resident->file_mtime_ns;
 		add_relaxed(&modules->resident_set.words[i / 64],
 			    UINT64_C(1) << i % 64);
+	} else if (modules->asks_kernel) {
+		ask_kernel(modules, record, image);
 	}
 	/*
 	 * [module-ready] Pairs with the reader of the recording. Without it

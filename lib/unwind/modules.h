@@ -23,6 +23,7 @@ struct htally_module_set {
 
 struct htally_resident {
 	struct htally_image image;
+	const char *real_path; /* or NULL */
 	uint64_t file_size;
 	uint64_t file_mtime_ns;
 };
@@ -35,11 +36,14 @@ struct htally_modules {
 	uint32_t resident_count;
 	/* The program's .eh_frame, if the linker gave it no index. */
 	struct htally_span bare_frames;
+	size_t headers_offset; /* see find_headers_offset() */
+	bool asks_kernel; /* for the file of each module that is not resident */
 	char program[PATH_MAX];
 	char folder[PATH_MAX]; /* what relative paths start from, with a '/' */
 	struct htally_resident residents[HTALLY_MODULES_MAX];
 	uint64_t index[2 * HTALLY_MODULES_MAX]; /* identity << 16 | number */
 	struct htally_span spans[HTALLY_MODULES_MAX];
+	char real_paths[128 * HTALLY_MODULES_MAX]; /* the residents' */
 };
 
 /* @modules starts zeroed. */
@@ -49,7 +53,7 @@ void htally_modules_init(struct htally_modules *modules,
 /* True if numbers were withdrawn, since the child lacks their records. */
 bool htally_modules_fork_child(struct htally_modules *modules);
 
-/* The rest take no lock, and make no system call. */
+/* The rest take no lock, and make no system call unless asks_kernel is set. */
 
 bool htally_modules_find(const struct htally_modules *modules,
 			 uintptr_t address, struct htally_image *image);

@@ -28,6 +28,11 @@ htally_unwinder_new(struct htally_module_record *records,
 	return unwinder;
 }
 
+void htally_unwinder_ask_paths(struct htally_unwinder *unwinder)
+{
+	unwinder->modules.asks_kernel = true;
+}
+
 void htally_unwinder_free(struct htally_unwinder *unwinder)
 {
 	if (unwinder)

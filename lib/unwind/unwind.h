@@ -44,6 +44,11 @@ struct htally_unwinder;
 struct htally_unwinder *
 htally_unwinder_new(struct htally_module_record *records,
 		    struct htally_strings *strings);
+/*
+ * Before any walk: lets the first walk through each library that dlopen() adds
+ * ask the kernel for its file. That takes a few system calls.
+ */
+void htally_unwinder_ask_paths(struct htally_unwinder *unwinder);
 void htally_unwinder_free(struct htally_unwinder *unwinder);
 /* In a child, whose records have been copied. */
 void htally_unwinder_fork_child(struct htally_unwinder *unwinder);

@@ -77,6 +77,8 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 		return htally_fail_errno(
 			error, -ENOMEM,
 			"can't map the tables for allocation sampling");
+	if (alloc->unwinder && opts->module_paths == HTALLY_SWITCH_ON)
+		htally_unwinder_ask_paths(alloc->unwinder);
 	return 0;
 }
 

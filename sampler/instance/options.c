@@ -127,10 +127,12 @@ static const struct htally_option options[] = {
 	  HTALLY_LABELS_MAX, NULL },
 	{ "max-locals", FIELD(max_locals), OPTION_COUNT, 0, HTALLY_LOCALS_MAX,
 	  off },
+	{ "module-paths", FIELD(module_paths), OPTION_WORD, HTALLY_SWITCH_OFF,
+	  0, switches },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, max_locals) + sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, module_paths) + sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 
