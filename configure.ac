@@ -46,6 +46,12 @@ To build the library alone, give --disable-tools.])])
 AS_IF([test "$enable_tools" != no], [
 	PKG_CHECK_MODULES([PROFILE], [libdw >= 0.175 libelf zlib], [],
 		[TOOL_NEEDS([libdw, libelf and zlib], [libdw-dev zlib1g-dev])])
+	PKG_CHECK_MODULES([ZSTD], [libzstd],
+		[AC_DEFINE([HAVE_ZSTD], [1], [For DWARF that zstd compressed.])], [:])
+	PKG_CHECK_MODULES([LZMA], [liblzma],
+		[AC_DEFINE([HAVE_LZMA], [1], [For .gnu_debugdata.])], [:])
+	PROFILE_CFLAGS="$PROFILE_CFLAGS $ZSTD_CFLAGS $LZMA_CFLAGS"
+	PROFILE_LIBS="$PROFILE_LIBS $ZSTD_LIBS $LZMA_LIBS"
 	AC_CHECK_LIB([iberty], [rust_demangle], [:],
 		[TOOL_NEEDS([libiberty], [libiberty-dev])])
 	AC_CHECK_HEADERS([libiberty/demangle.h], [], [], [#define HAVE_DECL_BASENAME 1

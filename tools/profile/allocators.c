@@ -15,6 +15,7 @@ struct rule {
 static const struct rule rules[] = {
 #define ALLOCATOR(pattern) { pattern, ROLE_ALLOCATOR, false },
 #define LIBRARY(pattern) { pattern, ROLE_LIBRARY, false },
+#define PROGRAM(pattern) { pattern, ROLE_PROGRAM, false },
 #define MODULE(pattern) { pattern, ROLE_LIBRARY, true },
 #include "tools/profile/allocators.def"
 };
@@ -183,8 +184,9 @@ static enum frame_role built_in_role(const struct symbol *symbol,
 				 rule->role == ROLE_ALLOCATOR ? bare : name))
 			return rule->role;
 	}
-	/* C++'s templates have no linkage name when made for a local type. */
-	if (library || strstr(symbol->file, "/include/c++/") ||
+	/* With line tables only, an inlined function's name has no "std::". */
+	if (library ||
+	    (symbol->inlined && strstr(symbol->file, "/include/c++/")) ||
 	    is_rust_library(symbol))
 		return ROLE_LIBRARY;
 	return ROLE_PROGRAM;

@@ -271,7 +271,8 @@ static void explain_holders(void)
 {
 	puts("\nA holder is the first frame that is not an allocator's or the language's own.\n"
 	     "Add to those with HEAPTALLY_ALLOCATORS='my_alloc,pool_*' and, for code that\n"
-	     "calls back, HEAPTALLY_LIBRARIES='boost::*,libfoo.so*'.");
+	     "calls back, HEAPTALLY_LIBRARIES='boost::*,libfoo.so*'.\n"
+	     "HEAPTALLY_DEBUG_PATH lists folders that have the binaries or their debug files.");
 }
 
 static const struct option options[] = {

@@ -7,9 +7,11 @@
 #include "tools/profile/debuginfo.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "tools/profile/demangle.h"
+#include "tools/profile/qualify.h"
 #include "tools/util/cli.h"
 
 /* Bounds the recursion on corrupt input. */
@@ -18,6 +20,7 @@
 struct unit {
 	Dwarf_Die die;	 /* has the lines */
 	Dwarf_Die split; /* has the functions: the same, or in a .dwo file */
+	bool split_missing;
 	bool indexed;
 	Dwarf_Die *functions;
 	size_t function_count;
@@ -28,7 +31,10 @@ struct unit {
 
 struct debuginfo {
 	Dwarf *dwarf;
-	const struct spans *code;
+	Dwarf *shared;
+	const struct object *object;
+	struct map names; /* for qualified_name() */
+	char *problem;
 	struct unit *units;
 	size_t unit_count;
 	struct spans spans;
@@ -42,7 +48,7 @@ static void add_ranges(const struct debuginfo *info, struct unit *unit,
 	ptrdiff_t next = 0;
 
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		if (spans_find(info->code, start))
+		if (spans_find(&info->object->code, start))
 			spans_add(spans, start, end, index);
 		else if (!start)
 			unit->dropped_end = MAX_OF(unit->dropped_end, end);
@@ -59,6 +65,7 @@ static void index_units(struct debuginfo *info)
 				&unit.split)) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
+		unit.split_missing = type == DW_UT_skeleton && !unit.split.addr;
 		if (type == DW_UT_compile || !unit.split.addr)
 			unit.split = unit.die;
 		info->units = cli_grow(info->units, info->unit_count,
@@ -71,32 +78,37 @@ static void index_units(struct debuginfo *info)
 	spans_sort(&info->spans);
 }
 
-/* libdw takes the file that dwz shares by its name alone. */
-static bool shared_file_matches(Dwarf *dwarf)
+static Dwarf *begin(const struct object *object)
 {
-	const void *wanted, *found;
-	const char *name;
-	const ssize_t len = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &wanted);
-	Dwarf *shared = len > 0 ? dwarf_getalt(dwarf) : NULL;
-
-	return !shared ||
-	       (dwelf_elf_gnu_build_id(dwarf_getelf(shared), &found) == len &&
-		!memcmp(wanted, found, (size_t)len));
+	return object->elf ? dwarf_begin_elf(object->elf, DWARF_C_READ, NULL) :
+			     NULL;
 }
 
-struct debuginfo *debuginfo_open(const struct object *object)
+struct debuginfo *debuginfo_open(const struct object *object,
+				 const struct object *shared)
 {
-	Dwarf *dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
-	struct debuginfo *info;
+	struct debuginfo *info = cli_resize(NULL, 1, sizeof(*info));
 
-	if (!dwarf || !shared_file_matches(dwarf)) {
-		dwarf_end(dwarf);
-		return NULL;
+	*info = (struct debuginfo){ .object = object, .shared = begin(shared) };
+	if (info->shared || !shared->elf)
+		info->dwarf = begin(object);
+	if (!info->dwarf) {
+		info->problem = cli_format(
+			"has DWARF%s that libdw can't read (%s)",
+			shared->elf && !info->shared ? " in dwz's shared file" :
+						       "",
+			dwarf_errmsg(-1));
+		return info;
 	}
-	info = cli_resize(NULL, 1, sizeof(*info));
-	*info = (struct debuginfo){ .dwarf = dwarf, .code = &object->code };
+	if (info->shared)
+		dwarf_setalt(info->dwarf, info->shared);
 	index_units(info);
 	return info;
+}
+
+const char *debuginfo_problem(const struct debuginfo *info)
+{
+	return info->problem;
 }
 
 void debuginfo_close(struct debuginfo *info)
@@ -109,7 +121,10 @@ void debuginfo_close(struct debuginfo *info)
 	}
 	free(info->units);
 	spans_free(&info->spans);
+	map_free(&info->names);
 	dwarf_end(info->dwarf);
+	dwarf_end(info->shared);
+	free(info->problem);
 	free(info);
 }
 
@@ -169,13 +184,6 @@ static bool find_inlined(Dwarf_Die *parent, uint64_t address, Dwarf_Die *found,
 	return false;
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 static bool number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
 {
 	Dwarf_Attribute attribute;
@@ -183,12 +191,13 @@ static bool number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
 	return !dwarf_formudata(dwarf_attr(die, name, &attribute), value);
 }
 
-static void name_scope(struct debuginfo_scope *scope, Dwarf_Die *die)
+static void name_scope(struct debuginfo *info, struct debuginfo_scope *scope,
+		       Dwarf_Die *die)
 {
-	scope->name = string_of(die, DW_AT_name);
-	scope->linkage_name = string_of(die, DW_AT_linkage_name);
-	if (!scope->linkage_name)
-		scope->linkage_name = string_of(die, DW_AT_MIPS_linkage_name);
+	scope->name = die_string(die, DW_AT_name);
+	scope->linkage_name = die_linkage_name(die);
+	if (!symbol_is_mangled(scope->linkage_name))
+		scope->qualified = qualified_name(&info->names, die);
 }
 
 /* A caller's place is that of the call, which the inlined callee records. */
@@ -217,6 +226,26 @@ static void place_address(struct debuginfo_scope *scope, struct unit *unit,
 	scope->line = (uint32_t)number;
 }
 
+/* libdw looks for FILE.dwp from version 0.191. */
+static char *explain_split(const struct debuginfo *info, struct unit *unit)
+{
+	const char *name = die_string(&unit->die, DW_AT_dwo_name);
+	char *package = cli_format("%s.dwp", info->object->path), *text;
+
+	if (!name)
+		name = die_string(&unit->die, DW_AT_GNU_dwo_name);
+	if (!access(package, F_OK))
+		text = cli_format(
+			"has split DWARF in %s, which libdw did not read (.dwp needs elfutils 0.191), so inlined functions are not shown; keep the .dwo files",
+			basename(package));
+	else
+		text = cli_format(
+			"has split DWARF in %s or a .dwp, which is missing or can't be read, so inlined functions are not shown",
+			name ? name : "a .dwo");
+	free(package);
+	return text;
+}
+
 size_t debuginfo_find(struct debuginfo *info, uint64_t address,
 		      struct debuginfo_scope scopes[DEBUGINFO_SCOPES])
 {
@@ -228,24 +257,26 @@ size_t debuginfo_find(struct debuginfo *info, uint64_t address,
 	if (!span)
 		return 0;
 	unit = &info->units[span->value];
+	if (unit->split_missing && !info->problem)
+		info->problem = explain_split(info, unit);
 	if (!unit->indexed) {
 		index_functions(info, unit, &unit->split, 0);
 		spans_sort(&unit->spans);
 		unit->indexed = true;
 	}
-	blank.folder = string_of(&unit->die, DW_AT_comp_dir);
+	blank.folder = die_string(&unit->die, DW_AT_comp_dir);
 	scopes[0] = blank;
 	span = spans_find(&unit->spans, address);
 	if (span) {
 		Dwarf_Die die = unit->functions[span->value];
 
-		name_scope(&scopes[0], &die);
+		name_scope(info, &scopes[0], &die);
 		while (find_inlined(&die, address, &die, 0)) {
 			place_call(&scopes[last], unit, &die);
 			if (last == DEBUGINFO_SCOPES - 1)
 				return DEBUGINFO_SCOPES;
 			scopes[++last] = blank;
-			name_scope(&scopes[last], &die);
+			name_scope(info, &scopes[last], &die);
 		}
 	}
 	place_address(&scopes[last], unit, address);

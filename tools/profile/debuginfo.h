@@ -12,15 +12,19 @@
 struct debuginfo_scope {
 	const char *name;
 	const char *linkage_name;
-	const char *folder; /* that a relative file is in */
+	const char *qualified; /* with its scopes, if the last is not mangled */
+	const char *folder;    /* that a relative file is in */
 	const char *file;
 	uint32_t line;
 };
 
 struct debuginfo;
 
-/* NULL if @object, which must outlast it, has no usable DWARF. */
-struct debuginfo *debuginfo_open(const struct object *object);
+/* Both must outlast it. @shared is dwz's shared file, or is closed. */
+struct debuginfo *debuginfo_open(const struct object *object,
+				 const struct object *shared);
+/* What it could not read so far, in words that follow a path; or NULL. */
+const char *debuginfo_problem(const struct debuginfo *info);
 void debuginfo_close(struct debuginfo *info);
 
 /* Fills @scopes, the real function first. Returns how many there are. */

@@ -26,7 +26,7 @@ static void strip_suffixes(char *name)
 {
 	static const char *const words[] = {
 		"cold",	    "constprop", "isra",   "llvm",
-		"lto_priv", "part",	 "__uniq",
+		"lto_priv", "part",	 "__uniq", "warm",
 	};
 
 	name[strcspn(name, "@")] = '\0';

@@ -9,13 +9,16 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/compare.c tools/profile/compare.h \
 	tools/profile/debuginfo.c tools/profile/debuginfo.h \
 	tools/profile/demangle.c tools/profile/demangle.h \
+	tools/profile/dynamic.c tools/profile/dynamic.h \
 	tools/profile/exact.c tools/profile/exact.h \
+	tools/profile/expand.c tools/profile/expand.h \
 	tools/profile/folded.c tools/profile/folded.h \
 	tools/profile/gzip.c tools/profile/gzip.h \
 	tools/profile/heap.c tools/profile/heap.h \
 	tools/profile/holders-print.c \
 	tools/profile/holders.c tools/profile/holders.h \
 	tools/profile/inherited.c tools/profile/inherited.h \
+	tools/profile/live.c tools/profile/live.h \
 	tools/profile/locate.c tools/profile/locate.h \
 	tools/profile/nested.c tools/profile/nested.h \
 	tools/profile/notes.c tools/profile/notes.h \
@@ -24,6 +27,8 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/pool.c tools/profile/pool.h \
 	tools/profile/pprof.c \
 	tools/profile/profile.c tools/profile/profile.h \
+	tools/profile/qualify.c tools/profile/qualify.h \
+	tools/profile/search.c tools/profile/search.h \
 	tools/profile/slices.c tools/profile/slices.h \
 	tools/profile/spans.c tools/profile/spans.h \
 	tools/profile/symbols.c tools/profile/symbols.h \

@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "lib/clock.h"
+#include "tools/profile/dynamic.h"
 #include "tools/util/cli.h"
 
 static uint64_t mtime_of(const struct stat *info)
@@ -19,17 +20,63 @@ static uint64_t mtime_of(const struct stat *info)
 	       (uint64_t)info->st_mtim.tv_nsec;
 }
 
-static char *read_build_id(Elf *elf)
+static char *in_hex(const void *bytes, size_t len)
 {
-	const void *id = NULL;
-	const ssize_t found = dwelf_elf_gnu_build_id(elf, &id);
-	const size_t len = found > 0 ? (size_t)found : 0;
 	char *hex = cli_resize(NULL, 2 * len + 1, 1);
 
 	*hex = '\0';
 	for (size_t i = 0; i < len; i++)
-		snprintf(hex + 2 * i, 3, "%02x", ((const uint8_t *)id)[i]);
+		snprintf(hex + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
 	return hex;
+}
+
+/*
+ * .gnu_debugaltlink has a name and an id. DWARF 5's .debug_sup puts three bytes
+ * before the name, of which the last is 1 in the shared file itself, and a
+ * length before the id.
+ */
+static const char *read_link(const struct object *object, const char *section,
+			     size_t before, size_t between, char **id)
+{
+	const Elf_Data *data =
+		elf_getdata(object_section(object, section), NULL);
+	const char *name;
+	size_t used;
+
+	if (!data || !data->d_buf || data->d_size <= before)
+		return NULL;
+	name = (const char *)data->d_buf + before;
+	used = before + strnlen(name, data->d_size - before) + 1 + between;
+	if (used >= data->d_size)
+		return NULL;
+	*id = in_hex((const char *)data->d_buf + used, data->d_size - used);
+	return name;
+}
+
+const char *object_shared_link(const struct object *object, char **id)
+{
+	const char *name;
+
+	*id = NULL;
+	name = read_link(object, ".gnu_debugaltlink", 0, 0, id);
+	return name ? name : read_link(object, ".debug_sup", 3, 1, id);
+}
+
+static char *read_build_id(const struct object *object)
+{
+	const void *id = NULL;
+	const ssize_t found = dwelf_elf_gnu_build_id(object->elf, &id);
+	const char *name;
+	char *hex = NULL;
+
+	if (found > 0)
+		return in_hex(id, (size_t)found);
+	/* DWARF 5's shared file has a checksum in place of one. */
+	name = read_link(object, ".debug_sup", 3, 1, &hex);
+	if (name && name[-1])
+		return hex;
+	free(hex);
+	return in_hex("", 0);
 }
 
 static void read_sections(struct object *object)
@@ -38,17 +85,35 @@ static void read_sections(struct object *object)
 	GElf_Shdr head;
 
 	while ((section = elf_nextscn(object->elf, section)) &&
-	       gelf_getshdr(section, &head)) {
+	       gelf_getshdr(section, &head))
 		if (head.sh_flags & SHF_EXECINSTR)
 			spans_add(&object->code, head.sh_addr,
 				  head.sh_addr + head.sh_size, 0);
-		if (head.sh_type == SHT_SYMTAB ||
-		    (head.sh_type == SHT_DYNSYM && !object->symbol_table)) {
-			object->symbol_table = elf_getdata(section, NULL);
-			object->symbol_names = head.sh_link;
-		}
-	}
 	spans_sort(&object->code);
+	object->build_id = read_build_id(object);
+}
+
+void object_keep(struct object *object, void *bytes)
+{
+	object->kept = cli_grow(object->kept, object->kept_count,
+				sizeof(*object->kept));
+	object->kept[object->kept_count++] = bytes;
+}
+
+int object_adopt(struct object *object, void *bytes, size_t size)
+{
+	Elf *elf = size ? elf_memory(bytes, size) : NULL;
+
+	*object = (struct object){ 0 };
+	if (elf_kind(elf) != ELF_K_ELF) {
+		elf_end(elf);
+		free(bytes);
+		return -ENOEXEC;
+	}
+	*object = (struct object){ .elf = elf, .fd = -1, .size = size };
+	object_keep(object, bytes);
+	read_sections(object);
+	return 0;
 }
 
 int object_open(struct object *object, const char *path)
@@ -66,8 +131,9 @@ int object_open(struct object *object, const char *path)
 	fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0)
 		return -errno;
+	/* A private mapping lets expand_zstd() change section headers. */
 	if (!fstat(fd, &info) && elf_version(EV_CURRENT) != EV_NONE)
-		elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+		elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (elf_kind(elf) != ELF_K_ELF) {
 		elf_end(elf);
 		close(fd);
@@ -77,7 +143,7 @@ int object_open(struct object *object, const char *path)
 	object->fd = fd;
 	object->size = (uint64_t)info.st_size;
 	object->mtime_ns = mtime_of(&info);
-	object->build_id = read_build_id(elf);
+	object->path = cli_format("%s", path);
 	read_sections(object);
 	return 0;
 }
@@ -87,7 +153,12 @@ void object_close(struct object *object)
 	if (!object->elf)
 		return;
 	elf_end(object->elf);
-	close(object->fd);
+	if (object->fd >= 0)
+		close(object->fd);
+	for (size_t i = 0; i < object->kept_count; i++)
+		free(object->kept[i]);
+	free(object->kept);
+	free(object->path);
 	free(object->build_id);
 	spans_free(&object->code);
 	spans_free(&object->symbols);
@@ -103,22 +174,28 @@ bool object_rewritten(const struct object *object)
 			       mtime_of(&info) != object->mtime_ns);
 }
 
-bool object_has_section(const struct object *object, const char *name)
+Elf_Scn *object_section(const struct object *object, const char *name)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr head;
 	size_t names;
 
 	if (!object->elf || elf_getshdrstrndx(object->elf, &names))
-		return false;
+		return NULL;
 	while ((section = elf_nextscn(object->elf, section)) &&
 	       gelf_getshdr(section, &head)) {
 		const char *own = elf_strptr(object->elf, names, head.sh_name);
 
 		if (own && !strcmp(own, name))
-			return head.sh_type != SHT_NOBITS;
+			return head.sh_type != SHT_NOBITS ? section : NULL;
 	}
-	return false;
+	return NULL;
+}
+
+bool object_has_dwarf(const struct object *object)
+{
+	return object_section(object, ".debug_info") ||
+	       object_section(object, ".zdebug_info");
 }
 
 uint32_t object_crc(const struct object *object)
@@ -131,15 +208,44 @@ uint32_t object_crc(const struct object *object)
 
 static const char *name_of(const struct object *object, uint32_t offset)
 {
-	return elf_strptr(object->elf, object->symbol_names, offset);
+	const Elf_Data *names = object->symbol_names;
+	const char *text = names ? names->d_buf : NULL;
+
+	if (!text || offset >= names->d_size ||
+	    !memchr(text + offset, '\0', names->d_size - offset))
+		return NULL;
+	return text + offset;
+}
+
+/* The fullest one. Sets the object's symbol_names too. */
+static Elf_Data *find_symbol_table(struct object *object)
+{
+	Elf_Scn *section = NULL;
+	Elf_Data *table = NULL;
+	GElf_Shdr head;
+
+	if (!elf_nextscn(object->elf, NULL))
+		dynamic_symbols(object->elf, object->bias, &table,
+				&object->symbol_names);
+	while ((section = elf_nextscn(object->elf, section)) &&
+	       gelf_getshdr(section, &head)) {
+		if (head.sh_type == SHT_SYMTAB ||
+		    (head.sh_type == SHT_DYNSYM && !table)) {
+			table = elf_getdata(section, NULL);
+			object->symbol_names = elf_getdata(
+				elf_getscn(object->elf, head.sh_link), NULL);
+		}
+	}
+	return table;
 }
 
 /* Of aliases, the one with the fewest leading underscores is the familiar one. */
 static void read_symbols(struct object *object)
 {
+	Elf_Data *table = find_symbol_table(object);
 	GElf_Sym symbol;
 
-	for (int i = 0; gelf_getsym(object->symbol_table, i, &symbol); i++) {
+	for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
 		const int type = GELF_ST_TYPE(symbol.st_info);
 		const char *name = name_of(object, symbol.st_name);
 		uint64_t rank;
@@ -153,14 +259,14 @@ static void read_symbols(struct object *object)
 			  rank << 32 | symbol.st_name);
 	}
 	spans_sort(&object->symbols);
-	object->symbol_table = NULL;
+	object->symbols_read = true;
 }
 
 const char *object_symbol(struct object *object, uint64_t address)
 {
 	const struct span *span;
 
-	if (object->symbol_table)
+	if (object->elf && !object->symbols_read)
 		read_symbols(object);
 	span = spans_find(&object->symbols, address);
 	return span ? name_of(object, (uint32_t)span->value) : NULL;

@@ -10,23 +10,40 @@
 /* A zeroed one is closed, and knows nothing. */
 struct object {
 	Elf *elf;
-	int fd;
+	int fd;	    /* -1 if it lies in memory */
+	char *path; /* that it was opened by; or NULL likewise */
 	uint64_t size;
 	uint64_t mtime_ns;
+	uint64_t bias;	   /* to be set if it was copied from a host's memory */
 	char *build_id;	   /* in hexadecimal; "" if it has none */
 	struct spans code; /* executable sections */
+
+	/* The rest is private. */
+	bool symbols_read;
 	struct spans symbols;
-	size_t symbol_names;
-	Elf_Data *symbol_table;
+	Elf_Data *symbol_names;
+	void **kept;
+	size_t kept_count;
 };
 
-/* Returns 0, the error from opening it, or -ENOEXEC. */
+/* These two return 0, the error from opening it, or -ENOEXEC. */
 int object_open(struct object *object, const char *path);
+/* Takes over @bytes, which are from malloc(), even if it fails. */
+int object_adopt(struct object *object, void *bytes, size_t size);
 void object_close(struct object *object);
+/* Frees @bytes when it is closed. */
+void object_keep(struct object *object, void *bytes);
 
 /* Whether it was written in place since it was opened. */
 bool object_rewritten(const struct object *object);
-bool object_has_section(const struct object *object, const char *name);
+/* NULL unless it is there, with its content. */
+Elf_Scn *object_section(const struct object *object, const char *name);
+bool object_has_dwarf(const struct object *object);
+/*
+ * The name of the file that has part of its DWARF, as dwz leaves it; or NULL.
+ * Then sets @id to that file's build id, which is to be freed.
+ */
+const char *object_shared_link(const struct object *object, char **id);
 /* The CRC-32 that .gnu_debuglink gives for a debug file. */
 uint32_t object_crc(const struct object *object);
 /* The function whose extent holds @address, or NULL. Never just the nearest. */

@@ -12,9 +12,9 @@
 
 struct binary {
 	const char *path;
-	struct object own;
-	struct object debug;
+	struct module_files files;
 	struct debuginfo *info;
+	bool warned_of_info;
 	struct symbol_segment text;
 };
 
@@ -40,8 +40,7 @@ static void close_files(struct binary *binary)
 {
 	debuginfo_close(binary->info);
 	binary->info = NULL;
-	object_close(&binary->debug);
-	object_close(&binary->own);
+	module_files_close(&binary->files);
 }
 
 void symbols_free(struct symbols *symbols)
@@ -91,16 +90,10 @@ static const char *or_unnamed(const char *path)
 	return *path ? path : "[unnamed]";
 }
 
-static void add_warning(struct symbols *symbols,
-			const struct htally_module *module, const char *problem)
+static void add_warning(struct symbols *symbols, const struct binary *binary,
+			const char *problem)
 {
-	char *text = cli_format(
-		"%s %s, so its frames are addresses%s%s",
-		or_unnamed(module->path), problem,
-		*module->build_id ?
-			"; to name them, point HEAPTALLY_DEBUG_PATH at a folder with build " :
-			"",
-		module->build_id);
+	char *text = cli_format("%s %s", or_unnamed(binary->path), problem);
 
 	symbols->warnings = cli_grow(symbols->warnings, symbols->warning_count,
 				     sizeof(*symbols->warnings));
@@ -111,17 +104,17 @@ static void add_warning(struct symbols *symbols,
 static void open_files(struct symbols *symbols, struct binary *binary,
 		       const struct htally_module *module, pid_t pid)
 {
-	char *problem =
-		locate_module(module, pid, &binary->own, &binary->debug);
+	struct module_files *files = &binary->files;
+	const struct object *dwarf;
+	char *problem = locate_module(module, pid, files, &dwarf);
 	GElf_Phdr text;
 
 	/* The vDSO has no file. */
 	if (problem && strncmp(basename(module->path), "linux-vdso", 10) != 0)
-		add_warning(symbols, module, problem);
-	if (!problem)
-		binary->info = debuginfo_open(
-			binary->debug.elf ? &binary->debug : &binary->own);
-	if (object_text(&binary->own, &text))
+		add_warning(symbols, binary, problem);
+	if (dwarf)
+		binary->info = debuginfo_open(dwarf, &files->shared);
+	if (object_text(&files->own, &text))
 		binary->text =
 			(struct symbol_segment){ text.p_vaddr, text.p_memsz,
 						 text.p_offset };
@@ -146,8 +139,7 @@ struct binary *symbols_binary(struct symbols *symbols,
 				 sizeof(*binary));
 		binary->path = path;
 		open_files(symbols, binary, module, pid);
-	} else if (object_rewritten(&binary->own) ||
-		   object_rewritten(&binary->debug)) {
+	} else if (module_files_rewritten(&binary->files)) {
 		close_files(binary);
 		open_files(symbols, binary, module, pid);
 	}
@@ -203,9 +195,15 @@ static void describe(struct symbols *symbols, struct symbol *symbol,
 		name = scope->linkage_name;
 	else if (symbol_is_mangled(linked))
 		name = linked;
+	/* But a function that is extern "C" goes by its bare name. */
+	else if (scope->qualified && !linked)
+		name = scope->qualified;
 	symbol->system_name = symbols_intern(symbols, name);
 	symbol->name =
-		intern_and_free(symbols, symbol_demangle(symbol->system_name));
+		name && name == scope->qualified && name != scope->name ?
+			symbol->system_name :
+			intern_and_free(symbols,
+					symbol_demangle(symbol->system_name));
 	if (scope->file && *scope->file != '/' && scope->folder &&
 	    *scope->folder == '/')
 		symbol->file = intern_and_free(
@@ -214,21 +212,36 @@ static void describe(struct symbols *symbols, struct symbol *symbol,
 	else
 		symbol->file = symbols_intern(symbols, scope->file);
 	symbol->line = scope->line;
+	/* With line tables only, nothing but its place tells a lambda apart. */
+	if (!strcmp(symbol->name, "operator()") && *symbol->file)
+		symbol->name = intern_and_free(
+			symbols,
+			cli_format("operator() at %s:%" PRIu32,
+				   basename(symbol->file), symbol->line));
+}
+
+static void warn_of_info(struct symbols *symbols, struct binary *binary)
+{
+	const char *problem = debuginfo_problem(binary->info);
+
+	if (problem && !binary->warned_of_info)
+		add_warning(symbols, binary, problem);
+	binary->warned_of_info |= problem != NULL;
 }
 
 static struct symbol_chain *resolve(struct symbols *symbols,
 				    struct binary *binary, struct map_words key,
 				    uint64_t address)
 {
-	const char *linked = object_symbol(&binary->debug, address);
+	const char *linked = module_files_symbol(&binary->files, address);
 	struct debuginfo_scope scopes[DEBUGINFO_SCOPES];
 	struct symbol_chain *chain;
 	size_t count = 0;
 
-	if (!linked)
-		linked = object_symbol(&binary->own, address);
-	if (binary->info)
+	if (binary->info) {
 		count = debuginfo_find(binary->info, address, scopes);
+		warn_of_info(symbols, binary);
+	}
 	/* The call into the library is the host's, though our header spells it. */
 	if (count > 1 && scopes[count - 1].name &&
 	    !strcmp(scopes[count - 1].name, "htally_alloc_note"))

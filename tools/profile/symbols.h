@@ -41,7 +41,7 @@ struct binary;
 struct symbols *symbols_new(void);
 void symbols_free(struct symbols *symbols);
 
-/* Why some frames are only addresses: one line each, and NULL past the last. */
+/* Why some frames lack names or lines: one line each, and NULL past the last. */
 const char *symbols_warning(const struct symbols *symbols, size_t index);
 /* Prints those not yet printed, on standard error. */
 void symbols_warn(struct symbols *symbols);

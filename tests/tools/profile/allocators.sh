@@ -92,6 +92,31 @@ for flags in '-O2 -g' -O0; do
 		$'90 core::load\n80 fill_arena\n70 fill_string\n60 visit'
 done
 
+# The demangler's own spelling, at -O0, is the model for ours.
+for flags in '-O2 -g' '-O2 -gdwarf-4 -gsplit-dwarf' '-O0 -g'; do
+	have g++ || break
+	read -ra words <<<"$flags"
+	must g++ "${words[@]}" "$sources/lambdas.cc" -o lambdas
+	record_all ./lambdas
+	is "g++ $flags: local functions have their scopes" \
+		"$(holders 40000 | grep -v libstdc++ | sed 's/lambda()/lambda/; s/main()/main/')" \
+		'90000 shop::till::open()::{lambda#1}::operator()
+80000 shop::till::open()::{lambda#2}::operator()
+70000 deliver()::{lambda#1}::operator()
+60000 shop::(anonymous namespace)::shelf::load
+50000 shop::(anonymous namespace)::cart::load
+40000 main::{lambda#1}::operator()'
+done
+for build in 'g++ -O2 -g1' 'g++ -O2' 'clang++ -O2 -gline-tables-only'; do
+	read -ra words <<<"$build"
+	have "${words[0]}" || continue
+	must "${words[@]}" "$sources/lambdas.cc" -o lambdas
+	record_all ./lambdas
+	is "$build: lambdas stay apart" \
+		"$(holders 40000 | grep -E 'lambda|\$_' | cut -d' ' -f1 | xargs)" \
+		'90000 80000 70000 40000'
+done
+
 for flags in '-O -g' -O '-Copt-level=0 -Csymbol-mangling-version=v0'; do
 	have rustc || break
 	read -ra words <<<"$flags"

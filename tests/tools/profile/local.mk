@@ -4,9 +4,11 @@ script_tests += \
 	tests/tools/profile/allocators.sh \
 	tests/tools/profile/diff.sh \
 	tests/tools/profile/folded.sh \
+	tests/tools/profile/forms.sh \
 	tests/tools/profile/holders.sh \
 	tests/tools/profile/identity.sh \
 	tests/tools/profile/keys.sh \
+	tests/tools/profile/loaded.sh \
 	tests/tools/profile/nested.sh \
 	tests/tools/profile/pprof.sh \
 	tests/tools/profile/symbols.sh
@@ -15,6 +17,9 @@ check_PROGRAMS += \
 	tests/tools/profile/lookup \
 	tests/tools/profile/nested
 EXTRA_DIST += \
+	tests/tools/profile/lambdas.cc \
+	tests/tools/profile/loader.c \
+	tests/tools/profile/move-headers.py \
 	tests/tools/profile/owners.cc \
 	tests/tools/profile/owners.rs \
 	tests/tools/profile/plugin-cxx.cc \
