@@ -21,13 +21,15 @@ static int print(struct htally_text *out,
 		 enum htally_format format)
 {
 	const struct htally_export *export = htally_export_of(format);
+	const struct htally_hosts hosts = { .recordings = recordings,
+					    .count = count };
 
 	if (!export)
 		return -EINVAL;
 	for (size_t i = 0; i < count; i++)
 		if (!recordings || !recordings[i])
 			return -EINVAL;
-	return export->print(out, recordings, count);
+	return export->print(out, &hosts);
 }
 
 int htally_recording_write(const struct htally_recording *const *recordings,

@@ -2,6 +2,7 @@
 /* Recordings as JSON Lines. docs/formats.md has the schema. */
 #include "export/format/figures.h"
 #include "export/format/format.h"
+#include "export/format/inherited.h"
 #include "export/format/json.h"
 #include "export/read/replay.h"
 
@@ -25,7 +26,8 @@ static void begin_line(const struct lines *lines, const char *type)
 }
 
 static void put_host(const struct lines *lines,
-		     const struct htally_recording *recording)
+		     const struct htally_recording *recording,
+		     const struct htally_lineage *lineage)
 {
 	const struct htally_host *host = htally_recording_host(recording);
 	struct htally_json *json = lines->json;
@@ -43,6 +45,10 @@ static void put_host(const struct lines *lines,
 	htally_json_bool(json, "rseq", host->rseq);
 	htally_json_u64(json, "events_missing",
 			htally_recording_events_missing(recording));
+	if (lineage) {
+		htally_json_u64(json, "parent_pid", lineage->parent);
+		htally_json_bool(json, "forked", lineage->forked);
+	}
 	htally_json_end_line(json);
 }
 
@@ -115,7 +121,8 @@ static bool comes_first(const struct htally_crossing *crossing,
 }
 
 static void put_recording(struct htally_text *out,
-			  const struct htally_recording *recording)
+			  const struct htally_recording *recording,
+			  const struct htally_lineage *lineage)
 {
 	const struct htally_host *host = htally_recording_host(recording);
 	struct htally_replay replay = { .recording = recording };
@@ -128,7 +135,7 @@ static void put_recording(struct htally_text *out,
 	size_t crossings = 0;
 
 	htally_host_run(host, lines.run);
-	put_host(&lines, recording);
+	put_host(&lines, recording, lineage);
 	while (!out->error && htally_replay_next(&replay)) {
 		while (comes_first(crossing, &replay)) {
 			put_crossing(&lines, crossing);
@@ -141,17 +148,22 @@ static void put_recording(struct htally_text *out,
 		}
 		begin_line(&lines, "snapshot");
 		htally_json_bool(&json, "current", replay.done);
-		htally_json_snapshot(&json, replay.snap);
+		htally_json_snapshot(&json, replay.snap, lineage);
 		htally_json_end_line(&json);
 	}
 }
 
 static int print_recordings(struct htally_text *out,
-			    const struct htally_recording *const *recordings,
-			    size_t count)
+			    const struct htally_hosts *hosts)
 {
-	for (size_t i = 0; i < count; i++)
-		put_recording(out, recordings[i]);
+	for (size_t i = 0; i < hosts->count && !out->error; i++) {
+		const struct htally_recording *recording =
+			htally_hosts_load(hosts, i);
+
+		if (recording)
+			put_recording(out, recording,
+				      htally_hosts_lineage(hosts, i));
+	}
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "export/format/format.h"
+#include "export/format/inherited.h"
 #include "export/format/losses.h"
 
 static void put_counts(struct htally_json *json, const struct htally_row *row)
@@ -46,7 +47,7 @@ void htally_json_outers(struct htally_json *json,
 
 static void put_row(struct htally_json *json,
 		    const struct htally_snapshot *snap,
-		    const struct htally_row *row)
+		    const struct htally_row *row, int64_t inherited)
 {
 	const bool gauge = row->kind == HTALLY_ROW_GAUGE;
 
@@ -60,18 +61,23 @@ static void put_row(struct htally_json *json,
 	htally_json_i64(json, "high", row->high);
 	if (!gauge)
 		put_counts(json, row);
+	if (inherited >= 0)
+		htally_text_product(htally_json_key(json, "inherited_bytes"),
+				    inherited, row->unit_bytes);
 	htally_json_outers(json, snap, row->id);
 	htally_json_close(json, '}');
 }
 
 static void put_rows(struct htally_json *json,
-		     const struct htally_snapshot *snap)
+		     const struct htally_snapshot *snap,
+		     const struct htally_lineage *lineage)
 {
 	struct htally_row row = { 0 };
 
 	htally_json_open(json, "rows", '[');
 	while (htally_snapshot_next(snap, &row))
-		put_row(json, snap, &row);
+		put_row(json, snap, &row,
+			htally_inherited_left(lineage, &row, row.live));
 	htally_json_close(json, ']');
 }
 
@@ -131,7 +137,8 @@ void htally_json_kinds(struct htally_json *json,
 }
 
 void htally_json_snapshot(struct htally_json *json,
-			  const struct htally_snapshot *snap)
+			  const struct htally_snapshot *snap,
+			  const struct htally_lineage *lineage)
 {
 	const uint64_t *stats = snap->data->stats;
 
@@ -139,7 +146,7 @@ void htally_json_snapshot(struct htally_json *json,
 	htally_json_u64(json, "sample", stats[HTALLY_STAT_SAMPLE]);
 	htally_json_u64(json, "missed", stats[HTALLY_STAT_MISSED]);
 	htally_json_u64(json, "dropped", stats[HTALLY_STAT_DROPPED]);
-	put_rows(json, snap);
+	put_rows(json, snap, lineage);
 	put_figures(json, snap);
 	htally_json_kinds(json, snap);
 }
@@ -151,7 +158,7 @@ static void print_snapshot(struct htally_text *out,
 
 	htally_json_open(&json, NULL, '{');
 	htally_json_string(&json, "type", "snapshot");
-	htally_json_snapshot(&json, snap);
+	htally_json_snapshot(&json, snap, NULL);
 	htally_json_end_line(&json);
 }
 

@@ -6,9 +6,15 @@
 #include "export/format/json-writer.h"
 #include "stats/snapshot.h"
 
-/* Adds the members that describe @snap to the open object. Wait-free. */
+struct htally_lineage;
+
+/*
+ * Adds the members that describe @snap to the open object. @lineage is its
+ * recording's, or NULL. Wait-free.
+ */
 void htally_json_snapshot(struct htally_json *json,
-			  const struct htally_snapshot *snap);
+			  const struct htally_snapshot *snap,
+			  const struct htally_lineage *lineage);
 
 /* The member "inside", if the space of row @id lives in another. */
 void htally_json_outers(struct htally_json *json,

@@ -7,6 +7,7 @@ library_sources += \
 	export/format/figures.c export/format/figures.def export/format/figures.h \
 	export/format/format.c export/format/format.h \
 	export/format/format-recording.c \
+	export/format/inherited.h \
 	export/format/json-writer.c export/format/json-writer.h \
 	export/format/json.c export/format/json.h \
 	export/format/json-recording.c \

@@ -3,30 +3,32 @@
 #include "export/format/format.h"
 
 static int print_with(htally_printer_fn *print, struct htally_text *out,
-		      const struct htally_recording *const *recordings,
-		      size_t count)
+		      const struct htally_hosts *hosts)
 {
-	const struct htally_snapshot *snap;
+	for (size_t i = 0; i < hosts->count; i++) {
+		const struct htally_recording *recording =
+			htally_hosts_load(hosts, i);
+		const struct htally_snapshot *snap;
 
-	for (size_t i = 0; i < count; i++)
 		for (size_t at = 0;
-		     (snap = htally_recording_history(recordings[i], at)); at++)
+		     recording &&
+		     (snap = htally_recording_history(recording, at));
+		     at++)
 			print(out, snap);
+	}
 	return 0;
 }
 
 static int print_messages(struct htally_text *out,
-			  const struct htally_recording *const *recordings,
-			  size_t count)
+			  const struct htally_hosts *hosts)
 {
-	return print_with(htally_printer_mpl(), out, recordings, count);
+	return print_with(htally_printer_mpl(), out, hosts);
 }
 
 static int print_records(struct htally_text *out,
-			 const struct htally_recording *const *recordings,
-			 size_t count)
+			 const struct htally_hosts *hosts)
 {
-	return print_with(htally_printer_mpl_record(), out, recordings, count);
+	return print_with(htally_printer_mpl_record(), out, hosts);
 }
 
 const struct htally_export htally_export_mpl = {

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "export/format/format.h"
+#include "export/format/inherited.h"
 #include "export/format/losses.h"
 #include "export/read/replay.h"
 #include "lib/clock.h"
@@ -102,6 +103,27 @@ static void put_highs(struct htally_perfetto *trace,
 				row->unit_bytes);
 }
 
+static void put_inherited(struct htally_perfetto *trace,
+			  const struct htally_recording *recording,
+			  const struct htally_row *row)
+{
+	const uint64_t track = htally_perfetto_track(
+		trace,
+		HTALLY_PERFETTO_NAME("inherited ", row->space, "/", row->name),
+		"bytes");
+	struct walk walk = { .recording = recording };
+
+	while (step(&walk))
+		if (row->id < walk.snap->count)
+			htally_perfetto_count(
+				trace, track, walk.time_ns,
+				htally_inherited_left(
+					&recording->lineage, row,
+					htally_snapshot_live(walk.snap,
+							     row->id)),
+				row->unit_bytes);
+}
+
 static uint64_t allocated_in(const struct htally_snapshot *snap, uint32_t space)
 {
 	uint64_t units = 0;
@@ -157,7 +179,8 @@ static void put_rate(struct htally_perfetto *trace,
 }
 
 static void put_rows(struct htally_perfetto *trace,
-		     const struct htally_recording *recording)
+		     const struct htally_recording *recording,
+		     const struct htally_lineage *lineage)
 {
 	const struct htally_snapshot *current =
 		htally_recording_current(recording);
@@ -166,6 +189,8 @@ static void put_rows(struct htally_perfetto *trace,
 	while (!trace->out->error && htally_snapshot_next(current, &row)) {
 		if (put_live(trace, recording, &row))
 			put_highs(trace, recording, &row);
+		if (htally_inherited_left(lineage, &row, row.live) >= 0)
+			put_inherited(trace, recording, &row);
 		if (row.kind == HTALLY_ROW_MAPPED)
 			put_rate(trace, recording, &row);
 	}
@@ -272,25 +297,26 @@ static void put_process(struct htally_perfetto *trace,
 }
 
 static int print_recordings(struct htally_text *out,
-			    const struct htally_recording *const *recordings,
-			    size_t count)
+			    const struct htally_hosts *hosts)
 {
+	const struct htally_recording *const *recordings = hosts->recordings;
 	struct htally_perfetto trace = { .out = out };
-	uint64_t epoch_ns = count ? INT64_MAX : 0;
+	uint64_t epoch_ns = hosts->count ? INT64_MAX : 0;
 	int ret;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < hosts->count; i++)
 		epoch_ns = MIN_OF(
 			epoch_ns,
 			htally_recording_host(recordings[i])->started_ns);
 	htally_perfetto_clock(&trace, epoch_ns);
-	for (size_t i = 0; i < count; i++) {
-		const struct htally_host *host =
-			htally_recording_host(recordings[i]);
-
-		trace.offset_ns = host->started_ns - epoch_ns;
+	for (size_t i = 0; i < hosts->count; i++) {
+		if (!htally_hosts_load(hosts, i))
+			continue;
+		trace.offset_ns =
+			htally_recording_host(recordings[i])->started_ns -
+			epoch_ns;
 		put_process(&trace, recordings, i);
-		put_rows(&trace, recordings[i]);
+		put_rows(&trace, recordings[i], htally_hosts_lineage(hosts, i));
 		htally_perfetto_gc(&trace, recordings[i]);
 		htally_perfetto_limits(&trace, recordings[i]);
 		put_figures(&trace, recordings[i]);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "export/format/format.h"
+#include "export/format/inherited.h"
 #include "export/format/prometheus.h"
 
 /* One series given twice would spoil a whole scrape. */
@@ -21,20 +22,21 @@ static bool repeats(const struct htally_prom_source *sources, size_t index)
 }
 
 static int print_recordings(struct htally_text *out,
-			    const struct htally_recording *const *recordings,
-			    size_t count)
+			    const struct htally_hosts *hosts)
 {
 	struct htally_prom_source *sources =
-		calloc(count + 1, sizeof(*sources));
+		calloc(hosts->count + 1, sizeof(*sources));
 	size_t kept = 0;
 
 	if (!sources)
 		return -ENOMEM;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < hosts->count; i++) {
+		const struct htally_recording *recording = hosts->recordings[i];
 		struct htally_prom_source *source = &sources[kept];
 
-		source->snap = htally_recording_current(recordings[i]);
-		source->host = htally_recording_host(recordings[i]);
+		source->snap = htally_recording_current(recording);
+		source->host = htally_recording_host(recording);
+		source->lineage = htally_hosts_lineage(hosts, i);
 		htally_host_run(source->host, source->run);
 		kept += !repeats(sources, kept);
 	}

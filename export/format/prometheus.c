@@ -8,6 +8,7 @@
 
 #include "export/format/escape.h"
 #include "export/format/format.h"
+#include "export/format/inherited.h"
 #include "export/format/losses.h"
 
 /* Its name is heaptally[_GROUP]_NAME[UNIT][_total]. */
@@ -33,6 +34,7 @@ enum field {
 	PEAK,
 	UNIT,
 	UNACCOUNTED,
+	INHERITED,
 	/* The rest are counters. */
 	ADDED,
 	REMOVED,
@@ -50,6 +52,8 @@ static const struct row_family {
 	  "Allocated for a purpose and not yet freed." },
 	{ HTALLY_ROW_PURPOSE, PEAK, "live_peak_bytes",
 	  "The most seen live for a purpose." },
+	{ HTALLY_ROW_PURPOSE, INHERITED, "inherited_bytes",
+	  "Of a forked child's live bytes, those that may be its parent's too." },
 	{ HTALLY_ROW_PURPOSE, ADDED, "allocated_bytes",
 	  "Allocated for a purpose." },
 	{ HTALLY_ROW_PURPOSE, REMOVED, "freed_bytes", "Freed from a purpose." },
@@ -233,6 +237,7 @@ static __int128 field_of(const struct htally_row *row, enum field field)
 		[PEAK] = row->peak,
 		[UNIT] = 1,
 		[UNACCOUNTED] = row->unaccounted,
+		[INHERITED] = row->live,
 		[ADDED] = row->added,
 		[REMOVED] = row->removed,
 		[ADDED_CALLS] = row->added_calls,
@@ -252,6 +257,12 @@ static void put_row(struct writer *writer,
 	/* A host that counts no mapping has nothing to account for. */
 	if (field == UNACCOUNTED && row.live <= 0)
 		return;
+	if (field == INHERITED) {
+		row.live =
+			htally_inherited_left(source->lineage, &row, row.live);
+		if (row.live < 0)
+			return;
+	}
 	/* A total that later fell back would be taken for a restart. */
 	if (source->snap->notes)
 		row.added -= source->snap->notes[id].assumed;

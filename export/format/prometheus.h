@@ -6,10 +6,13 @@
 #include "lib/text.h"
 #include "stats/snapshot.h"
 
+struct htally_lineage;
+
 struct htally_prom_source {
 	const struct htally_snapshot *snap;
-	const struct htally_host *host; /* NULL for a lone snapshot */
-	char run[HTALLY_RUN_SIZE];	/* of @host */
+	const struct htally_host *host;	      /* NULL for a lone snapshot */
+	const struct htally_lineage *lineage; /* or NULL */
+	char run[HTALLY_RUN_SIZE];	      /* of @host */
 };
 
 /* No two of @sources may have the same host labels. Wait-free. */

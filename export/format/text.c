@@ -6,6 +6,7 @@
 #include "export/format/escape.h"
 #include "export/format/figures.h"
 #include "export/format/format.h"
+#include "export/format/inherited.h"
 #include "export/read/reader.h"
 
 static const char titles[COLUMNS][10] = {
@@ -345,15 +346,40 @@ static __cold void put_crossings(struct htally_text *out,
 	}
 }
 
+static __cold void put_inherited(struct htally_text *out,
+				 const struct htally_recording *recording)
+{
+	struct htally_row row = { 0 };
+
+	while (htally_snapshot_next(&recording->current, &row)) {
+		const int64_t left = htally_inherited_left(&recording->lineage,
+							   &row, row.live);
+
+		if (left < 0)
+			continue;
+		put_row_key(out, "inherited", row.kind, row.space, row.name);
+		htally_text_i64(out, left, 0);
+		htally_text_char(out, '\n');
+	}
+}
+
 /* By their fields, since log-file must not link the reader into every host. */
 static int print_recordings(struct htally_text *out,
-			    const struct htally_recording *const *recordings,
-			    size_t count)
+			    const struct htally_hosts *hosts)
 {
-	for (size_t i = 0; i < count; i++) {
-		put_snapshot(out, &recordings[i]->current,
-			     count > 1 ? &recordings[i]->host : NULL);
-		put_crossings(out, recordings[i]);
+	const bool several = hosts->count > 1;
+
+	for (size_t i = 0; i < hosts->count; i++) {
+		const struct htally_recording *recording =
+			htally_hosts_load(hosts, i);
+
+		if (!recording)
+			continue;
+		put_snapshot(out, &recording->current,
+			     several ? &recording->host : NULL);
+		put_crossings(out, recording);
+		if (several)
+			put_inherited(out, recording);
 	}
 	return 0;
 }

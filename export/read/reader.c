@@ -177,6 +177,9 @@ void htally_recording_shed(struct htally_recording *recording)
 	free(recording->history);
 	htally_free_profile(recording->profile);
 	htally_census_free(recording->census);
+	free(recording->events);
+	recording->events = NULL;
+	recording->event_count = 0;
 	recording->history = NULL;
 	recording->history_count = 0;
 	recording->profile = NULL;
@@ -188,7 +191,6 @@ void htally_recording_close(struct htally_recording *recording)
 	if (!recording)
 		return;
 	htally_recording_shed(recording);
-	free(recording->events);
 	free(recording->crossings);
 	free(recording->current.data);
 	free(recording->current.notes);

@@ -37,7 +37,7 @@ struct htally_recording {
 int htally_recording_load(struct htally_input *in, uint32_t load,
 			  struct htally_recording **out);
 
-/* Frees its history, profile and census, as if they had not been loaded. */
+/* Frees its history, events, profile and census, as if they were not loaded. */
 void htally_recording_shed(struct htally_recording *recording);
 
 /* One of this process, with no name, row or figure. @in gives its error. */

@@ -17,3 +17,4 @@ include tests/tools/profile/local.mk
 include tests/tools/report/local.mk
 include tests/tools/run/local.mk
 include tests/tools/top/local.mk
+include tests/tools/tree/local.mk

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* heaptally export: one host or all, in any format, once or on a schedule. */
+/* heaptally export: one host or several, in any format, once or on a schedule. */
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
@@ -9,6 +10,7 @@
 #include "tools/profile/notes.h"
 #include "tools/target/find.h"
 #include "tools/target/names.h"
+#include "tools/tree/merge.h"
 #include "tools/util/cli.h"
 
 enum {
@@ -25,8 +27,10 @@ struct request {
 	const char *path;
 	uint64_t every_ns;
 	uint64_t start_ns;
-	uint64_t at_ns;
-	bool at_given;
+	char *const *words; /* the TARGETs */
+	size_t word_count;
+	bool all;
+	bool profile_given;
 	bool rewriting; /* a round has replaced a regular file */
 	bool failing;
 };
@@ -72,27 +76,24 @@ static const struct format *format_for(const char *path)
 							    HTALLY_FORMAT_TEXT);
 }
 
-static int write_once(struct request *request, const struct target *targets,
-		      size_t count, uint32_t flags)
+static int write_once(struct request *request, uint32_t flags)
 {
-	struct export_job job = request->job;
+	const struct export_job *job = &request->job;
 	struct output out;
 	int ret;
 
-	job.targets = targets;
-	job.count = count;
 	if (output_open(&out, request->path, flags))
 		return EXIT_FAILURE;
-	if (job.format->binary && isatty(out.fd))
+	if (job->format->binary && isatty(out.fd))
 		ret = cli_fail("%s is binary; use -o FILE or a pipe",
-			       job.format->name);
+			       job->format->name);
 	else
-		ret = job.format->write(&job, &out);
+		ret = job->format->write(job, &out);
 	if (ret <= 0)
 		ret = output_close(&out, ret);
 	else
 		output_discard(&out);
-	symbols_warn(job.symbols);
+	symbols_warn(job->symbols);
 	request->rewriting |= !ret && out.replaces;
 	return ret;
 }
@@ -101,13 +102,11 @@ static int write_once(struct request *request, const struct target *targets,
  * A file that has been written before is tried again, since a disk may be full
  * for a while. Returns 0 to go on.
  */
-static int write_round(struct request *request, const struct target *targets,
-		       size_t count, bool last)
+static int write_round(struct request *request, bool last)
 {
 	const bool retry = request->rewriting && !last;
 	const bool quiet = retry && request->failing;
-	const int ret =
-		write_once(request, targets, count, quiet ? OUTPUT_QUIET : 0);
+	const int ret = write_once(request, quiet ? OUTPUT_QUIET : 0);
 
 	if (!ret && request->failing)
 		cli_note("%s is up to date again", request->path);
@@ -115,80 +114,205 @@ static int write_round(struct request *request, const struct target *targets,
 	return retry ? 0 : ret;
 }
 
+/* Folded stacks have no place for this, and a terminal is where it is read. */
+static void describe_sum(const struct export_job *job)
+{
+	char *words = merge_coverage(job->tree, job->tour);
+
+	cli_note("%s", words);
+	free(words);
+	merge_notes_say(job->tree, job->at_ns == TOUR_LAST &&
+					   job->heap.view == HTALLY_VIEW_LIVE);
+}
+
+static int write_tree(struct request *request, struct tree *tree, bool last)
+{
+	struct export_job *job = &request->job;
+	struct tour tour;
+	int ret;
+
+	job->tree = tree;
+	job->tour = &tour;
+	ret = write_round(request, last);
+	if (!ret && last && job->format->profiles && tree->count)
+		describe_sum(job);
+	job->tree = NULL;
+	job->tour = NULL;
+	return ret;
+}
+
+/* The live hosts, or what the TARGETs stand for by now. There may be none. */
+static void look_again(const struct request *request, struct tree *tree)
+{
+	struct targets all = { 0 }, some;
+
+	if (request->all)
+		find_all(&all, 0, FIND_LIVE);
+	for (size_t i = 0; i < request->word_count; i++) {
+		/* One that is gone must not take the others with it. */
+		targets_open(&some, &request->words[i], 1);
+		all.items = cli_resize(all.items, all.count + some.count,
+				       sizeof(*all.items));
+		for (size_t at = 0; at < some.count; at++)
+			all.items[all.count++] = some.items[at];
+		some.count = 0;
+		targets_free(&some);
+	}
+	targets_sort(&all);
+	tree_of(tree, &all, NULL);
+	tree->fleeting = true;
+}
+
 static int export_all(struct request *request)
 {
-	const bool once = !request->every_ns;
+	struct tree tree;
+	int ret;
 
-	for (uint32_t flags = FIND_LIVE;; flags |= FIND_QUIET) {
-		struct targets found;
+	look_again(request, &tree);
+	if (!tree.count && !tree.set.failures)
+		cli_note("no live hosts");
+	ret = write_tree(request, &tree, true);
+	return tree_close(&tree) ?: ret;
+}
+
+/* Hosts may yet come, so it ends only on a failure. */
+static int follow_places(struct request *request)
+{
+	for (;;) {
+		struct tree tree;
 		int ret;
 
-		find_all(&found, request->job.format->load, flags);
-		if (once && !found.count && !found.failures)
-			cli_note("no live hosts");
-		ret = write_round(request, found.items, found.count, once);
-		for (size_t i = 0; once && !ret && i < found.count; i++)
-			if (request->job.format->profiles &&
-			    htally_recording_has_profile(
-				    found.items[i].recording))
-				profile_notes_say(&found.items[i]);
-		if (once && found.failures)
-			ret = EXIT_FAILURE;
-		targets_free(&found);
-		if (ret || once)
+		look_again(request, &tree);
+		ret = write_tree(request, &tree, false);
+		tree_close(&tree);
+		if (ret)
 			return ret;
 		cli_await_round(request->start_ns, request->every_ns);
+		cli_begin_round();
 	}
 }
 
-static int export_one(struct request *request, const char *word)
+static void refresh(struct tree *tree)
+{
+	const struct member *member = tree->members;
+
+	tree->running = 0;
+	for (size_t i = 0; i < tree->count; i++, member++)
+		tree->running +=
+			tree_load(tree, member, 0) &&
+			target_host(member->target)->state == HTALLY_HOST_LIVE;
+}
+
+static int export_tree(struct request *request, struct tree *tree)
+{
+	const struct export_job *job = &request->job;
+
+	if (job->at_ns != TOUR_LAST && !job->format->profiles)
+		return cli_fail(
+			"--at with the %s format is one snapshot, which names no host: give one recording, not %zu",
+			job->format->name, tree->count);
+	if (job->format->profiles && tour_possible(tree, job->at_ns))
+		return EXIT_FAILURE;
+	for (;;) {
+		const bool last = !request->every_ns || !tree->running;
+		const int ret = write_tree(request, tree, last);
+
+		if (ret || last)
+			return ret;
+		cli_await_round(request->start_ns, request->every_ns);
+		refresh(tree);
+	}
+}
+
+static int export_one(struct request *request, struct target *target)
 {
 	struct export_job *job = &request->job;
-	const uint32_t load = job->format->load |
-			      (request->at_given ? HTALLY_LOAD_HISTORY : 0);
-	struct target target;
-	int ret = target_open(&target, word, load);
+	const bool at_given = job->at_ns != TOUR_LAST;
+	const uint32_t load =
+		job->format->load | (at_given ? HTALLY_LOAD_HISTORY : 0);
+	int ret = target_reload(target, load);
 
-	if (!ret && request->job.format->profiles)
-		ret = profile_required(&target);
-	if (!ret && request->at_given)
-		ret = past_find(&target, request->at_ns, job->format->profiles,
+	if (!ret && job->format->profiles)
+		ret = profile_required(target);
+	if (!ret && at_given)
+		ret = past_find(target, job->at_ns, job->format->profiles,
 				&job->at);
+	job->target = target;
 	job->heap.moment = job->at.moment;
 	while (!ret) {
 		const bool last =
 			!request->every_ns ||
-			target_host(&target)->state != HTALLY_HOST_LIVE;
+			target_host(target)->state != HTALLY_HOST_LIVE;
 
-		ret = write_round(request, &target, 1, last);
+		ret = write_round(request, last);
 		if (ret || last)
 			break;
 		cli_await_round(request->start_ns, request->every_ns);
-		ret = target_reload(&target, load);
+		ret = target_reload(target, load);
 	}
-	if (!ret && request->job.format->profiles) {
-		profile_notes_say(&target);
-		if (!request->at_given)
-			profile_note_all_freed(&target, job->heap.view);
+	if (!ret && job->format->profiles) {
+		profile_notes_say(target);
+		if (!at_given)
+			profile_note_all_freed(target, job->heap.view);
 	}
 	if (!ret)
-		target_note_state(&target);
-	target_close(&target);
+		target_note_state(target);
+	job->target = NULL;
 	return ret;
+}
+
+static bool has_folder(const struct request *request)
+{
+	struct stat info;
+
+	for (size_t i = 0; i < request->word_count; i++)
+		if (!target_is_pid(request->words[i]) &&
+		    !stat(request->words[i], &info) && S_ISDIR(info.st_mode))
+			return true;
+	return false;
+}
+
+static int export(struct request *request)
+{
+	struct tree tree;
+	int ret;
+
+	if (request->every_ns && (request->all || has_folder(request))) {
+		cli_begin_round();
+		return follow_places(request);
+	}
+	if (request->all)
+		return export_all(request);
+	if (tree_open(&tree, request->words, request->word_count))
+		return EXIT_FAILURE;
+	ret = tree.count > 1 ? export_tree(request, &tree) :
+			       export_one(request, tree.members->target);
+	return tree_close(&tree) ?: ret;
 }
 
 static void check_at(const struct request *request)
 {
 	const struct export_job *job = &request->job;
 
-	if (job->all || request->every_ns)
+	if (request->all || request->every_ns)
 		cli_usage(
-			"--at is one moment of one host; drop --all and --every");
+			"--at is one moment of one run; drop --all and --every");
 	if (job->heap.view != HTALLY_VIEW_LIVE)
 		cli_usage("--at shows the live heap; drop --profile");
 	if (!job->format->profiles && job->format->binary)
 		cli_usage("--at does not apply to the %s format",
 			  job->format->name);
+}
+
+static void take_keys(struct export_job *job, const char *list)
+{
+	const uint32_t by = choices_keys(list);
+
+	if (by & ~(HOLDERS_BY_LABEL | HOLDERS_BY_PROCESS))
+		cli_usage(
+			"--by: an export has whole stacks, and takes only label and process");
+	job->heap.labels |= !!(by & HOLDERS_BY_LABEL);
+	job->by_process |= !!(by & HOLDERS_BY_PROCESS);
 }
 
 static void parse(struct request *request, int argc, char **argv)
@@ -202,53 +326,52 @@ static void parse(struct request *request, int argc, char **argv)
 		else if (option == 'o')
 			request->path = optarg;
 		else if (option == 'a')
-			job->all = true;
+			request->all = true;
 		else if (option == OPTION_EVERY)
 			request->every_ns = cli_time("--every", optarg);
 		else if (option == OPTION_PROFILE)
 			job->heap.view = choices_view(optarg);
-		else if (option == OPTION_BY &&
-			 choices_keys(optarg) != HOLDERS_BY_LABEL)
-			cli_usage(
-				"--by: an export has whole stacks, and takes only label");
+		else if (option == OPTION_BY)
+			take_keys(job, optarg);
 		else if (option == OPTION_AT)
-			request->at_ns = past_time("--at", optarg);
-		request->at_given |= option == OPTION_AT;
+			job->at_ns = MIN_OF(past_time("--at", optarg),
+					    TOUR_LAST - 1);
 		job->heap.raw |= option == OPTION_RAW;
-		job->heap.labels |= option == OPTION_BY;
 		job->trim |= option == OPTION_TRIM;
-		job->profile_given |= option == OPTION_PROFILE;
+		request->profile_given |= option == OPTION_PROFILE;
 	}
 	if (!job->format)
 		job->format = format_for(request->path);
-	if ((job->profile_given || job->heap.raw || job->heap.labels) &&
+	/* Counters are always by process, so that key is no mistake. */
+	if ((request->profile_given || job->heap.raw || job->heap.labels) &&
 	    !job->format->profiles)
 		cli_usage("%s does not apply to the %s format",
-			  job->profile_given ? "--profile" :
-			  job->heap.raw	     ? "--raw" :
-					       "--by",
+			  request->profile_given ? "--profile" :
+			  job->heap.raw		 ? "--raw" :
+						   "--by",
 			  job->format->name);
 	if (job->trim && !job->format->profiles)
 		cli_usage("--trim does not apply to the %s format",
 			  job->format->name);
-	if (request->at_given)
+	if (job->at_ns != TOUR_LAST)
 		check_at(request);
-	if (job->all && optind < argc)
+	if (request->all && optind < argc)
 		cli_usage("give --all or a TARGET, not both");
+	request->words = cli_operands(argc, argv, !request->all, argc);
+	request->word_count = (size_t)(argc - optind);
 }
 
 static int run(int argc, char **argv)
 {
 	struct request request = {
+		.job.at_ns = TOUR_LAST,
 		.start_ns = htally_system_ns(CLOCK_MONOTONIC),
 	};
-	const char *word;
 	int status;
 
 	parse(&request, argc, argv);
-	word = request.job.all ? NULL : *cli_operands(argc, argv, 1, 1);
 	request.job.symbols = symbols_new();
-	status = word ? export_one(&request, word) : export_all(&request);
+	status = export(&request);
 	symbols_free(request.job.symbols);
 	return status;
 }
@@ -269,19 +392,23 @@ static const struct option options[] = {
 const struct command export_command = {
 	.name = "export",
 	.summary = "write a recording in a format that other tools read",
-	.synopsis = "[OPTION]... TARGET|--all",
-	.help = "Write a recording in a format that other tools read.\n"
-		"TARGET is a recording or a process id.\n\n"
+	.synopsis = "[OPTION]... --all|TARGET...",
+	/* clang-format off */
+	.help = "Write recordings in a format that other tools read. Of several processes, the\n"
+		"stacks are added up, with what they share counted once; counters stay apart.\n"
+		TREE_HELP "\n"
 		"  -f, --format=FORMAT    one of those below; by default, the one that FILE's\n"
 		"                         suffix implies, or text\n"
 		"  -o, --output=FILE      write to FILE, replacing it in one step\n"
 		"  -a, --all              every live host, instead of a TARGET\n"
 		"      --every=TIME       write again every TIME (500ms, 15s, 1min) until the\n"
-		"                         host is gone; with --all, until interrupted\n"
-		"      --profile=WHICH    for stacks: live (default), allocated or peak\n" RAW_HELP
-		"      --by=label         put folded stacks under their labels\n"
+		"                         hosts are gone; for --all or a folder, until stopped\n"
+		"      --profile=WHICH    for stacks: live (default), allocated or peak\n"
+		RAW_HELP
+		"      --by=KEY,...       give folded stacks a root for each: label or process\n"
 		"      --trim             end each stack at its holder, less any allocator\n"
 		"      --at=TIME          the heap at TIME since the start, such as 2.5s\n",
+	/* clang-format on */
 	.more_help = list_formats,
 	.short_options = "f:o:a",
 	.options = options,

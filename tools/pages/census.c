@@ -185,10 +185,10 @@ static int write_julia(const struct export_job *job, struct output *out)
 	const struct htally_census *census;
 	struct page_source source;
 
-	if (job->count != 1)
+	if (!job->target)
 		return cli_fail(
-			"the julia format holds one host; name a TARGET");
-	census = census_latest(job->targets);
+			"the julia format holds one host; name one recording or process");
+	census = census_latest(job->target);
 	if (!census)
 		return EXIT_FAILURE;
 	source = source_of(census);

@@ -42,19 +42,28 @@ static size_t append(struct folder *folder, size_t used, const char *text)
 	return used + name->len + 1;
 }
 
-void folder_write(struct folder *folder, FILE *file,
-		  const struct holders *holders, const struct holder *holder)
+/* Builds the line, under @process unless that is NULL. Returns its length. */
+static size_t fold(struct folder *folder, const char *process,
+		   const struct holders *holders, const struct holder *holder)
 {
 	const struct symbol *const *stack;
-	size_t used = 0;
+	size_t used = process ? append(folder, 0, process) : 0;
 
 	if (holder->label)
 		used = append(folder, used,
 			      *holder->label ? holder->label : NO_LABEL);
 	for (size_t i = holders_stack(holders, holder, &stack); i--;)
 		used = append(folder, used, stack[i]->name);
-	if (used)
-		fwrite(folder->line, 1, used - 1, file);
+	return used ? used - 1 : 0;
+}
+
+void folder_write(struct folder *folder, FILE *file,
+		  const struct holders *holders, const struct holder *holder)
+{
+	const size_t len = fold(folder, NULL, holders, holder);
+
+	if (len)
+		fwrite(folder->line, 1, len, file);
 }
 
 void folder_free(struct folder *folder)
@@ -63,36 +72,94 @@ void folder_free(struct folder *folder)
 	free(folder->line);
 }
 
-static void write_host(const struct export_job *job,
-		       const struct target *target, struct output *out)
-{
-	const struct holders_query query = {
-		.heap = job->heap,
-		.by = HOLDERS_BY_FUNCTION |
-		      (job->heap.labels ? HOLDERS_BY_LABEL : 0)
-	};
-	struct folder folder = { 0 };
-	struct profile profile;
-	struct holders holders;
-	double carry = 0;
+struct writer {
+	const struct export_job *job;
+	struct output *out;
+	struct folder folder;
+	struct map sums; /* of several processes: bytes, by line */
+	double carry;
+};
 
-	profile_init(&profile, job->symbols, target->recording, target->pid);
-	profile.trim = job->trim;
-	holders_find(&holders, &profile, &query);
-	for (size_t i = 0; i < holders.count && !out->error; i++) {
-		folder_write(&folder, out->file, &holders, &holders.items[i]);
-		fprintf(out->file, " %" PRIu64 "\n",
-			whole_number(holders.items[i].bytes, &carry));
+static void put_line(struct writer *writer, const char *line, size_t len,
+		     double bytes)
+{
+	fwrite(line, 1, len, writer->out->file);
+	fprintf(writer->out->file, " %" PRIu64 "\n",
+		whole_number(bytes, &writer->carry));
+}
+
+static void add_line(struct writer *writer, const char *line, size_t len,
+		     double bytes)
+{
+	double *sum = map_get(&writer->sums, line, len) ?:
+			      map_add(&writer->sums, line, len, sizeof(*sum));
+
+	*sum += bytes;
+}
+
+static void take_process(struct profile *profile, const struct heap_query *heap,
+			 void *arg)
+{
+	struct writer *writer = arg;
+	const struct export_job *job = writer->job;
+	const char *process = job->by_process ? export_process(profile) : NULL;
+	const struct holders_query query = {
+		.heap = *heap,
+		.by = HOLDERS_BY_FUNCTION |
+		      (heap->labels ? HOLDERS_BY_LABEL : 0)
+	};
+	struct holders holders;
+
+	holders_find(&holders, profile, &query);
+	for (size_t i = 0; i < holders.count && !writer->out->error; i++) {
+		const struct holder *holder = &holders.items[i];
+		const size_t len =
+			fold(&writer->folder, process, &holders, holder);
+
+		if (job->tree && !process)
+			add_line(writer, writer->folder.line, len,
+				 holder->bytes);
+		else
+			put_line(writer, writer->folder.line, len,
+				 holder->bytes);
 	}
-	folder_free(&folder);
 	holders_free(&holders);
-	profile_exit(&profile);
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct map_entry *a = *(const struct map_entry *const *)left;
+	const struct map_entry *b = *(const struct map_entry *const *)right;
+	const double *a_bytes = a->value, *b_bytes = b->value;
+
+	if (*a_bytes != *b_bytes)
+		return *a_bytes > *b_bytes ? -1 : 1;
+	return strcmp(a->key, b->key);
+}
+
+static void put_sums(struct writer *writer)
+{
+	const size_t count = writer->sums.count;
+	const struct map_entry **lines =
+		cli_resize(NULL, count, sizeof(struct map_entry *));
+
+	for (size_t i = 0; i < count; i++)
+		lines[i] = writer->sums.entries[i];
+	qsort(lines, count, sizeof(struct map_entry *), heaviest_first);
+	for (size_t i = 0; i < count && !writer->out->error; i++)
+		put_line(writer, lines[i]->key, lines[i]->len,
+			 *(const double *)lines[i]->value);
+	free(lines);
 }
 
 static int write_folded(const struct export_job *job, struct output *out)
 {
-	for (size_t i = 0; i < job->count; i++)
-		write_host(job, &job->targets[i], out);
+	struct writer writer = { .job = job, .out = out };
+
+	export_profiles(job, &job->heap, take_process, &writer);
+	put_sums(&writer);
+	map_free(&writer.sums);
+	folder_free(&writer.folder);
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include "tools/profile/notes.h"
 #include "tools/profile/profile.h"
 #include "tools/profile/whole.h"
+#include "tools/tree/merge.h"
 #include "tools/util/cli.h"
 
 enum {
@@ -62,6 +63,8 @@ enum {
 
 #define FLUSH_SIZE (1 << 16)
 #define PAGE_MASK UINT64_C(4095)
+/* pprof prints every comment above each report. */
+#define TREE_NOTES_MAX 10
 
 struct writer {
 	struct gzip gzip;
@@ -71,11 +74,15 @@ struct writer {
 	struct htally_pb tables;
 	struct map string_ids;
 	struct map function_ids;
-	struct map mapping_ids;
+	struct map
+		mapping_ids; /* of one host, whose modules' addresses may come again */
 	struct symbols *symbols;
-	struct heap_query query;
-	bool trim;
-	uint64_t locations; /* of earlier hosts */
+	const struct export_job *job;
+	bool past; /* it shows a moment before the end */
+	/* Of earlier hosts. */
+	uint64_t locations;
+	uint64_t mappings;
+	size_t notes;
 	double carries[4];
 };
 
@@ -181,18 +188,15 @@ static void gather(struct map *sites, const struct heap *heap, size_t column)
 
 /* What had been allocated by a past moment is not known, and is left at 0. */
 static void put_samples(struct writer *writer, struct profile *profile,
-			const char *host)
+			struct heap_query query, const char *host)
 {
-	struct heap_query query = writer->query;
 	struct heap allocated = { 0 }, held;
 	struct map sites = { 0 };
 
 	query.labels = true;
-	if (query.view == HTALLY_VIEW_ALLOCATED)
-		query.view = HTALLY_VIEW_LIVE;
 	heap_read(&held, profile->recording, &query);
 	query.view = HTALLY_VIEW_ALLOCATED;
-	if (!query.moment)
+	if (!writer->past)
 		heap_read(&allocated, profile->recording, &query);
 	gather(&sites, &allocated, 0);
 	gather(&sites, &held, 2);
@@ -260,9 +264,12 @@ static uint64_t mapping_id(struct writer *writer, struct profile *profile,
 			   const struct htally_module *module)
 {
 	uint64_t id;
+	const bool fresh =
+		number(&writer->mapping_ids,
+		       (struct map_words){ .a = (uintptr_t)module }, &id);
 
-	if (number(&writer->mapping_ids,
-		   (struct map_words){ .a = (uintptr_t)module }, &id))
+	id += writer->mappings;
+	if (fresh)
 		put_mapping(writer, id, module,
 			    binary_text(symbols_binary(writer->symbols, module,
 						       profile->pid)));
@@ -300,32 +307,41 @@ static void put_comment(struct writer *writer, const char *host,
 	free(comment);
 }
 
-static void put_host(struct writer *writer, const struct target *target,
-		     bool label)
+static void put_notes(struct writer *writer,
+		      const struct htally_recording *recording,
+		      const char *host)
 {
-	const struct htally_host *host = target_host(target);
-	char *name = label ? cli_format("%s:%u", host->name, host->pid) :
-			     cli_format("%s", "");
-	const struct htally_module *module;
 	struct profile_notes notes;
-	struct profile profile;
 
-	profile_init(&profile, writer->symbols, target->recording, target->pid);
-	profile.trim = writer->trim;
-	/* pprof takes the first mapping for the program. */
-	for (size_t i = 0;
-	     (module = htally_recording_module(target->recording, i)); i++)
-		if (!strcmp(module->path, host->program))
-			mapping_id(writer, &profile, module);
-	put_samples(writer, &profile, name);
-	for (size_t i = 0; i < profile.location_count; i++)
-		put_location(writer, &profile, profile.locations[i]);
-	writer->locations += profile.location_count;
-	profile_notes_read(&notes, target->recording);
+	profile_notes_read(&notes, recording);
 	for (size_t i = 0; i < notes.count; i++)
-		put_comment(writer, name, notes.lines[i]);
-	profile_exit(&profile);
-	free(name);
+		if (!writer->job->tree || writer->notes++ < TREE_NOTES_MAX)
+			put_comment(writer, host, notes.lines[i]);
+}
+
+static void put_host(struct profile *profile, const struct heap_query *query,
+		     void *arg)
+{
+	struct writer *writer = arg;
+	const struct htally_recording *recording = profile->recording;
+	const char *program = htally_recording_host(recording)->program;
+	const char *name = writer->job->tree || writer->job->by_process ?
+				   export_process(profile) :
+				   "";
+	const struct htally_module *module;
+
+	/* pprof takes the first mapping for the program. */
+	for (size_t i = 0; (module = htally_recording_module(recording, i));
+	     i++)
+		if (!strcmp(module->path, program))
+			mapping_id(writer, profile, module);
+	put_samples(writer, profile, *query, name);
+	for (size_t i = 0; i < profile->location_count; i++)
+		put_location(writer, profile, profile->locations[i]);
+	put_notes(writer, recording, name);
+	writer->locations += profile->location_count;
+	writer->mappings += writer->mapping_ids.count;
+	map_free(&writer->mapping_ids);
 }
 
 /* As in Go's heap profiles, so that tools and merges treat them alike. */
@@ -338,36 +354,58 @@ static void put_types(struct writer *writer)
 	put_pair(writer, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
 	put_pair(writer, PROFILE_PERIOD_TYPE, "space", "bytes");
 	put_string(writer, &writer->body, PROFILE_DEFAULT_TYPE,
-		   writer->query.view == HTALLY_VIEW_ALLOCATED ? "alloc_space" :
-								 "inuse_space");
-	if (writer->query.view == HTALLY_VIEW_PEAK)
+		   writer->job->heap.view == HTALLY_VIEW_ALLOCATED ?
+			   "alloc_space" :
+			   "inuse_space");
+	if (writer->job->heap.view == HTALLY_VIEW_PEAK)
 		put_comment(writer, "",
 			    "inuse values are those at the heap's peak");
-	if (writer->query.moment)
+	if (writer->past)
 		put_comment(writer, "",
 			    "this is a past moment, which has no alloc values");
 }
 
-/* Of several hosts, the first speaks for all. */
-static void put_summary(struct writer *writer, const struct target *target)
+/* @ns is since the start of @target. Of several hosts, the first speaks for all. */
+static void put_summary(struct writer *writer, const struct target *target,
+			uint64_t ns)
 {
-	const struct htally_snapshot *snap =
-		htally_recording_current(target->recording);
 	const struct htally_host *host = target_host(target);
-	const struct htally_moment *moment = writer->query.moment;
 
-	htally_pb_uint(&writer->body, PROFILE_TIME,
-		       host->started_ns +
-			       (moment ? moment->time_ns :
-					 htally_snapshot_stat(
-						 snap, HTALLY_STAT_TIME_NS)));
+	htally_pb_uint(&writer->body, PROFILE_TIME, host->started_ns + ns);
 	htally_pb_uint(&writer->body, PROFILE_PERIOD,
-		       htally_snapshot_stat(snap, HTALLY_STAT_SAMPLE_BYTES));
+		       htally_snapshot_stat(&target->recording->current,
+					    HTALLY_STAT_SAMPLE_BYTES));
 	/* An interpreter's stacks pass through no module, but pprof wants one. */
-	if (!writer->mapping_ids.count)
+	if (!writer->mappings)
 		put_mapping(writer, 1,
 			    &(struct htally_module){ .path = host->program },
 			    (struct symbol_segment){ 0 });
+}
+
+static void put_own_summary(struct writer *writer, const struct target *target)
+{
+	const struct htally_moment *moment = writer->job->heap.moment;
+
+	put_summary(writer, target,
+		    moment ? moment->time_ns :
+			     htally_snapshot_stat(&target->recording->current,
+						  HTALLY_STAT_TIME_NS));
+}
+
+static void put_tree_summary(struct writer *writer, const struct tree *tree)
+{
+	char *text = merge_coverage(tree, writer->job->tour);
+
+	put_summary(writer, tree->members->target,
+		    MIN_OF(writer->job->at_ns, tree->last_ns));
+	put_comment(writer, "", text);
+	free(text);
+	if (writer->notes <= TREE_NOTES_MAX)
+		return;
+	text = cli_format("%zu more notes on single processes are left out",
+			  writer->notes - TREE_NOTES_MAX);
+	put_comment(writer, "", text);
+	free(text);
 }
 
 static int finish(struct writer *writer)
@@ -381,24 +419,30 @@ static int finish(struct writer *writer)
 	}
 	map_free(&writer->string_ids);
 	map_free(&writer->function_ids);
-	map_free(&writer->mapping_ids);
 	return gzip_finish(&writer->gzip);
 }
 
 static int write_pprof(const struct export_job *job, struct output *out)
 {
-	struct writer writer = { .query = job->heap,
-				 .symbols = job->symbols,
-				 .trim = job->trim };
+	struct writer writer = {
+		.symbols = job->symbols,
+		.job = job,
+		.past = job->tree ? job->at_ns != TOUR_LAST :
+				    !!job->heap.moment,
+	};
+	struct heap_query held = job->heap;
 	const char *warning;
 
 	gzip_start(&writer.gzip, out->fd);
 	put_types(&writer);
-	for (size_t i = 0; i < job->count; i++)
-		if (htally_recording_has_profile(job->targets[i].recording))
-			put_host(&writer, &job->targets[i], job->all);
-	if (job->count)
-		put_summary(&writer, job->targets);
+	/* Each sample has what was allocated too. */
+	if (held.view == HTALLY_VIEW_ALLOCATED)
+		held.view = HTALLY_VIEW_LIVE;
+	export_profiles(job, &held, put_host, &writer);
+	if (job->target)
+		put_own_summary(&writer, job->target);
+	else if (job->tree->count)
+		put_tree_summary(&writer, job->tree);
 	for (size_t i = 0; (warning = symbols_warning(job->symbols, i)); i++)
 		put_comment(&writer, "", warning);
 	return finish(&writer);

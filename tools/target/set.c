@@ -8,13 +8,16 @@
 #include "tools/target/names.h"
 #include "tools/util/cli.h"
 
+/* So many keep their descriptors, which outlast a name in /proc. */
+#define KEPT_OPEN 8
+
 /* Takes @target over. There may be more hosts than descriptors. */
 static void add(struct targets *set, struct target *target)
 {
 	struct stat info;
 
-	if (!stat(target->path, &info) && info.st_dev == target->device &&
-	    info.st_ino == target->inode) {
+	if (set->count >= KEPT_OPEN && !stat(target->path, &info) &&
+	    info.st_dev == target->device && info.st_ino == target->inode) {
 		close(target->fd);
 		target->fd = -1;
 	}

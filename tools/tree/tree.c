@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/tree/tree.h"
 
+#include <errno.h>
+
 #include "export/read/reader.h"
 #include "tools/util/cli.h"
 #include "tools/util/map.h"
@@ -152,9 +154,13 @@ int tree_close(struct tree *tree)
 bool tree_load(struct tree *tree, const struct member *member, uint32_t load)
 {
 	struct member *own = &tree->members[member - tree->members];
+	char why[CLI_ERROR_SIZE];
+	const struct htally_error error = { why, sizeof(why) };
+	const int ret = own->lost ? 0 : target_load(own->target, load, &error);
 
-	if (!own->lost && target_reload(own->target, load)) {
-		own->lost = true;
+	own->lost |= ret != 0;
+	if (ret && !(ret == -ENOENT && tree->fleeting)) {
+		cli_note("%s: %s", own->target->path, why);
 		tree->set.failures++;
 	}
 	return !own->lost;

@@ -32,13 +32,14 @@ struct tree {
 	size_t running;
 	size_t died;
 	bool related; /* some member has another for its parent or sibling */
+	bool fleeting; /* may be set: a recording that has vanished is no failure */
 	uint64_t last_ns;
 	char *operands; /* its TARGETs, for a command that we suggest */
 };
 
 /* Returns 0, or says why not and returns 1. */
 int tree_open(struct tree *tree, char *const *words, size_t count);
-/* Takes over @set, which is sorted and not empty, and @operands. */
+/* Takes over @set, which is sorted, and @operands. */
 void tree_of(struct tree *tree, struct targets *set, char *operands);
 /* Returns 1 if a recording could not be read, which has been said; or 0. */
 int tree_close(struct tree *tree);

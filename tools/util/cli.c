@@ -9,6 +9,7 @@
 #include "lib/clock.h"
 #include "lib/units.h"
 #include "tools/util/human.h"
+#include "tools/util/map.h"
 
 /* NOLINTBEGIN(concurrency-mt-unsafe): the command has one thread. */
 
@@ -106,6 +107,29 @@ uint64_t cli_count(const char *option, const char *text)
 /* Room for two paths. */
 #define MESSAGE_SIZE 8192
 
+/* The messages of this round and of the one before, once rounds have begun. */
+static struct map said, said_before;
+static bool in_rounds;
+
+void cli_begin_round(void)
+{
+	map_free(&said_before);
+	said_before = said;
+	said = (struct map){ 0 };
+	in_rounds = true;
+}
+
+static bool repeats(const char *message)
+{
+	if (!in_rounds)
+		return false;
+	/* The map may run out of memory, and say so. */
+	in_rounds = false;
+	map_number(&said, message, strlen(message));
+	in_rounds = true;
+	return map_find(&said_before, message, strlen(message));
+}
+
 static void say(const char *message, const char *before, const char *after)
 {
 	char safe[2 * MESSAGE_SIZE];
@@ -122,7 +146,8 @@ void cli_explain(int cause, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(message, sizeof(message), fmt, args);
 	va_end(args);
-	say(message, cause ? ": " : "", cause ? strerror(-cause) : "");
+	if (!repeats(message))
+		say(message, cause ? ": " : "", cause ? strerror(-cause) : "");
 }
 
 _Noreturn void cli_usage(const char *fmt, ...)

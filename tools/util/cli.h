@@ -64,6 +64,9 @@ _Noreturn void cli_usage(const char *fmt, ...) __printf(1, 2);
 uint64_t cli_next_round(uint64_t start_ns, uint64_t every_ns);
 void cli_await_round(uint64_t start_ns, uint64_t every_ns);
 
+/* From now on, a message that the round before had too is not said again. */
+void cli_begin_round(void);
+
 /* Flushes stdout. Returns @status, or a failure if something was lost. */
 int cli_finish(int status);
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# export --every and --all, as hosts come and go.
+# export --every, of hosts, folders and --all, as hosts come and go.
 # shellcheck source=tests/tools/hosts.bash
 . "${top_srcdir:?}/tests/tools/hosts.bash"
 
@@ -61,5 +61,31 @@ is "rounds go to a pipe until it closes" "${PIPESTATUS[0]} $(<rounds)" "141 3"
 
 run export --format=mpl "$pid"
 like "--format picks the format" "$out" "^  nodes +20 \(0%\) \(= 20 - 0\)"
+
+mkdir folder
+start record=folder/a.htr "count nodes 1"
+first=$pid
+echo damaged >folder/bad.htr
+follow folder -o many
+ok "a folder is followed" await shows many 1
+start record=folder/b.htr "count nodes 2"
+ok "new members join" await shows many 1 2
+slay "$first"
+tell "$pid" "count nodes 1"
+ok "and dead ones stay" await shows many 1 3
+is "a damaged one is named once" "$(grep -c bad.htr follower.err)" 1
+kill "$follower"
+ended "$follower"
+
+first=$pid
+start record=c.htr "count nodes 5"
+follow "$first" "$pid" -o two
+ok "two hosts are followed" await shows two 3 5
+slay "$first"
+tell "$pid" "count nodes 1"
+ok "past the end of one" await shows two 3 6
+dismiss "$pid"
+ended "$follower"
+is "until both are gone" "$status $(live nodes "$(<two)" | xargs)" "0 3 6"
 
 tap_done

@@ -1,3 +1,6 @@
 # heaptally export.
 
-script_tests += tests/tools/export/every.sh tests/tools/export/formats.sh
+script_tests += \
+	tests/tools/export/every.sh \
+	tests/tools/export/formats.sh \
+	tests/tools/export/tree.sh

@@ -136,6 +136,8 @@ int main(int argc, char **argv)
 	}
 	for (int i = 0; !strcmp(mode, "killed") && i < WORKERS; i++)
 		kill(pids[i], SIGKILL);
+	if (!strcmp(mode, "idle") && write(STDOUT_FILENO, "ready\n", 6) > 0)
+		await(STDIN_FILENO);
 	finish();
 	if (!strcmp(mode, "tidy"))
 		release(config);
