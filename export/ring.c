@@ -103,15 +103,12 @@ __cold void htally_ring_fork_child(struct htally_ring *ring)
 }
 
 __cold void htally_ring_fork_region(const struct htally_ring *ring,
-				    const struct htally_region *region)
+				    const struct htally_region *region,
+				    bool blank)
 {
 	write_header(ring, region);
-	/*
-	 * The slots were copied only if the forking thread was reading or
-	 * sampling. Otherwise they are zeros, and a store would only make them
-	 * resident.
-	 */
-	for (uint32_t i = 0; i < slots_of(ring); i++)
+	/* A store to a slot that was never used would only make it resident. */
+	for (uint32_t i = 0; !blank && i < slots_of(ring); i++)
 		if (ring->slots[i].header->sequence.sequence)
 			ck_sequence_init(&ring->slots[i].header->sequence);
 }
@@ -149,6 +146,8 @@ struct htally_slot *htally_ring_claim(struct htally_ring *ring)
 	if (!ring->safe)
 		return NULL;
 	slot = queued(ring, 0);
+	if (!htally_room_has(ring->room, slot->header, ring->slot_size))
+		return NULL;
 	/*
 	 * [slot-sequence] Pairs with load_slot(), in another process. The count
 	 * is odd before the data changes, or that could take a torn snapshot

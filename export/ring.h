@@ -56,6 +56,7 @@ struct htally_ring {
 	struct htally_slot __rcu **entries; /* by position modulo history */
 	uint32_t history;
 	size_t slot_size;
+	const struct htally_room *room; /* may be NULL */
 	uint64_t first; /* the first position that this process published */
 
 	/* Written by readers. */
@@ -89,7 +90,7 @@ bool htally_ring_held(const struct htally_ring *ring);
 /* In a child: first the private state, then the region once it is its own. */
 void htally_ring_fork_child(struct htally_ring *ring);
 void htally_ring_fork_region(const struct htally_ring *ring,
-			     const struct htally_region *region);
+			     const struct htally_region *region, bool blank);
 
 /* The writer: claim, which gives NULL if it must drop; fill; publish. */
 struct htally_slot *htally_ring_claim(struct htally_ring *ring);

@@ -61,13 +61,13 @@ static bool matches(const struct htally_intern *set, uint32_t id,
 
 uint32_t htally_intern_take(struct htally_intern *set, uint64_t size)
 {
+	const uint64_t limit = htally_intern_size(set);
 	uint64_t offset;
 
-	if (load_relaxed(&set->used) + size > set->arena_size)
+	if (load_relaxed(&set->used) + size > limit)
 		return 0;
 	offset = add_relaxed(&set->used, size);
-	return offset + size > set->arena_size ? 0 :
-						 offset / HTALLY_INTERN_ALIGN;
+	return offset + size > limit ? 0 : offset / HTALLY_INTERN_ALIGN;
 }
 
 static uint32_t store(struct htally_intern *set,

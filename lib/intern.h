@@ -11,7 +11,7 @@
 #ifndef HTALLY_LIB_INTERN_H
 #define HTALLY_LIB_INTERN_H
 
-#include "lib/compiler.h"
+#include "lib/room.h"
 
 /* Ids count in these. The first is left empty, so that 0 is no id. */
 #define HTALLY_INTERN_ALIGN 8
@@ -26,7 +26,8 @@ struct htally_intern {
 	char *arena;
 	uint64_t arena_size;
 	uint64_t used;
-	uint64_t *index; /* hash << 32 | id */
+	const struct htally_room *room; /* may be NULL */
+	uint64_t *index;		/* hash << 32 | id */
 	uint32_t index_mask;
 };
 
@@ -53,6 +54,12 @@ uint32_t htally_intern(struct htally_intern *set,
 
 /* Takes zeroed room that is no string: @size bytes, aligned. As above, an id. */
 uint32_t htally_intern_take(struct htally_intern *set, uint64_t size);
+
+/* The bytes of the arena that may be touched so far. */
+static inline uint64_t htally_intern_size(const struct htally_intern *set)
+{
+	return htally_room_clamp(set->room, set->arena, set->arena_size);
+}
 
 /* Where an id that the set gave lies. */
 static inline void *htally_intern_place(const struct htally_intern *set,

@@ -13,6 +13,7 @@ library_sources += \
 	lib/probe.h \
 	lib/process.c lib/process.h \
 	lib/region.c lib/region.h \
+	lib/room.h \
 	lib/sequence.h \
 	lib/strings.c lib/strings.h \
 	lib/text.c lib/text.h \

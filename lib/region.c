@@ -13,20 +13,36 @@ struct htally_region_copy {
 	uintptr_t thread;
 };
 
+/* Each page that is touched costs a fault and a block, so these share pages. */
+static bool is_small(size_t size)
+{
+	return size <= htally_vm_page() / 2;
+}
+
 __cold void htally_region_plan(struct htally_region *region,
 			       enum htally_section id, size_t size,
 			       enum htally_in_child in_child)
 {
 	const size_t page = htally_vm_page();
+	size_t offset;
 
-	if (!region->size)
+	if (!region->size) {
 		region->size = page;
-	region->sections[id] = (struct htally_extent){ region->size, size };
+		region->shelf = sizeof(struct htally_region_header);
+	}
+	offset = htally_align(region->shelf, HTALLY_LINE);
+	if (!is_small(size) ||
+	    offset + size > htally_align(region->shelf, page)) {
+		offset = region->size;
+		region->size += htally_align(size, page);
+	}
+	if (is_small(size))
+		region->shelf = offset + size;
+	region->sections[id] = (struct htally_extent){ offset, size };
 	region->in_child[id] = (uint8_t)in_child;
-	region->size += htally_align(size, page);
 }
 
-static __cold void write_header(const struct htally_region *region)
+__cold void htally_region_write_header(const struct htally_region *region)
 {
 	struct htally_region_header *header = (void *)region->base;
 
@@ -55,12 +71,13 @@ __cold int htally_region_map(struct htally_region *region, int fd)
 	}
 	if (!base || base == MAP_FAILED)
 		return -errno;
-	/* The tables are sparse, so reading ahead would only fill pages with zeros. */
-	if (region->shared)
+	/* The tables are sparse: these would only fill pages with zeros. */
+	if (region->shared) {
 		madvise(base, region->size, MADV_RANDOM);
+		madvise(base, region->size, MADV_NOHUGEPAGE);
+	}
 	region->base = base;
 	region->gate->open = true;
-	write_header(region);
 	return 0;
 }
 
@@ -107,10 +124,11 @@ static void copy_section(struct htally_region_copy *copy,
 			 uint64_t limit)
 {
 	const struct htally_extent *at = &region->sections[id];
+	const void *from = htally_region_section(region, id);
+	const uint64_t size = htally_room_clamp(&region->rooms[id], from,
+						MIN_OF(limit, at->size));
 
-	copy_words((void *)((char *)copy + at->offset),
-		   htally_region_section(region, id),
-		   (MIN_OF(limit, at->size) + 7) / 8);
+	copy_words((void *)((char *)copy + at->offset), from, (size + 7) / 8);
 }
 
 /* By the child's handler the parent has moved on, so the copy is made now. */
@@ -193,7 +211,7 @@ static __cold bool leave_file(struct htally_region *region)
 	madvise(region->gate, region->gate_size, MADV_KEEPONFORK);
 	region->shared = false;
 	region->gate->open = true;
-	write_header(region);
+	htally_region_write_header(region);
 	return true;
 }
 
@@ -202,9 +220,15 @@ bool htally_region_fork_child(struct htally_region *region)
 	if (region->shared)
 		return leave_file(region);
 	for (uint32_t id = 0; id < HTALLY_SECTIONS; id++) {
-		if (region->in_child[id] == HTALLY_CHILD_ZEROED)
-			htally_vm_clear(htally_region_section(region, id),
-					region->sections[id].size);
+		void *section = htally_region_section(region, id);
+		const size_t size = region->sections[id].size;
+
+		if (region->in_child[id] != HTALLY_CHILD_ZEROED)
+			continue;
+		if (is_small(size))
+			memset(section, 0, size);
+		else
+			htally_vm_clear(section, size);
 	}
 	return true;
 }

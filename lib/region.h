@@ -8,6 +8,7 @@
 #define HTALLY_LIB_REGION_H
 
 #include "lib/process.h"
+#include "lib/room.h"
 
 #define HTALLY_REGION_MAGIC "heaptly\n"
 #define HTALLY_REGION_VERSION 1
@@ -82,12 +83,14 @@ struct htally_region {
 	struct htally_process *process;
 	size_t size;
 	size_t gate_size;
+	size_t shelf; /* where the next small section may go */
 	bool shared;
 	bool off; /* there is no region, and the gate is shut for good */
 	struct htally_extent sections[HTALLY_SECTIONS];
 	uint8_t in_child[HTALLY_SECTIONS];
 	/* For an arena that only grows: its bytes in use. The child copies it. */
 	const uint64_t *used[HTALLY_SECTIONS];
+	struct htally_room rooms[HTALLY_SECTIONS];
 	struct htally_region_copy *copies; /* one for each fork under way */
 };
 
@@ -96,6 +99,8 @@ void htally_region_plan(struct htally_region *region, enum htally_section id,
 			size_t size, enum htally_in_child in_child);
 /* @fd is a file of region->size bytes, or -1. Returns 0 or -errno. */
 int htally_region_map(struct htally_region *region, int fd);
+/* Follows that, once the first page may be touched. */
+void htally_region_write_header(const struct htally_region *region);
 void htally_region_unmap(struct htally_region *region);
 
 static inline void *htally_region_section(const struct htally_region *region,

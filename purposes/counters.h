@@ -60,7 +60,9 @@ struct htally_counters {
 	uint32_t cpus;
 	uint32_t locals;
 	uint32_t rows;
-	uint32_t taken;	     /* of the rows; may pass their number */
+	uint32_t taken;	   /* of the rows; may pass their number */
+	uint32_t reserved; /* the rows that have room in the file; 0 for all */
+	uint32_t permits;  /* those given out, while there is such a limit */
 	uint32_t generation; /* the forks between htally_new() and here */
 	bool rdpid;
 };

@@ -54,9 +54,12 @@ static int take_place(struct htally_local *local)
 					     NULL;
 	const int32_t row = place ? htally_row_of(counters, place) : -1;
 
-	/* A place that can have no row stays held, so that none tries it again. */
-	if (row < 0)
+	if (row < 0) {
+		/* One that can never have a row stays held, and so untried. */
+		if (place && !load_relaxed(&place->row))
+			let_go(place);
 		return -ENOSPC;
+	}
 	local->place = place;
 	for (uint32_t side = 0; side < 2; side++)
 		local->rows[side] =

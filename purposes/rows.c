@@ -92,6 +92,22 @@ void htally_counters_exit(struct htally_counters *counters)
 	htally_vm_unmap(counters->places, places_size(counters));
 }
 
+/* Sums read each row that is taken, so none may be taken beyond the room. */
+static bool get_permit(const struct htally_counters *counters)
+{
+	const uint32_t reserved = load_relaxed(&counters->reserved);
+	uint32_t *permits = (uint32_t *)&counters->permits;
+
+	if (!reserved)
+		return true;
+	if (load_relaxed(permits) >= reserved)
+		return false;
+	if (add_relaxed(permits, 1) < reserved)
+		return true;
+	add_relaxed(permits, UINT32_MAX);
+	return false;
+}
+
 int32_t htally_row_of(const struct htally_counters *counters,
 		      struct htally_place *place)
 {
@@ -99,6 +115,10 @@ int32_t htally_row_of(const struct htally_counters *counters,
 	uint32_t row = load_acquire(&place->row);
 
 	if (!row && cas_seq(&place->row, &row, TAKING)) {
+		if (!get_permit(counters)) {
+			store_relaxed(&place->row, 0);
+			return -1;
+		}
 		/*
 		 * [row-taken] Pairs with htally_rows_used(), and with
 		 * sum_counters() in another process: both numbers are raised

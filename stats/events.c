@@ -6,11 +6,17 @@
 bool htally_events_put(const struct htally_events *events,
 		       const struct htally_event_body *body)
 {
-	const uint64_t ticket = add_relaxed(&events->section->tickets, 1);
-	struct htally_event_slot *slot =
-		&events->section->slots[ticket % events->slots];
-	uint64_t seen = load_relaxed(&slot->sequence);
+	struct htally_events_section *section = events->section;
+	struct htally_event_slot *slot;
+	uint64_t ticket, seen;
 
+	if (!htally_room_has(events->room, section, sizeof(*section)))
+		return false;
+	ticket = add_relaxed(&section->tickets, 1);
+	slot = &section->slots[ticket % events->slots];
+	if (!htally_room_has(events->room, slot, sizeof(*slot)))
+		return false;
+	seen = load_relaxed(&slot->sequence);
 	/*
 	 * [event-sequence] The CAS pairs with the last writer's release, or two
 	 * bodies could mix. The fence and the release below pair with

@@ -65,8 +65,18 @@ struct htally_events_section {
 
 struct htally_events {
 	struct htally_events_section *section;
+	const struct htally_room *room; /* may be NULL */
 	uint32_t slots;
 };
+
+static inline uint64_t htally_events_tickets(const struct htally_events *events)
+{
+	const struct htally_events_section *section = events->section;
+
+	return htally_room_has(events->room, section, sizeof(*section)) ?
+		       load_relaxed(&section->tickets) :
+		       0;
+}
 
 /* False if the event was lost. */
 bool htally_events_put(const struct htally_events *events,

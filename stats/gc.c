@@ -261,7 +261,7 @@ void htally_gc_note_reserved(struct htally_gc *gc, struct htally_gc_pages pages)
 	 * A reader merges the two rings by this count. Times would not do: an
 	 * injected clock may stand still.
 	 */
-	event.cycle = load_relaxed(&gc->collections.section->tickets);
+	event.cycle = htally_events_tickets(&gc->collections);
 	keep(gc, &gc->changes, &event);
 	HTALLY_PROBE(reserved_pages, pages.reserved, pages.total);
 }

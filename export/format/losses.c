@@ -56,6 +56,14 @@ static const struct htally_loss losses[] = {
 	{ .stat = HTALLY_STAT_CENSUS_PAGES_LOST },
 	{ .stat = HTALLY_STAT_CENSUS_ERRORS },
 	{ .stat = HTALLY_STAT_PEAKS_LOST, .rare = true, TOP(6, "peaks") },
+	{
+		.stat = HTALLY_STAT_ROOM_REFUSED,
+		.rare = true,
+		TOP(8, "requests for disk space"),
+		PROFILE(7,
+			"requests for disk space were refused, so the tables filled early: free some"),
+		SUMMARY(3, "requests for disk space were refused"),
+	},
 };
 
 const struct htally_loss *htally_loss_of(enum htally_stat stat)

@@ -135,6 +135,11 @@ int htally_input_open(struct htally_input *in, const char *path, int access)
 							  "a pipe or device");
 	} else {
 		in->size = (uint64_t)info.st_size;
+		/*
+		 * Reading ahead could cache a live host's page and the holes
+		 * beside it as one, so that a store needs blocks for them all.
+		 */
+		posix_fadvise(in->fd, 0, 0, POSIX_FADV_RANDOM);
 		return 0;
 	}
 	close(in->fd);

@@ -87,19 +87,35 @@ static __cold int open_dir(struct htally_record *record, const char *option,
 	return dir;
 }
 
+static __cold int no_room(const struct htally_record *record, size_t size,
+			  int ret, const struct htally_error *error)
+{
+	return htally_fail_errno(error, ret,
+				 "record: can't reserve %zu bytes for %s", size,
+				 record->path);
+}
+
 /* All blocks now: a full disk is an error here, and no SIGBUS later. */
-static __cold int reserve(int fd, size_t size)
+__cold int htally_record_reserve(const struct htally_record *record,
+				 size_t size, const struct htally_error *error)
+{
+	int cause;
+
+	do {
+		cause = posix_fallocate(htally_record_fd(record), 0,
+					(off_t)size);
+	} while (cause == EINTR);
+	return cause ? no_room(record, size, -cause, error) : 0;
+}
+
+static __cold int set_size(int fd, size_t size)
 {
 	struct rlimit limit;
-	int error;
 
 	/* Passing the limit would raise SIGXFSZ. */
 	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < size)
 		return -EFBIG;
-	do {
-		error = posix_fallocate(fd, 0, (off_t)size);
-	} while (error == EINTR);
-	return -error;
+	return ftruncate(fd, (off_t)size) ? -errno : 0;
 }
 
 __cold int htally_record_create(struct htally_record *record,
@@ -132,12 +148,10 @@ __cold int htally_record_create(struct htally_record *record,
 	fd = record->file.fd;
 	ret = fchmod(fd, 0600) ? -errno : htally_host_lock(fd);
 	if (!ret)
-		ret = reserve(fd, size);
+		ret = set_size(fd, size);
 	if (ret)
-		return htally_fail_errno(
-			error, ret, "record: can't reserve %zu bytes for %s",
-			size, record->path);
-	return 0;
+		return no_room(record, size, ret, error);
+	return record->sparse ? 0 : htally_record_reserve(record, size, error);
 }
 
 /*

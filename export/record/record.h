@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The file behind a recording. It is made under a temporary name, locked,
- * given all its blocks, and filled in; only then does it take its own name.
+ * given its blocks, and filled in; only then does it take its own name.
  */
 #ifndef HTALLY_EXPORT_RECORD_RECORD_H
 #define HTALLY_EXPORT_RECORD_RECORD_H
@@ -23,6 +23,7 @@ struct htally_record {
 	pid_t maker;	/* a forked child must leave the draft alone */
 	bool automatic;
 	bool published;
+	bool sparse; /* set before it is created: the caller reserves */
 	size_t leaf; /* where the name starts in path */
 	char path[HTALLY_PATH_SIZE];
 };
@@ -30,6 +31,9 @@ struct htally_record {
 /* @option is the record option. All these do nothing if it was empty. */
 int htally_record_create(struct htally_record *record, const char *option,
 			 size_t size, const struct htally_error *error);
+/* Gives a sparse file all its blocks after all. */
+int htally_record_reserve(const struct htally_record *record, size_t size,
+			  const struct htally_error *error);
 int htally_record_publish(struct htally_record *record,
 			  const struct htally_region *region,
 			  const struct htally_error *error);

@@ -112,7 +112,7 @@ static __cold void merge_pairs(struct htally_timeline *timeline)
 		used += htally_snapshot_data_size(copy.count);
 	}
 	timeline->merges++;
-	timeline->used = used;
+	store_relaxed(&timeline->used, used);
 	expose(timeline);
 }
 
@@ -123,15 +123,21 @@ static void keep(struct htally_timeline *timeline,
 	uint64_t *open = timeline->section->open_highs;
 	struct htally_snapshot copy;
 
-	if (timeline->used + size > timeline->area_size)
+	if (timeline->used + size > timeline->area_size &&
+	    htally_room_has(timeline->room, at(timeline, 1, 0),
+			    timeline->area_size))
 		merge_pairs(timeline);
-	if (timeline->used + size > timeline->area_size)
+	if (timeline->used + size > timeline->area_size ||
+	    !htally_room_has(timeline->room,
+			     at(timeline, timeline->merges, timeline->used),
+			     size))
 		return;
 	copy = copy_to(at(timeline, timeline->merges, timeline->used), snap);
 	for (uint32_t id = 0; id < snap->count; id++)
 		htally_snapshot_marks(&copy)[id].high =
 			htally_mark_decode(open[id]);
-	timeline->used += size;
+	/* htally_reserve() reads it without the token. */
+	store_relaxed(&timeline->used, timeline->used + size);
 	expose(timeline);
 	for (uint32_t id = 0; id < snap->count; id++)
 		store_relaxed(&open[id], 0);

@@ -51,6 +51,7 @@ static inline uint64_t htally_timeline_area(uint32_t capacity,
 
 struct htally_timeline {
 	struct htally_timeline_section *section; /* NULL if there is none */
+	const struct htally_room *room;		 /* may be NULL */
 	uint64_t area_size;
 	uint32_t capacity;
 	uint64_t merges;

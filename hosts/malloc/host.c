@@ -230,4 +230,5 @@ const struct preload_host preload_host = {
 	.start = start,
 	.leave = leave,
 	.rejoin = join,
+	.reserves = true,
 };

@@ -136,6 +136,7 @@ static void sample(void *block, size_t size, const void *caller,
 	};
 
 	know_stack();
+	preload_reserve_sample();
 	htally_alloc_record_rounded(&self.sampler, &allocation, distance,
 				    counted);
 }
@@ -161,6 +162,7 @@ void *thread_fail(size_t size, const void *caller)
 	if (!self.ready)
 		set_up();
 	know_stack();
+	preload_reserve_sample();
 	htally_alloc_failed(&self.sampler, &allocation);
 	self.busy = false;
 	/* The program may be about to abort, so the gauges are read now. */

@@ -26,6 +26,9 @@ int preload_memory_start(struct htally *tally);
 /* While it is on, snapshots that follow each other closely share a reading. */
 void preload_memory_ration(bool on);
 
+/* Gives the recording room for what may come until the next poll. */
+void preload_reserve(void);
+
 /* local.c; the second is for a forked child, whose instance may go. */
 void preload_locals_start(void);
 void preload_locals_leave(void);

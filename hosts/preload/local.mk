@@ -20,6 +20,7 @@ hosts_preload_libbase_a_SOURCES = $(launch_sources) \
 	hosts/preload/local.c \
 	hosts/preload/memory.c \
 	hosts/preload/preload.h \
+	hosts/preload/room.c \
 	hosts/preload/start.c
 hosts_preload_libbase_a_CFLAGS = $(preload_cflags)
 

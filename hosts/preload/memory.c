@@ -182,7 +182,10 @@ void preload_poll(size_t bytes)
 {
 	uint64_t sum;
 
-	if (!preload_tally || htally_poll(preload_tally, NULL))
+	if (!preload_tally)
+		return;
+	preload_reserve();
+	if (htally_poll(preload_tally, NULL))
 		return;
 	sum = __atomic_add_fetch(&offered, bytes, __ATOMIC_RELAXED);
 	if (sum >= EARLY_BYTES_MIN && sum >= load(&mapped) / LAUNCH_MAPPED_LAG)

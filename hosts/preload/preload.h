@@ -29,6 +29,8 @@
  * @rejoin: optional; follows @leave with --children, and is as @start, with a
  *	new instance. Its purposes then get the old one's live counts, and
  *	that one goes. Without this, a child is recorded only once it calls exec.
+ * @reserves: it reports no GC events, and calls preload_reserve_sample(). So a
+ *	process that takes no sample needs no disk space for one.
  */
 struct preload_host {
 	const char *defaults;
@@ -37,6 +39,7 @@ struct preload_host {
 	void (*stop)(struct htally *tally);
 	void (*leave)(void);
 	int (*rejoin)(struct htally *tally, const struct htally_opts *opts);
+	bool reserves;
 };
 
 extern const struct preload_host preload_host;
@@ -61,6 +64,9 @@ void preload_map_process(struct htally_space *space);
  * a program may grow and be killed within one period. It may make system calls.
  */
 void preload_poll(size_t bytes);
+
+/* Before a sample, with preload_host.reserves. It may make system calls. */
+void preload_reserve_sample(void);
 
 /* The calling thread's counters. They have a row once the thread is busy. */
 extern _Thread_local struct htally_local preload_local;

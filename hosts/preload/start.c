@@ -90,7 +90,8 @@ static void choose_first_interval(void)
 static int read_options(char *why)
 {
 	const char *const texts[] = {
-		"record=auto,sample-bytes=on,mapped-lags=on,module-paths=on",
+		"record=auto,sample-bytes=on,mapped-lags=on,module-paths=on,"
+		"record-grows=on",
 		preload_host.defaults, preload_launch.options
 	};
 	int err = 0;
@@ -115,6 +116,7 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 	if (err)
 		return err;
 	preload_tally = tally;
+	preload_reserve();
 	preload_names_start(tally);
 	err = preload_memory_start(tally);
 	if (!err)
@@ -239,5 +241,6 @@ static void __attribute__((destructor)) at_exit(void)
 	if (preload_host.stop)
 		preload_host.stop(preload_tally);
 	preload_memory_ration(false);
+	preload_reserve();
 	htally_sample(preload_tally, NULL);
 }

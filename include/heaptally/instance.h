@@ -96,6 +96,10 @@ typedef uint64_t htally_clock_fn(void *arg);
  *	default two for each CPU, and at least 16
  * @module_paths: an enum htally_switch: the first sample in a library from
  *	dlopen() asks the kernel for its file, by system calls; default off
+ * @record_grows: an enum htally_switch: the recording takes disk space only as
+ *	htally_reserve() asks for it; default off
+ * @keep_free: bytes of its disk that a recording leaves free, in a host that
+ *	calls htally_reserve(); default HTALLY_OFF
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
@@ -143,6 +147,8 @@ struct htally_opts {
 	uint64_t max_labels;
 	uint64_t max_locals;
 	uint64_t module_paths;
+	uint64_t record_grows;
+	uint64_t keep_free;
 };
 
 #ifdef __cplusplus

@@ -137,6 +137,27 @@ struct htally_crossing {
  */
 HTALLY_API const char *htally_recording_path(const struct htally *tally);
 
+#define HTALLY_RESERVE_ALL UINT32_MAX
+
+/**
+ * htally_reserve() - give a growing recording the disk space that it needs next
+ * @tally: the instance
+ * @samples: how many allocation samples may come before the next call, from all
+ *	threads; or HTALLY_RESERVE_ALL for the whole file, and no more calls
+ * @events: likewise, how many GC events and crossings of limits
+ *
+ * With the option record-grows, a table is full where its reserved room ends,
+ * and what does not fit is a counted loss. Call this before each poll, and
+ * before the first sample, event, type or label. Without the option it does
+ * nothing.
+ *
+ * Context: Any thread, or a signal handler. It takes no lock, but is not
+ * wait-free: when a table is nearly full it makes system calls. It keeps errno.
+ * Return: 0; -ENOSPC if the disk is full, or keep-free forbids it; or -ENOMEM.
+ */
+HTALLY_API int htally_reserve(struct htally *tally, uint32_t samples,
+			      uint32_t events);
+
 /**
  * htally_inherit() - start a forked child's instance with its parent's counts
  * @tally: an instance that the child has made, with its purposes added

@@ -60,7 +60,8 @@ enum htally_stat {
 	HTALLY_STAT_WORKER, /* from htally_set_worker(); read it as signed */
 	HTALLY_STAT_LIMITS, /* how many the last check found */
 	HTALLY_STAT_LIMIT_CROSSINGS,
-	HTALLY_STAT_LABELS_LOST, /* samples whose label found no room */
+	HTALLY_STAT_LABELS_LOST,  /* samples whose label found no room */
+	HTALLY_STAT_ROOM_REFUSED, /* times that a recording could not grow */
 };
 
 enum htally_row_kind {

@@ -367,12 +367,16 @@ static uint32_t add(struct htally_modules *modules,
 	const struct htally_span id = htally_image_build_id(image);
 	const struct htally_resident *resident;
 	struct htally_module_record *record;
+	const uint64_t most =
+		htally_room_clamp(modules->room, modules->records,
+				  HTALLY_MODULES_MAX * sizeof(*record)) /
+		sizeof(*record);
 	uint32_t i;
 
-	if (load_relaxed(&modules->used) >= HTALLY_MODULES_MAX)
+	if (load_relaxed(&modules->used) >= most)
 		return 0;
 	i = add_relaxed(&modules->used, 1);
-	if (i >= HTALLY_MODULES_MAX)
+	if (i >= most)
 		return 0;
 	modules->spans[i] = image->span;
 	record = &modules->records[i];

@@ -31,6 +31,7 @@ struct htally_resident {
 struct htally_modules {
 	struct htally_module_set resident_set;
 	struct htally_module_record *records;
+	const struct htally_room *room; /* of the records; may be NULL */
 	struct htally_strings *strings;
 	uint32_t used;
 	uint32_t resident_count;

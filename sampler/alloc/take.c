@@ -21,7 +21,7 @@ struct taking {
 static const char *string_of(const struct htally *tally, uint32_t id)
 {
 	return htally_string_text(tally->strings.set.arena,
-				  tally->strings.set.arena_size, id);
+				  htally_intern_size(&tally->strings.set), id);
 }
 
 bool htally_sample_frame(const struct htally_sampled_alloc *sample,
@@ -33,7 +33,7 @@ bool htally_sample_frame(const struct htally_sampled_alloc *sample,
 	if (index >= taking->trace.depth)
 		return false;
 	htally_frame_unpack(taking->trace.frames[index], strings->arena,
-			    strings->arena_size, frame);
+			    htally_intern_size(strings), frame);
 	return true;
 }
 

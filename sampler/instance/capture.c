@@ -21,6 +21,11 @@ int htally_recording_capture(struct htally *tally, uint32_t load,
 		return htally_fail(
 			&in.error, -ECHILD,
 			"this child bypassed the fork handlers, or had no memory for its copy");
+	/* The reader passes over whole tables, and must meet no hole. */
+	ret = htally_reserve(tally, HTALLY_RESERVE_ALL, 0);
+	if (ret)
+		return htally_fail_errno(&in.error, ret,
+					 "can't reserve the rest of the file");
 	htally_stats_raise(&tally->stats, HTALLY_STAT_TIME_NS,
 			   htally_clock_now(&tally->clock));
 	if ((load & HTALLY_LOAD_CENSUS) &&

@@ -25,15 +25,20 @@ static struct htally_instances own;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static int atfork_error;
 
+/* Whether the forking thread may hold a snapshot that lies in the ring. */
+static __cold bool holds_ring(struct htally *tally)
+{
+	return htally_token_mine(&tally->token) ||
+	       htally_ring_held(&tally->ring);
+}
+
 static __cold void prepare(void)
 {
 	if (!load_relaxed(&own.recorded))
 		return;
 	htally_lock(&htally_own_process);
 	for (struct htally *tally = own.first; tally; tally = tally->next) {
-		htally_region_fork_prepare(
-			&tally->region, htally_token_mine(&tally->token) ||
-						htally_ring_held(&tally->ring));
+		htally_region_fork_prepare(&tally->region, holds_ring(tally));
 		htally_counters_fork_prepare(&tally->counters);
 	}
 	htally_unlock(&htally_own_process);
@@ -55,6 +60,8 @@ static __cold void in_parent(void)
 
 static __cold void adopt(struct htally *tally)
 {
+	const bool blank = tally->region.shared && !holds_ring(tally);
+
 	if (!htally_token_mine(&tally->token))
 		htally_token_release(&tally->token);
 	htally_peaks_fork_child(&tally->peaks);
@@ -63,7 +70,7 @@ static __cold void adopt(struct htally *tally)
 	if (htally_region_fork_child(&tally->region)) {
 		htally_counters_fork_child(&tally->counters);
 		htally_names_fork_child(&tally->names);
-		htally_ring_fork_region(&tally->ring, &tally->region);
+		htally_ring_fork_region(&tally->ring, &tally->region, blank);
 		/* It may have been set since the figures were copied. */
 		htally_distance_publish(tally);
 	}

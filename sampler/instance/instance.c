@@ -46,6 +46,7 @@ static size_t scratch_size(const struct htally *tally)
 
 static int set_up_core(struct htally *tally, const struct htally_opts *opts)
 {
+	htally_region_write_header(&tally->region);
 	tally->scratch.data = htally_vm_map(scratch_size(tally));
 	if (!tally->scratch.data || htally_counters_init(&tally->counters) ||
 	    htally_names_init(&tally->names, &tally->counters) ||
@@ -87,8 +88,12 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 		return ret;
 	ret = htally_region_map(&tally->region,
 				htally_record_fd(&tally->record));
-	if (!ret)
+	if (!ret) {
+		ret = htally_parts_mapped(tally, opts, error);
+		if (ret)
+			return ret;
 		ret = set_up_core(tally, opts);
+	}
 	if (ret)
 		return htally_fail_errno(error, ret, "can't map %zu bytes",
 					 tally->region.size);

@@ -30,6 +30,13 @@ struct htally_schedule {
 	uint64_t first_interval; /* HTALLY_OFF for even periods */
 };
 
+/* See room.c. */
+struct htally_growth {
+	bool on;
+	uint64_t keep_free;
+	uint64_t retry_ns; /* after a refusal, when to ask the disk again */
+};
+
 struct htally {
 	/* First, for htally_maybe_sampled(). See stats/profile/live.h. */
 	uint16_t filter[HTALLY_FILTER_SIZE];
@@ -63,6 +70,7 @@ struct htally {
 	struct htally_ring ring;
 	struct htally_timeline timeline;
 	struct htally_record record;
+	struct htally_growth growth;
 	struct htally_log log;
 
 	struct htally_strings strings;

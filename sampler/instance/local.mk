@@ -21,6 +21,7 @@ library_sources += \
 	sampler/instance/peaks.c \
 	sampler/instance/read.c \
 	sampler/instance/recording.c \
+	sampler/instance/room.c \
 	sampler/instance/set.c \
 	sampler/instance/snapshot.c \
 	sampler/instance/strings.c

@@ -129,10 +129,14 @@ static const struct htally_option options[] = {
 	  off },
 	{ "module-paths", FIELD(module_paths), OPTION_WORD, HTALLY_SWITCH_OFF,
 	  0, switches },
+	{ "record-grows", FIELD(record_grows), OPTION_WORD, HTALLY_SWITCH_OFF,
+	  0, switches },
+	{ "keep-free", FIELD(keep_free), OPTION_SIZE, HTALLY_OFF, INT64_MAX,
+	  off },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, module_paths) + sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, keep_free) + sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 

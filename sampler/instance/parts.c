@@ -7,6 +7,7 @@
 extern const struct htally_part htally_strings_part __attribute__((weak));
 extern const struct htally_part htally_alloc_part __attribute__((weak));
 extern const struct htally_part htally_census_part __attribute__((weak));
+extern const struct htally_part htally_room_part __attribute__((weak));
 
 /*
  * In the order of set-up; NULL where a part is not linked. The others are
@@ -15,8 +16,9 @@ extern const struct htally_part htally_census_part __attribute__((weak));
  * all set up.
  */
 static const struct htally_part *const parts[] = {
-	&htally_events_part, &htally_strings_part, &htally_alloc_part,
-	&htally_census_part, &htally_log_part,	   &htally_recording_part,
+	&htally_events_part,	&htally_strings_part, &htally_alloc_part,
+	&htally_census_part,	&htally_log_part,     &htally_room_part,
+	&htally_recording_part,
 };
 
 __cold int htally_parts_plan(struct htally *tally,
@@ -29,6 +31,18 @@ __cold int htally_parts_plan(struct htally *tally,
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(parts); i++)
 		if (parts[i] && parts[i]->plan)
 			ret = parts[i]->plan(tally, opts, error);
+	return ret;
+}
+
+__cold int htally_parts_mapped(struct htally *tally,
+			       const struct htally_opts *opts,
+			       const struct htally_error *error)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(parts); i++)
+		if (parts[i] && parts[i]->mapped)
+			ret = parts[i]->mapped(tally, opts, error);
 	return ret;
 }
 

@@ -24,6 +24,9 @@ struct htally_part {
 	/* Plans its sections of the region, which is not mapped yet. */
 	int (*plan)(struct htally *tally, const struct htally_opts *opts,
 		    const struct htally_error *error);
+	/* The region is mapped, and nothing has touched it. */
+	int (*mapped)(struct htally *tally, const struct htally_opts *opts,
+		      const struct htally_error *error);
 	/* The region is mapped, and the core and earlier parts are set up. */
 	int (*set_up)(struct htally *tally, const struct htally_opts *opts,
 		      const struct htally_error *error);
@@ -44,9 +47,12 @@ extern const struct htally_part htally_events_part, htally_log_part,
 extern const struct htally_part HTALLY_OPTIONAL(htally_strings_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_alloc_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_census_part);
+extern const struct htally_part HTALLY_OPTIONAL(htally_room_part);
 
 int htally_parts_plan(struct htally *tally, const struct htally_opts *opts,
 		      const struct htally_error *error);
+int htally_parts_mapped(struct htally *tally, const struct htally_opts *opts,
+			const struct htally_error *error);
 int htally_parts_set_up(struct htally *tally, const struct htally_opts *opts,
 			const struct htally_error *error);
 void htally_parts_fork_child(struct htally *tally);

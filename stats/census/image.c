@@ -74,8 +74,8 @@ static size_t append_names(const struct htally_census_images *images, char *out)
 
 	for (; (mark = memchr(mark, 1, (size_t)(types + ids - mark))); mark++) {
 		const uint32_t id = (uint32_t)(mark - types);
-		const char *name =
-			htally_string_text(set->arena, set->arena_size, id);
+		const char *name = htally_string_text(
+			set->arena, htally_intern_size(set), id);
 		const size_t len = strnlen(name, HTALLY_STRING_MAX);
 
 		if (!len ||

@@ -323,7 +323,8 @@ static void vacate_one(struct htally_moments *moments)
 	}
 	moments->vacant = kept->slot;
 	store_relaxed(&slot_at(moments, kept->slot)->sequence, 0);
-	memmove(kept, kept + 1, (--moments->count - index) * sizeof(*kept));
+	memmove(kept, kept + 1, (moments->count - 1 - index) * sizeof(*kept));
+	store_relaxed(&moments->count, moments->count - 1);
 }
 
 void htally_moments_add(struct htally_moments *moments,
@@ -334,7 +335,9 @@ void htally_moments_add(struct htally_moments *moments,
 	struct selection best = { .items = moments->largest };
 	struct htally_moment *moment;
 
-	if (moments->slots == HTALLY_PEAK_MOMENTS)
+	if (moments->slots == HTALLY_PEAK_MOMENTS ||
+	    !htally_room_has(moments->room,
+			     slot_at(moments, moments->vacant + 1), 0))
 		return;
 	select_largest(&best, spares);
 	moment = begin(moments, moments->vacant, snap);
@@ -344,11 +347,13 @@ void htally_moments_add(struct htally_moments *moments,
 	       best.count * sizeof(*best.items));
 	note_slices(moments, slices, best.count);
 	finish(moments, moment);
-	moments->kept[moments->count++] = (struct htally_kept_moment){
+	moments->kept[moments->count] = (struct htally_kept_moment){
 		.time_ns = snap->data->stats[HTALLY_STAT_TIME_NS],
 		.total = total,
 		.slot = moments->vacant,
 	};
+	/* htally_reserve() reads it without the token. */
+	store_relaxed(&moments->count, moments->count + 1);
 	moments->most = MAX_OF(moments->most, total);
 	vacate_one(moments);
 }

@@ -90,6 +90,7 @@ struct htally_kept_moment {
 
 struct htally_moments {
 	struct htally_moments_section *section;
+	const struct htally_room *room; /* may be NULL */
 	uint32_t names;
 	uint32_t slots;
 	uint64_t writes;

@@ -243,6 +243,11 @@ void htally_profile_fail(struct htally_profile *profile,
 	const uint32_t index = add_relaxed(&profile->failures->count, 1) > 0;
 	struct htally_failure_record *record =
 		&profile->failures->records[index];
+	/* The failures' room is reserved with the first of the arena's. */
+	const uint32_t most =
+		htally_room_has(profile->stacks.room, spares->arena, 1) ?
+			HTALLY_ROOM_FRAMES :
+			0;
 	uint64_t sequence = load_relaxed(&record->sequence);
 
 	/*
@@ -260,8 +265,8 @@ void htally_profile_fail(struct htally_profile *profile,
 	record->key.stack = htally_stack_put(
 		spares->arena,
 		spares->offset + (spares->count + index) * HTALLY_STACK_ROOM,
-		sample->frames, sample->depth);
-	if (sample->depth > HTALLY_ROOM_FRAMES)
+		sample->frames, MIN_OF(sample->depth, most));
+	if (sample->depth > most)
 		record->key.flags |= HTALLY_SITE_CUT;
 	store_release(&record->sequence, sequence + 2);
 }

@@ -93,7 +93,7 @@ uint32_t htally_site_find(struct htally_sites *sites,
 uint32_t htally_sites_used(const struct htally_sites *sites)
 {
 	return (uint32_t)(MIN_OF(load_relaxed(&sites->set.used),
-				 sites->set.arena_size) /
+				 htally_intern_size(&sites->set)) /
 			  RECORD_SIZE);
 }
 

@@ -158,7 +158,7 @@ uint32_t htally_spare_get(struct htally_spares *spares,
 		TOP_BIT;
 	uint32_t index;
 
-	if (!spares->count)
+	if (!spares->count || load_relaxed(&spares->withheld))
 		return 0;
 	for (uint32_t i = 0; i < CHOICES; i++) {
 		index = choice_of(spares, hash, i);

@@ -31,6 +31,7 @@ struct htally_spares {
 	uint64_t offset; /* in that, of the first spare's room */
 	uint32_t count;
 	bool used;
+	bool withheld; /* their room in the file is not reserved yet */
 };
 
 /* Set count first. */

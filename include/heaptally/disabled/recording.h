@@ -19,6 +19,15 @@ HTALLY_API int htally_inherit(struct htally *tally,
 	return 0;
 }
 
+HTALLY_API int htally_reserve(struct htally *tally, uint32_t samples,
+			      uint32_t events)
+{
+	(void)tally;
+	(void)samples;
+	(void)events;
+	return 0;
+}
+
 HTALLY_API int htally_recording_dir(char *buf, size_t size)
 {
 	if (buf && size)

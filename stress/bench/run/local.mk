@@ -1,4 +1,5 @@
-bench_helpers += stress/bench/run/pairs stress/bench/run/churn
+bench_helpers += stress/bench/run/pairs stress/bench/run/churn stress/bench/run/forks
+stress_bench_run_forks_LDADD =
 stress_bench_run_pairs_LDADD =
 stress_bench_run_churn_LDADD = -lpthread
 if BUILD_TOOLS

@@ -4,6 +4,7 @@ library_tests += \
 	tests/export/record/exit \
 	tests/export/record/files \
 	tests/export/record/fork \
+	tests/export/record/grows \
 	tests/export/record/kills \
 	tests/export/record/timeline
 if PAGE_CENSUS
@@ -24,5 +25,7 @@ tests_export_record_exit_LDFLAGS = $(AM_LDFLAGS) \
 	-Wl,--wrap=getpid,--wrap=sched_yield
 tests_export_record_files_LDADD = $(recorder_ldadd)
 tests_export_record_fork_LDADD = $(recorder_ldadd)
+tests_export_record_grows_LDADD = $(recorder_ldadd)
+tests_export_record_grows_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=madvise
 tests_export_record_kills_LDADD = $(recorder_ldadd) -lrt
 tests_export_record_timeline_LDADD = $(recorder_ldadd)

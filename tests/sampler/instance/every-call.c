@@ -105,6 +105,7 @@ static int counting(struct htally *tally)
 		htally_gc_end_as(tally, NULL, kind, HTALLY_GC_TIMED, 1, 2);
 	}
 	EXPECT(!htally_uses_rseq(tally) && !htally_recording_path(tally));
+	EXPECT(!htally_reserve(tally, 1, 1));
 	return 0;
 }
 
