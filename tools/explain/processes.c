@@ -123,7 +123,9 @@ static bool take_news(struct findings *to, const struct suspect *other,
 	for (size_t i = 0; i < other->findings.count; i++) {
 		const struct finding *finding = &other->findings.items[i];
 
+		/* Its RSS may be mostly code and memory that all of them share. */
 		if (finding->bytes < least ||
+		    finding->bytes > 2 * other->size->weight ||
 		    (finding->rank > RANK_CAUSE && !finding->holder))
 			continue;
 		if (blames(to, finding))
@@ -136,7 +138,7 @@ static bool take_news(struct findings *to, const struct suspect *other,
 
 static void say_largest(struct finding *finding, const struct sizes *sizes)
 {
-	const char *joint = " By their own peaks, the largest are ";
+	const char *joint = " The largest, with their own peaks, are ";
 
 	for (size_t i = 0; i < MIN_OF(sizes->tree->count, NAMED); i++) {
 		const struct size *size = sizes->largest[i];

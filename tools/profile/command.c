@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* heaptally profile: the top holders, and how long objects live. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "tools/profile/choices.h"
 #include "tools/profile/notes.h"
@@ -95,6 +96,8 @@ static void print_coverage(FILE *file, const struct subject *subject,
 					   .text) :
 			merge_coverage(&subject->tree, &subject->tour);
 
+	for (char *stop = words; (stop = strstr(stop, ". "));)
+		*++stop = '\n';
 	fprintf(file, "\n%s\n", words);
 	free(words);
 }

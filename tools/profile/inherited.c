@@ -39,8 +39,11 @@ void inherited_split(const struct htally_recording *recording, uint32_t id,
 	for (size_t i = 0; i < count; i++)
 		sampled.variance += shares[i].bytes * shares[i].weight;
 	htally_estimate_interval(sampled, &low, &high);
+	/* If it may have kept all that it allocated, that exact figure is better. */
 	if (low > least)
-		own = MIN_OF(sampled.value, most);
+		own = most < pool->exact && most <= high ?
+			      most :
+			      MIN_OF(sampled.value, most);
 	for (size_t i = 0; own > low && low > least && i < count; i++)
 		shares[i].doubt = shares[i].bytes * (own - low) / sampled.value;
 	pool->slack = MAX_OF(MIN_OF(high, most) - own, 0);

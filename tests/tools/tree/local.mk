@@ -1,5 +1,11 @@
 # Several processes as one.
 
-if BUILD_TOOLS
+script_tests += \
+	tests/tools/tree/nginx.sh \
+	tests/tools/tree/postgres.sh \
+	tests/tools/tree/sums.sh
 check_PROGRAMS += tests/tools/tree/family
-endif
+EXTRA_DIST += tests/tools/tree/tree.bash
+
+tests_tools_tree_family_CFLAGS = $(AM_CFLAGS) -fno-builtin
+tests_tools_tree_family_LDADD =
