@@ -20,6 +20,7 @@ EXTRA_DIST += \
 	docs/oom.md \
 	docs/options.md \
 	docs/performance.md \
+	docs/processes.md \
 	docs/profiles.md \
 	docs/recording-format.md \
 	docs/recording.md \

@@ -244,12 +244,8 @@ static void say_nested(struct finding *finding, const struct evidence *evidence)
 static void say_inherited(struct finding *finding,
 			  const struct evidence *evidence)
 {
-	double bytes = 0;
+	const double bytes = inherited_total(evidence->recording);
 
-	for (uint32_t id = 0; id < evidence->recording->name_count; id++)
-		if (evidence->recording->names[id].space ==
-		    evidence->usage.space)
-			bytes += inherited_bytes(evidence->recording, id);
 	if (bytes > evidence->usage.peak / 100)
 		finding_say(finding,
 			    " It began with %s from process %" PRIu32

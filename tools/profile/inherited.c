@@ -17,6 +17,16 @@ double inherited_bytes(const struct htally_recording *recording, uint32_t id)
 	       (double)recording->names[id].unit_bytes;
 }
 
+double inherited_total(const struct htally_recording *recording)
+{
+	double bytes = 0;
+
+	for (uint32_t id = 0; id < recording->name_count; id++)
+		if (!htally_snapshot_nested(&recording->current, id))
+			bytes += inherited_bytes(recording, id);
+	return bytes;
+}
+
 void inherited_split(const struct htally_recording *recording, uint32_t id,
 		     enum htally_view view, struct pool *pool,
 		     struct share *shares, size_t count)

@@ -7,6 +7,8 @@
 
 /* Of row @id; 0 in a process that began with nothing. */
 double inherited_bytes(const struct htally_recording *recording, uint32_t id);
+/* Of all rows, but for those of nested spaces. */
+double inherited_total(const struct htally_recording *recording);
 
 /*
  * Moves what is inherited from pool->exact to pool->inherited, so that @shares,

@@ -7,14 +7,20 @@
 
 #include <math.h>
 
+#include <heaptally/alloc.h>
+
 #include "export/format/losses.h"
+#include "tools/profile/inherited.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
+
+#define FEW_SAMPLES 8
 
 struct sum {
 	size_t place; /* among the holders, plus 1 */
 	double down, up;
-	struct htally_estimate raw; /* not scaled */
+	struct htally_estimate
+		raw; /* not scaled; of those with few samples of it */
 };
 
 struct merging {
@@ -128,6 +134,8 @@ static void add_member(struct merging *merging, const struct tour *tour,
 		const struct holder *one = &holders.items[i];
 		struct sum *sum = sum_for(merging, one, process);
 
+		if (one->bytes > FEW_SAMPLES * one->weight)
+			continue;
 		sum->raw.value += one->bytes;
 		sum->raw.variance += one->bytes * one->weight;
 	}
@@ -157,7 +165,7 @@ static void finish(const struct merging *merging, const struct sum *sum)
 	    all->query.by & ~HOLDERS_BY_PURPOSE)
 		holder->high =
 			MAX_OF(holder->high,
-			       MIN_OF(holder->bytes + merging->missed, high));
+			       holder->bytes + MIN_OF(merging->missed, high));
 	holder->high = MIN_OF(holder->high, all->total.high);
 }
 
@@ -221,22 +229,24 @@ static bool has_losses(const struct htally_snapshot *snap)
 void merge_notes_say(const struct tree *tree, bool live)
 {
 	const struct member *spoilt = NULL, *fallen = NULL;
-	uint64_t held = 0, fall = 0;
+	double held = 0, fall = 0;
 	size_t count = 0;
 
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct member *member = &tree->members[i];
 		const struct htally_snapshot *snap =
 			&member->target->recording->current;
-		const uint64_t now = htally_snapshot_stat(
+		const double now = (double)htally_snapshot_stat(
 			snap, HTALLY_STAT_PROFILE_LIVE_BYTES);
-		const uint64_t peak = htally_snapshot_stat(
-			snap, HTALLY_STAT_PROFILE_PEAK_BYTES);
+		const double peak =
+			(double)htally_snapshot_stat(
+				snap, HTALLY_STAT_PROFILE_PEAK_BYTES) -
+			inherited_total(member->target->recording);
 
 		if (has_losses(snap) && !count++)
 			spoilt = member;
 		held += now;
-		if (peak > now && peak - now > fall) {
+		if (peak - now > fall) {
 			fall = peak - now;
 			fallen = member;
 		}
@@ -245,8 +255,7 @@ void merge_notes_say(const struct tree *tree, bool live)
 		cli_note(
 			"%zu of the profiles lack some stacks or bytes; for why, see such a one alone: %s",
 			count, spoilt->target->path);
-	if (live && fall > held)
-		cli_note(
-			"%s once held more than all do here; try --profile=peak",
-			fallen->name);
+	if (live && fall > held / 2 + HTALLY_SAMPLE_DEFAULT)
+		cli_note("%s held much more at its peak; try --profile=peak",
+			 fallen->name);
 }

@@ -2,6 +2,7 @@
 
 library_tests += \
 	tests/sampler/instance/fork \
+	tests/sampler/instance/inherit \
 	tests/sampler/instance/off \
 	tests/sampler/instance/options \
 	tests/sampler/instance/small-stack \

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define BLOCK 4096
-#define PER_MIB 256
+#define MIB 1024
 #define WORKERS 4
 
 struct block {
@@ -16,12 +16,12 @@ struct block {
 };
 
 #define HOLDER(name)                                                           \
-	static __attribute__((noinline)) struct block *name(int mib)           \
+	static __attribute__((noinline)) struct block *name(int kib)           \
 	{                                                                      \
 		static volatile int calls; /* keeps the functions apart */     \
 		struct block *list = NULL;                                     \
                                                                                \
-		for (int i = 0; i < mib * PER_MIB; i++, calls++) {             \
+		for (int i = 0; i < kib / 4; i++, calls++) {                   \
 			struct block *block = malloc(BLOCK - 8);               \
                                                                                \
 			if (!block)                                            \
@@ -84,25 +84,30 @@ static pid_t worker(void (*work)(void))
 
 static void serve(void)
 {
-	kept = serve_client(8);
+	kept = serve_client(8 * MIB);
+}
+
+static void nibble(void)
+{
+	kept = serve_client(128);
 }
 
 static void hunger(void)
 {
 	printf("%d\n", getpid());
 	fflush(stdout);
-	kept = hungry_query(48);
+	kept = hungry_query(48 * MIB);
 }
 
 static void spike(void)
 {
-	release(hungry_query(48));
+	release(hungry_query(48 * MIB));
 }
 
 static void replace(void)
 {
 	release(config);
-	kept = serve_client(32);
+	kept = serve_client(32 * MIB);
 }
 
 static void finish(void)
@@ -119,10 +124,12 @@ int main(int argc, char **argv)
 
 	if (pipe(ready) || pipe(leave))
 		return 1;
-	config = load_config(64);
+	config = load_config(64 * MIB);
 	if (!strcmp(mode, "daemon") && fork())
 		exit(0);
-	for (int i = 0; i < WORKERS; i++) {
+	for (int i = 0; !strcmp(mode, "crowd") && i < 64; i++)
+		worker(nibble);
+	for (int i = 0; strcmp(mode, "crowd") != 0 && i < WORKERS; i++) {
 		if (!strcmp(mode, "spikes"))
 			pids[i] = worker(spike);
 		else if (!strcmp(mode, "blocks"))

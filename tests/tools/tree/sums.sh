@@ -76,6 +76,10 @@ like "--by=process names the one that is over" "$status $(grep OVER <<<"$out")" 
 run check --baseline=tidy hungry
 is "a folder is a baseline" "$status" 3
 
+raise crowd budget=off
+like "where most workers have no sample, a holder's interval reaches their 8 MiB" \
+	"$("$heaptally" profile --depth=1 crowd-budget=off)" " - (7\.9|8\.0). MiB .* serve_client "
+
 raise killed
 like "a killed worker's time is not known, and the peak says so" \
 	"$(told "$sum.text" killed)" "peaked at (9[56]\.. MiB|.* or up to 9[56]\.. MiB)"
