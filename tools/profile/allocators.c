@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "tools/profile/demangle.h"
+#include "tools/profile/tails.h"
 #include "tools/util/cli.h"
 
 struct rule {
@@ -192,16 +194,56 @@ static enum frame_role built_in_role(const struct symbol *symbol,
 	return ROLE_PROGRAM;
 }
 
-enum frame_role frame_role(const struct symbol *symbol, const char *module)
+/* -1 if the user's lists don't have it. */
+static int users_role(const struct symbol *symbol, const char *base)
 {
-	const char *base = module ? basename(module) : NULL;
 	int role = -1;
 
 	ask_user("HEAPTALLY_LIBRARIES", ROLE_LIBRARY, symbol->name, base,
 		 &role);
 	ask_user("HEAPTALLY_ALLOCATORS", ROLE_ALLOCATOR, symbol->name, base,
 		 &role);
+	return role;
+}
+
+/* Whether it has no name, and an allocator ends by jumping to it. */
+static bool continues_allocator(const struct symbol *symbol, const char *module)
+{
+	const char *rest = symbol->system_name;
+	const char *word = TAILS_FIRST;
+	bool found = false;
+
+	if (!starts_with(rest, symbol->name))
+		return false;
+	rest += strlen(symbol->name);
+	for (; !found && starts_with(rest, word); word = TAILS_NEXT) {
+		const int len = (int)strcspn(rest += strlen(word), " ");
+		char *linked = cli_format("%.*s", len, rest);
+		char *name = symbol_demangle(linked);
+		const struct symbol jumper = { .name = name,
+					       .system_name = linked,
+					       .file = "" };
+		const int role = users_role(&jumper, NULL);
+
+		found = role < 0 ? built_in_role(&jumper, module) ==
+					   ROLE_ALLOCATOR :
+				   role == ROLE_ALLOCATOR;
+		free(name);
+		free(linked);
+		rest += len;
+	}
+	return found;
+}
+
+enum frame_role frame_role(const struct symbol *symbol, const char *module)
+{
+	const char *base = module ? basename(module) : NULL;
+	const int role = users_role(symbol, base);
+
 	if (role >= 0)
 		return (enum frame_role)role;
-	return base ? built_in_role(symbol, base) : ROLE_PROGRAM;
+	if (!base)
+		return ROLE_PROGRAM;
+	return continues_allocator(symbol, base) ? ROLE_ALLOCATOR :
+						   built_in_role(symbol, base);
 }

@@ -32,6 +32,7 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/slices.c tools/profile/slices.h \
 	tools/profile/spans.c tools/profile/spans.h \
 	tools/profile/symbols.c tools/profile/symbols.h \
+	tools/profile/tails.c tools/profile/tails.h \
 	tools/profile/who.c tools/profile/who.h \
 	tools/profile/whole.h
 tool_ldadd += $(PROFILE_LIBS) -liberty -lm

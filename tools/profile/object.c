@@ -262,13 +262,17 @@ static void read_symbols(struct object *object)
 	object->symbols_read = true;
 }
 
-const char *object_symbol(struct object *object, uint64_t address)
+const struct spans *object_functions(struct object *object)
 {
-	const struct span *span;
-
 	if (object->elf && !object->symbols_read)
 		read_symbols(object);
-	span = spans_find(&object->symbols, address);
+	return &object->symbols;
+}
+
+const char *object_symbol(struct object *object, uint64_t address)
+{
+	const struct span *span = spans_find(object_functions(object), address);
+
 	return span ? name_of(object, (uint32_t)span->value) : NULL;
 }
 

@@ -46,6 +46,8 @@ bool object_has_dwarf(const struct object *object);
 const char *object_shared_link(const struct object *object, char **id);
 /* The CRC-32 that .gnu_debuglink gives for a debug file. */
 uint32_t object_crc(const struct object *object);
+/* The extents of the functions in its symbol table. */
+const struct spans *object_functions(struct object *object);
 /* The function whose extent holds @address, or NULL. Never just the nearest. */
 const char *object_symbol(struct object *object, uint64_t address);
 /* Finds the executable segment, if there is exactly one. */

@@ -7,6 +7,7 @@
 #include "tools/profile/debuginfo.h"
 #include "tools/profile/demangle.h"
 #include "tools/profile/locate.h"
+#include "tools/profile/tails.h"
 #include "tools/util/cli.h"
 #include "tools/util/map.h"
 
@@ -15,6 +16,7 @@ struct binary {
 	struct module_files files;
 	struct debuginfo *info;
 	bool warned_of_info;
+	struct tails tails;
 	struct symbol_segment text;
 };
 
@@ -40,6 +42,7 @@ static void close_files(struct binary *binary)
 {
 	debuginfo_close(binary->info);
 	binary->info = NULL;
+	tails_free(&binary->tails);
 	module_files_close(&binary->files);
 }
 
@@ -220,6 +223,20 @@ static void describe(struct symbols *symbols, struct symbol *symbol,
 				   basename(symbol->file), symbol->line));
 }
 
+static void name_by_address(struct symbols *symbols, struct symbol *symbol,
+			    struct binary *binary, uint64_t address)
+{
+	char *jumps = tails_find(&binary->tails, &binary->files.own, address);
+
+	symbol->name = intern_and_free(
+		symbols,
+		cli_format("%s+%#" PRIx64, basename(or_unnamed(binary->path)),
+			   address));
+	symbol->system_name = intern_and_free(
+		symbols, cli_format("%s%s", symbol->name, jumps));
+	free(jumps);
+}
+
 static void warn_of_info(struct symbols *symbols, struct binary *binary)
 {
 	const char *problem = debuginfo_problem(binary->info);
@@ -255,11 +272,7 @@ static struct symbol_chain *resolve(struct symbols *symbols,
 		describe(symbols, symbol, &scopes[i], i ? NULL : linked);
 		symbol->inlined = i;
 		if (!*symbol->name)
-			symbol->name = symbol->system_name = intern_and_free(
-				symbols,
-				cli_format("%s+%#" PRIx64,
-					   basename(or_unnamed(binary->path)),
-					   address));
+			name_by_address(symbols, symbol, binary, address);
 	}
 	return chain;
 }

@@ -16,7 +16,7 @@
 /* Strings are any bytes, never NULL, and equal only if their pointers are. */
 struct symbol {
 	const char *name;	 /* demangled; or like "libc.so.6+0x2724a" */
-	const char *system_name; /* as the linker has it */
+	const char *system_name; /* as the linker has it; or see tails.h */
 	const char *file;	 /* "" if unknown */
 	uint32_t line;		 /* 0 if unknown */
 	bool inlined;		 /* into the next frame outward */

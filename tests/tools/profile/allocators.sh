@@ -24,6 +24,7 @@ holders() {
 
 planted='100000 holds_rows
 90000 holds_buffer
+85000 holds_header
 80000 holds_key
 70000 holds_scalar
 60000 holds_object
@@ -113,7 +114,7 @@ for build in 'g++ -O2 -g1' 'g++ -O2' 'clang++ -O2 -gline-tables-only'; do
 	must "${words[@]}" "$sources/lambdas.cc" -o lambdas
 	record_all ./lambdas
 	is "$build: lambdas stay apart" \
-		"$(holders 40000 | grep -E 'lambda|\$_' | cut -d' ' -f1 | xargs)" \
+		"$(holders 40000 | grep -E 'lambda|[$]_' | cut -d' ' -f1 | xargs)" \
 		'90000 80000 70000 40000'
 done
 

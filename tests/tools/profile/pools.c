@@ -54,6 +54,19 @@ static void holds_in_handler(int signal)
 
 FUNCTION(palloc, from_context(size))
 FUNCTION(ngx_alloc, malloc(size))
+
+static APART void *ngx_palloc_block(size_t size)
+{
+	return sink = ngx_alloc(size + 1);
+}
+
+/* This one is a tail call, and so is on no stack. */
+void *ngx_pnalloc(size_t size);
+APART void *ngx_pnalloc(size_t size)
+{
+	return ngx_palloc_block(size - 1);
+}
+
 FUNCTION(grow_pool, ngx_alloc(size))
 FUNCTION(ngx_create_temp_buf, grow_pool(size))
 FUNCTION(zmalloc, malloc(size))
@@ -64,6 +77,7 @@ FUNCTION(shop_take, from_context(size))
 
 FUNCTION(holds_rows, palloc(size))
 FUNCTION(holds_buffer, ngx_create_temp_buf(size))
+FUNCTION(holds_header, ngx_pnalloc(size))
 FUNCTION(holds_key, zmalloc(size))
 FUNCTION(holds_scalar, Perl_safesysmalloc(size))
 FUNCTION(holds_object, _PyObject_Malloc(size))
@@ -77,6 +91,7 @@ int main(void)
 	signal(SIGUSR1, holds_in_handler);
 	holds_rows(100000);
 	holds_buffer(90000);
+	holds_header(85000);
 	holds_key(80000);
 	holds_scalar(70000);
 	holds_object(60000);
