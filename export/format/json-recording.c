@@ -36,6 +36,8 @@ static void put_host(const struct lines *lines,
 	htally_json_u64(json, "version", SCHEMA_VERSION);
 	htally_json_string(json, "name", host->name);
 	htally_json_string(json, "program", host->program);
+	if (*host->title)
+		htally_json_string(json, "title", host->title);
 	htally_json_u64(json, "uid", host->uid);
 	htally_json_u64(json, "instance", host->instance);
 	htally_json_string(json, "state", htally_host_state_name(host));

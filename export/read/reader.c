@@ -24,6 +24,18 @@ static int read_host(struct htally_recording *recording,
 	return 0;
 }
 
+static int read_badge(struct htally_badge *badge, const struct htally_input *in)
+{
+	int ret = 0;
+
+	if (htally_input_size(in, HTALLY_SECTION_HOST) >= HTALLY_HOST_BYTES)
+		ret = htally_input_read(in, HTALLY_SECTION_HOST,
+					HTALLY_BADGE_OFFSET, badge,
+					sizeof(*badge));
+	badge->title[sizeof(badge->title) - 1] = '\0';
+	return ret;
+}
+
 static int load_host(struct htally_recording *recording,
 		     const struct htally_input *in)
 {
@@ -36,6 +48,8 @@ static int load_host(struct htally_recording *recording,
 	/* It may have exited between that read and the test of its lock. */
 	if (!ret && state == HTALLY_HOST_DIED)
 		ret = read_host(recording, in);
+	if (!ret)
+		ret = read_badge(&recording->badge, in);
 	recording->host = (struct htally_host){
 		.name = raw->name,
 		.program = raw->program,
@@ -47,6 +61,8 @@ static int load_host(struct htally_recording *recording,
 		.state = raw->exited ? HTALLY_HOST_EXITED : state,
 		.signal = raw->signal,
 		.rseq = raw->flags & HTALLY_HOST_RSEQ,
+		.title = recording->badge.title,
+		.group = recording->badge.group,
 	};
 	return ret;
 }
@@ -144,6 +160,7 @@ int htally_recording_empty(const struct htally_input *in,
 	recording->host = (struct htally_host){
 		.name = "",
 		.program = "",
+		.title = "",
 		.gc_page_bytes = 1,
 		.pid = (uint32_t)getpid(),
 		.uid = geteuid(),

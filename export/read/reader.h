@@ -11,6 +11,7 @@ struct htally_recording {
 	struct htally_host host;
 	struct htally_host_section host_section;
 	struct htally_lineage lineage; /* zero in older recordings */
+	struct htally_badge badge;
 	struct htally_name *names;
 	struct htally_outers *outers; /* by id; NULL in older recordings */
 	uint32_t name_count;

@@ -40,9 +40,7 @@ section_of(const struct htally_region *region)
 
 __cold void htally_host_plan(struct htally_region *region)
 {
-	htally_region_plan(region, HTALLY_SECTION_HOST,
-			   sizeof(struct htally_host_section) +
-				   sizeof(struct htally_lineage),
+	htally_region_plan(region, HTALLY_SECTION_HOST, HTALLY_HOST_BYTES,
 			   HTALLY_CHILD_COPY);
 }
 
@@ -116,6 +114,7 @@ __cold void htally_host_init(const struct htally_region *region,
 		host->flags |= HTALLY_HOST_MAPPED_LAGS;
 	host->started_ns = htally_system_ns(CLOCK_REALTIME);
 	host->origin_ns = origin_ns;
+	htally_host_badge(region)->group = opts->record_group;
 	host->gc_page_bytes = opts->gc_page_bytes;
 	snprintf(host->name, sizeof(host->name), "%s",
 		 *opts->name ? opts->name : program_invocation_short_name);
@@ -210,5 +209,8 @@ htally_host_state(const struct htally_host_section *host, int fd)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	live = locked(fd) && !known_gone(host);
 	pthread_setcancelstate(cancel, NULL);
-	return live ? HTALLY_HOST_LIVE : HTALLY_HOST_DIED;
+	if (live)
+		return HTALLY_HOST_LIVE;
+	return host->flags & HTALLY_HOST_EXEC ? HTALLY_HOST_EXITED :
+						HTALLY_HOST_DIED;
 }

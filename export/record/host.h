@@ -11,8 +11,14 @@
 #define HTALLY_HOST_RSEQ 0x1u
 #define HTALLY_HOST_OWN_CLOCK 0x2u
 #define HTALLY_HOST_MAPPED_LAGS 0x4u
-/* A supervisor may put the exit status in the flags' second byte. */
+/* The host or a supervisor may put the exit status in the flags' second byte. */
 #define HTALLY_HOST_STATUS_SHIFT 8
+#define HTALLY_HOST_STATUS_MASK 0xff00u
+/* From htally_note_deed(). */
+#define HTALLY_HOST_HAD_CHILD 0x10000u
+#define HTALLY_HOST_EXEC 0x20000u
+#define HTALLY_HOST_SEQUEL_DUE 0x40000u /* the next program was to record */
+#define HTALLY_HOST_ABRUPT 0x80000u	/* it exited without exit handlers */
 
 /* A process id means something only with these. */
 struct htally_identity {
@@ -53,6 +59,24 @@ htally_host_lineage(const struct htally_region *region)
 		htally_region_section(region, HTALLY_SECTION_HOST);
 
 	return (void *)(host + 1);
+}
+
+/* What tells a process from its kin. The first release wrote none. */
+#define HTALLY_BADGE_OFFSET 3584
+
+struct htally_badge {
+	uint64_t group;
+	char title[HTALLY_TITLE_SIZE];
+};
+
+#define HTALLY_HOST_BYTES (HTALLY_BADGE_OFFSET + sizeof(struct htally_badge))
+
+static inline struct htally_badge *
+htally_host_badge(const struct htally_region *region)
+{
+	char *section = htally_region_section(region, HTALLY_SECTION_HOST);
+
+	return (void *)(section + HTALLY_BADGE_OFFSET);
 }
 
 void htally_host_plan(struct htally_region *region);

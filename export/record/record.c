@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -16,6 +17,7 @@
 /* Room for a host's name, its numbers and a suffix. */
 #define AUTO_LEAF_SIZE 128
 #define AUTO_NAMES_MAX 100000
+#define GIVEN_PREFIX "/dev/fd/"
 /* One attempt moves a crashed recording away; more are lost to rivals. */
 #define PUBLISH_ATTEMPTS 8
 
@@ -118,35 +120,69 @@ static __cold int set_size(int fd, size_t size)
 	return ftruncate(fd, (off_t)size) ? -errno : 0;
 }
 
-__cold int htally_record_create(struct htally_record *record,
-				const char *option, size_t size,
-				const struct htally_error *error)
+/* Returns a descriptor, as the next does. */
+static __cold int open_draft(struct htally_record *record, const char *option,
+			     const struct htally_error *error)
 {
 	static uint32_t serial;
-	int fd, ret;
+	int fd;
 
-	if (!*option)
-		return 0;
 	record->automatic = !strcmp(option, "auto");
 	record->dir = open_dir(record, option, error);
 	if (record->dir < 0)
 		return record->dir;
-	record->maker = getpid();
 	snprintf(record->draft, sizeof(record->draft),
 		 HTALLY_RECORD_DRAFT_PREFIX "%d-%" PRIx64 "-%u", record->maker,
 		 htally_system_ns(CLOCK_REALTIME), add_relaxed(&serial, 1));
 	fd = openat(record->dir, record->draft,
 		    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0) {
-		ret = htally_fail_errno(
-			error, -errno, "record: can't create %s", record->path);
-		close(record->dir);
-		record->draft[0] = '\0';
-		return ret;
-	}
+	if (fd >= 0)
+		return fd;
+	fd = htally_fail_errno(error, -errno, "record: can't create %s",
+			       record->path);
+	close(record->dir);
+	record->draft[0] = '\0';
+	return fd;
+}
+
+/* Its mode and its name are for whoever made it to choose. */
+static __cold int open_given(struct htally_record *record, const char *option,
+			     const struct htally_error *error)
+{
+	char *end;
+	const long given = strtol(option + strlen(GIVEN_PREFIX), &end, 10);
+	struct stat info;
+	int fd;
+
+	if (*end || given != (int)given || fstat((int)given, &info) ||
+	    !S_ISREG(info.st_mode) || info.st_size)
+		return htally_fail(error, -EBADF,
+				   "record: %s is not an open, empty file",
+				   option);
+	/* The number may mean another file later. Without /proc it has no name. */
+	if (readlink(option, record->path, sizeof(record->path) - 1) < 0)
+		record->path[0] = '\0';
+	fd = fcntl((int)given, F_DUPFD_CLOEXEC, 0);
+	return fd < 0 ? htally_fail_errno(error, -errno, "record: %s", option) :
+			fd;
+}
+
+__cold int htally_record_create(struct htally_record *record,
+				const char *option, size_t size,
+				const struct htally_error *error)
+{
+	const bool given = !strncmp(option, GIVEN_PREFIX, strlen(GIVEN_PREFIX));
+	int fd, ret;
+
+	if (!*option)
+		return 0;
+	record->maker = getpid();
+	fd = (given ? open_given : open_draft)(record, option, error);
+	if (fd < 0)
+		return fd;
 	htally_fd_keep(&record->file, fd);
 	fd = record->file.fd;
-	ret = fchmod(fd, 0600) ? -errno : htally_host_lock(fd);
+	ret = !given && fchmod(fd, 0600) ? -errno : htally_host_lock(fd);
 	if (!ret)
 		ret = set_size(fd, size);
 	if (ret)
@@ -291,6 +327,20 @@ static __cold int keep_previous(struct htally_record *record,
 	return ret;
 }
 
+static __cold bool in_group(int fd, uint64_t group)
+{
+	struct htally_extent at;
+	uint64_t its;
+
+	return group &&
+	       read_at(fd, &at, sizeof(at),
+		       offsetof(struct htally_region_header,
+				sections[HTALLY_SECTION_HOST])) &&
+	       read_at(fd, &its, sizeof(its),
+		       at.offset + HTALLY_BADGE_OFFSET) &&
+	       its == group;
+}
+
 /* Returns 1 if the name may be free now. */
 static __cold int replace(struct htally_record *record, struct refusal *refusal)
 {
@@ -301,7 +351,9 @@ static __cold int replace(struct htally_record *record, struct refusal *refusal)
 
 	if (old < 0)
 		return old == -ENOENT ? 1 : old;
-	if (state == HTALLY_HOST_EXITED)
+	if (in_group(old, record->group))
+		ret = -EEXIST;
+	else if (state == HTALLY_HOST_EXITED)
 		ret = move_over(record->dir, record->draft, leaf_of(record));
 	else
 		ret = keep_previous(record, refusal) ?: 1;
@@ -358,7 +410,10 @@ __cold int htally_record_publish(struct htally_record *record,
 
 	if (!record->file.kept)
 		return 0;
-	if (record->automatic)
+	record->group = htally_host_badge(region)->group;
+	if (!*record->draft)
+		ret = 0;
+	else if (record->automatic)
 		ret = publish_auto(
 			record,
 			htally_region_section(region, HTALLY_SECTION_HOST));

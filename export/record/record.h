@@ -21,6 +21,7 @@ struct htally_record {
 	int dir;	/* open while draft is set */
 	char draft[64]; /* the temporary name, while the file has it */
 	pid_t maker;	/* a forked child must leave the draft alone */
+	uint64_t group;
 	bool automatic;
 	bool published;
 	bool sparse; /* set before it is created: the caller reserves */

@@ -59,7 +59,8 @@ typedef uint64_t htally_clock_fn(void *arg);
  * @log_format: an enum htally_log_format; default HTALLY_LOG_MPL
  * @log_file: a file that each sample is appended to, or "-" for standard
  *	output; default none
- * @record: a file to keep everything in, or "auto"; default none
+ * @record: a file to keep everything in; "auto"; or "/dev/fd/N" for an empty
+ *	file that the caller has open to read and write; default none
  * @name: what tools call this host; default the program's name
  * @gc_page_bytes: the size of the pages in GC events; default 4096
  * @events: GC events kept; default 2048
@@ -100,6 +101,8 @@ typedef uint64_t htally_clock_fn(void *arg);
  *	htally_reserve() asks for it; default off
  * @keep_free: bytes of its disk that a recording leaves free, in a host that
  *	calls htally_reserve(); default HTALLY_OFF
+ * @record_group: a number that the processes of one job share. A recording
+ *	keeps it, and never replaces another of its group; default none
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
@@ -149,6 +152,7 @@ struct htally_opts {
 	uint64_t module_paths;
 	uint64_t record_grows;
 	uint64_t keep_free;
+	uint64_t record_group;
 };
 
 #ifdef __cplusplus

@@ -29,9 +29,19 @@ struct htally_recording;
 
 enum htally_host_state {
 	HTALLY_HOST_LIVE = 1,
-	HTALLY_HOST_EXITED, /* through exit() or htally_destroy() */
-	HTALLY_HOST_DIED,   /* gone without either: killed, or crashed */
+	HTALLY_HOST_EXITED, /* through exit(), or as it noted */
+	HTALLY_HOST_DIED,   /* gone otherwise: killed, or crashed */
 };
+
+/* What the library can't see a process do. */
+enum htally_deed {
+	HTALLY_DEED_CHILD = 1,	 /* it starts another process */
+	HTALLY_DEED_EXEC,	 /* the value is 1 if a new recording is due */
+	HTALLY_DEED_EXEC_FAILED, /* takes that back */
+	HTALLY_DEED_EXIT,	 /* the value is its exit status */
+};
+
+#define HTALLY_TITLE_SIZE 128
 
 /**
  * struct htally_host - who made a recording
@@ -45,6 +55,8 @@ enum htally_host_state {
  * @state: an enum htally_host_state
  * @signal: the signal that ended it, if a supervisor noted one; or 0
  * @rseq: whether it counts with restartable sequences
+ * @title: what it gave to htally_set_title(); may be empty
+ * @group: its option record-group, or 0
  *
  * Later versions may add fields at the end.
  */
@@ -59,6 +71,8 @@ struct htally_host {
 	uint32_t state;
 	uint32_t signal;
 	bool rseq;
+	const char *title;
+	uint64_t group;
 };
 
 enum htally_event_kind {
@@ -176,6 +190,31 @@ HTALLY_API int htally_reserve(struct htally *tally, uint32_t samples,
 HTALLY_API int htally_inherit(struct htally *tally,
 			      const struct htally_snapshot *parent,
 			      uint32_t parent_pid);
+
+/**
+ * htally_set_title() - tell this process from others of the same name
+ * @tally: the instance
+ * @title: such as "worker 3"; cut to fit HTALLY_TITLE_SIZE. NULL is as empty
+ *
+ * A reader that comes during the call may get parts of two titles.
+ *
+ * Context: Any, also a signal handler. Wait-free.
+ */
+HTALLY_API void htally_set_title(struct htally *tally, const char *title);
+
+/**
+ * htally_note_deed() - tell the recording what the process is about to do
+ * @tally: the instance
+ * @deed: what it does; one that this version doesn't know is ignored
+ * @value: as enum htally_deed says, or 0
+ *
+ * Call it before _exit() or exec, or the recording will say that the process
+ * died. After vfork(), the child may note only HTALLY_DEED_CHILD.
+ *
+ * Context: Any, also a signal handler. HTALLY_DEED_EXIT makes system calls.
+ */
+HTALLY_API void htally_note_deed(struct htally *tally, enum htally_deed deed,
+				 int value);
 
 /**
  * htally_recording_dir() - the folder where record=auto puts its files

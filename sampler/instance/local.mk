@@ -3,6 +3,7 @@
 library_sources += \
 	sampler/instance/capture.c \
 	sampler/instance/control.c sampler/instance/control.h \
+	sampler/instance/deeds.c \
 	sampler/instance/events.c \
 	sampler/instance/ffi.c \
 	sampler/instance/fork.c \

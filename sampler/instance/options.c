@@ -133,10 +133,12 @@ static const struct htally_option options[] = {
 	  0, switches },
 	{ "keep-free", FIELD(keep_free), OPTION_SIZE, HTALLY_OFF, INT64_MAX,
 	  off },
+	{ "record-group", FIELD(record_group), OPTION_COUNT, 0, INT64_MAX,
+	  NULL },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, keep_free) + sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, record_group) + sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 

@@ -53,7 +53,7 @@ static void add_host(struct table *table, const struct target *target)
 	else
 		table_add(table, "ns:%u", host->pid);
 	table_add(table, "%s", target_state(target));
-	table_add(table, "%s", host->name);
+	table_add(table, "%s", target_title(target));
 	add_user(table, host->uid);
 	add_start(table, host->started_ns);
 	add_bytes(table, target, HTALLY_ROW_PURPOSE);

@@ -240,7 +240,7 @@ void target_note_state(const struct target *target)
 	else if (host->signal)
 		snprintf(how, sizeof(how), "was killed by signal %u",
 			 host->signal);
-	cli_note("%s (process %u) %s; these are its last values", host->name,
+	cli_note("%s (process %u) %s; these are its last values", target_title(target),
 		 host->pid, how);
 }
 

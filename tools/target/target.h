@@ -25,6 +25,14 @@ static inline const struct htally_host *target_host(const struct target *target)
 	return htally_recording_host(target->recording);
 }
 
+/* Its title if it has one, such as "nginx: worker process"; or else its name. */
+static inline const char *target_title(const struct target *target)
+{
+	const struct htally_host *host = target_host(target);
+
+	return *host->title ? host->title : host->name;
+}
+
 bool target_is_pid(const char *word);
 /* @path as one word of a shell, that can't pass for an option or an id. */
 char *target_operand(const char *path);

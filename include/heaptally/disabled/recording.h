@@ -28,6 +28,17 @@ HTALLY_API int htally_reserve(struct htally *tally, uint32_t samples,
 	return 0;
 }
 
+HTALLY_API void htally_set_title(struct htally *tally, const char *title)
+{
+	(void)tally, (void)title;
+}
+
+HTALLY_API void htally_note_deed(struct htally *tally, enum htally_deed deed,
+				 int value)
+{
+	(void)tally, (void)deed, (void)value;
+}
+
 HTALLY_API int htally_recording_dir(char *buf, size_t size)
 {
 	if (buf && size)

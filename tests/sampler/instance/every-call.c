@@ -104,6 +104,8 @@ static int counting(struct htally *tally)
 		htally_gc_start_as(tally, NULL, kind, 1, HTALLY_OFF);
 		htally_gc_end_as(tally, NULL, kind, HTALLY_GC_TIMED, 1, 2);
 	}
+	htally_set_title(tally, "worker");
+	htally_note_deed(tally, HTALLY_DEED_CHILD, 0);
 	EXPECT(!htally_uses_rseq(tally) && !htally_recording_path(tally));
 	EXPECT(!htally_reserve(tally, 1, 1));
 	return 0;
