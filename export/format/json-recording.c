@@ -38,6 +38,8 @@ static void put_host(const struct lines *lines,
 	htally_json_string(json, "program", host->program);
 	if (*host->title)
 		htally_json_string(json, "title", host->title);
+	if (host->group)
+		htally_json_u64(json, "group", host->group);
 	htally_json_u64(json, "uid", host->uid);
 	htally_json_u64(json, "instance", host->instance);
 	htally_json_string(json, "state", htally_host_state_name(host));

@@ -69,6 +69,11 @@ struct htally_badge {
 	char title[HTALLY_TITLE_SIZE];
 };
 
+_Static_assert(sizeof(struct htally_host_section) +
+			       sizeof(struct htally_lineage) <=
+		       HTALLY_BADGE_OFFSET,
+	       "the badge comes last");
+
 #define HTALLY_HOST_BYTES (HTALLY_BADGE_OFFSET + sizeof(struct htally_badge))
 
 static inline struct htally_badge *

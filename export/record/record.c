@@ -190,11 +190,8 @@ __cold int htally_record_create(struct htally_record *record,
 	return record->sparse ? 0 : htally_record_reserve(record, size, error);
 }
 
-/*
- * Unlike rename(), this fails if anything at all has the name. Some file
- * systems lack the flag, and others hard links.
- */
-static __cold int move_to_new(int dir, const char *from, const char *to)
+/* Some file systems lack the flag, and others hard links. */
+__cold int htally_move_to_new(int dir, const char *from, const char *to)
 {
 	if (!syscall(SYS_renameat2, dir, from, dir, to, RENAME_NOREPLACE))
 		return 0;
@@ -230,7 +227,8 @@ static __cold int publish_auto(struct htally_record *record,
 		snprintf(leaf_of(record), AUTO_LEAF_SIZE,
 			 "%s-%u%s%.0u" HTALLY_RECORD_SUFFIX, name, host->pid,
 			 n ? "." : "", n);
-		ret = move_to_new(record->dir, record->draft, leaf_of(record));
+		ret = htally_move_to_new(record->dir, record->draft,
+					 leaf_of(record));
 	}
 	return ret;
 }
@@ -318,7 +316,7 @@ static __cold int keep_previous(struct htally_record *record,
 		ret = move_over(record->dir, leaf_of(record), name);
 		close(older);
 	} else if (older == -ENOENT) {
-		ret = move_to_new(record->dir, leaf_of(record), name);
+		ret = htally_move_to_new(record->dir, leaf_of(record), name);
 	} else {
 		ret = older;
 	}
@@ -365,8 +363,8 @@ static __cold int publish_named(struct htally_record *record,
 				struct refusal *refusal)
 {
 	for (uint32_t i = 0; i < PUBLISH_ATTEMPTS; i++) {
-		int ret = move_to_new(record->dir, record->draft,
-				      leaf_of(record));
+		int ret = htally_move_to_new(record->dir, record->draft,
+					     leaf_of(record));
 
 		if (ret == -EEXIST)
 			ret = replace(record, refusal);

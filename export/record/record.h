@@ -53,6 +53,9 @@ static inline const char *htally_record_path(const struct htally_record *record)
 	return record->published ? record->path : NULL;
 }
 
+/* Unlike rename(), this fails if anything at all has the name. */
+int htally_move_to_new(int dir, const char *from, const char *to);
+
 /* Opens the folder for record=auto, making it if need be. Returns an fd. */
 int htally_record_open_auto_dir(char *path, size_t size,
 				const struct htally_error *error);

@@ -7,12 +7,49 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct launch preload_launch;
 
 /* The LD_PRELOAD entry without us, or NULL if there were no others. */
 static char *other_preloads;
+
+/* The process that preload_launch speaks of. */
+static pid_t own_pid;
+static ino_t own_namespace;
+
+/* A child in a new pid namespace has the id 1, so only that id needs more. */
+static ino_t namespace_of(pid_t pid)
+{
+	struct stat info;
+
+	return pid != 1 || stat("/proc/self/ns/pid", &info) ? 0 : info.st_ino;
+}
+
+static void identify(void)
+{
+	own_pid = getpid();
+	own_namespace = namespace_of(own_pid);
+}
+
+bool preload_is_self(void)
+{
+	ino_t namespace;
+
+	if (getpid() != own_pid)
+		return false;
+	namespace = namespace_of(own_pid);
+	return !namespace || !own_namespace || namespace == own_namespace;
+}
+
+void preload_environment_forked(void)
+{
+	preload_launch.root = 0;
+	*preload_launch.previous = '\0';
+	if (preload_launch.children)
+		identify();
+}
 
 static const char *value_of(const char *name)
 {
@@ -29,17 +66,32 @@ static char *keep(char **room, const char *prefix, const char *text)
 	return copy;
 }
 
+/* Whoever inherits the variable is another process, even with the same id. */
+static void blank_ids(char *state)
+{
+	for (int field = 0; *state && field < 2; state++)
+		if (*state == ' ')
+			field++;
+		else if (*state != '0')
+			*state = '0';
+}
+
 /* Preloaded by hand, there is no state, and this process is the root. */
 static void read_state(struct launch *launch)
 {
-	char *text = launch_getenv(environ, LAUNCH_STATE);
+	char *state = launch_getenv(environ, LAUNCH_STATE);
+	const pid_t pid = getpid();
 
-	launch->root = getpid();
-	if (!text)
-		return;
-	launch->root = (pid_t)strtol(text, &text, 10);
-	launch->recorder = (pid_t)strtol(text, &text, 10);
-	launch->children = strtol(text, NULL, 10);
+	launch->root = pid;
+	if (state) {
+		launch_read_state(launch, state);
+		blank_ids(state);
+	}
+	if (launch->root != pid)
+		launch->root = 0;
+	if (launch->recorder != pid)
+		*launch->previous = '\0';
+	identify();
 }
 
 int preload_environment_read(void)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Following exec. The preload takes itself out of the environment, so that
- * children never load it, and puts itself back here. libc's exec functions
- * call each other directly, so each one needs a wrapper.
+ * Following exec, and the calls that spawn a program. The preload takes itself
+ * out of the environment, so that children never load it, and puts itself back
+ * here. libc's functions call each other directly, so each one needs a wrapper.
  */
 #include "hosts/preload/internal.h"
 
@@ -10,6 +10,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <heaptally/recording.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -30,10 +32,25 @@ struct exec {
 static int (*next_execve)(const char *, char *const *, char *const *);
 static int (*next_execvpe)(const char *, char *const *, char *const *);
 static int (*next_fexecve)(int, char *const *, char *const *);
+static __typeof__(posix_spawn) *next_spawn, *next_spawnp;
+
+/* An older glibc's dlsym() gives the version that programs no longer use. */
+static void *current_spawn(const char *name)
+{
+	void *found = dlsym(RTLD_NEXT, name);
+
+#if defined(__GLIBC__) && defined(__x86_64__)
+	if (found == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
+		return dlvsym(RTLD_NEXT, name, "GLIBC_2.15");
+#endif
+	return found;
+}
 
 /* Now, since dlsym() is not safe where exec is. */
 static void __attribute__((constructor)) resolve(void)
 {
+	next_spawn = current_spawn("posix_spawn");
+	next_spawnp = current_spawn("posix_spawnp");
 	next_execve = dlsym(RTLD_NEXT, "execve");
 	next_execvpe = dlsym(RTLD_NEXT, "execvpe");
 	next_fexecve = dlsym(RTLD_NEXT, "fexecve");
@@ -50,29 +67,25 @@ static const char *file_of(const struct exec *exec, char *buf, size_t size)
 	return buf;
 }
 
-static __attribute__((noinline)) bool can_follow(const struct exec *exec)
+/* Not inline, so that the path's room is given back before alloca(). */
+static __attribute__((noinline)) struct preload_plan
+plan_for(const struct exec *exec, char *const *env, bool self)
 {
 	char buf[HTALLY_PATH_SIZE];
-	const char *file = file_of(exec, buf, sizeof(buf));
-	const char *why = file ? launch_obstacle(file) : NULL;
 
-	if (why && preload_launch.root == getpid())
-		preload_warn("%s %s, so the recording ends at this exec", file,
-			     why);
-	return !why;
+	if (!exec->path || !(self ? preload_wanted() : preload_launch.children))
+		return (struct preload_plan){ 0 };
+	return preload_plan(file_of(exec, buf, sizeof(buf)), env, self);
 }
 
-static int run(const struct exec *exec, char *const *argv, char *const *env)
-{
-	if (!next_execve)
-		resolve();
-	if (preload_wanted() && exec->path && can_follow(exec)) {
-		/* After vfork(), only the stack is undone by exec. */
-		void *memory =
-			alloca(launch_environment_size(&preload_launch, env));
+/* After vfork(), only the stack is undone by exec. */
+#define ENVIRONMENT(plan, env)                                                 \
+	((plan).size ? preload_plan_apply(&(plan), env, alloca((plan).size)) : \
+		       (env))
 
-		env = launch_environment(&preload_launch, env, memory);
-	}
+static int call_exec(const struct exec *exec, char *const *argv,
+		     char *const *env)
+{
 	if (exec->how == BY_PATH)
 		return next_execve(exec->path, argv, env);
 	if (exec->how == BY_SEARCH)
@@ -81,6 +94,23 @@ static int run(const struct exec *exec, char *const *argv, char *const *env)
 		return next_fexecve(exec->fd, argv, env);
 	return (int)syscall(SYS_execveat, exec->fd, exec->path, argv, env,
 			    exec->flags);
+}
+
+static int run(const struct exec *exec, char *const *argv, char *const *env)
+{
+	const bool self = preload_is_self();
+	const struct preload_plan plan = plan_for(exec, env, self);
+	int ret;
+
+	if (!next_execve)
+		resolve();
+	/* After vfork(), the recording is the parent's. */
+	htally_note_deed(preload_tally,
+			 self ? HTALLY_DEED_EXEC : HTALLY_DEED_CHILD, plan.due);
+	ret = call_exec(exec, argv, ENVIRONMENT(plan, env));
+	if (self)
+		htally_note_deed(preload_tally, HTALLY_DEED_EXEC_FAILED, 0);
+	return ret;
 }
 
 static int run_list(const struct exec *exec, const char *first, va_list args,
@@ -141,6 +171,25 @@ PRELOAD_EXPORT int execveat(int dir, const char *path, char *const argv[],
 }
 #endif
 #endif
+
+#define DEFINE_SPAWN(name, by, next)                                           \
+	PRELOAD_EXPORT int name(pid_t *pid, const char *file,                  \
+				const posix_spawn_file_actions_t *actions,     \
+				const posix_spawnattr_t *attr,                 \
+				char *const argv[], char *const env[])         \
+	{                                                                      \
+		const struct preload_plan plan =                               \
+			plan_for(EXEC(by, .path = file), env, false);          \
+                                                                               \
+		if (!next_execve)                                              \
+			resolve();                                             \
+		htally_note_deed(preload_tally, HTALLY_DEED_CHILD, 0);         \
+		return next(pid, file, actions, attr, argv,                    \
+			    ENVIRONMENT(plan, env));                           \
+	}
+
+DEFINE_SPAWN(posix_spawn, BY_PATH, next_spawn)
+DEFINE_SPAWN(posix_spawnp, BY_SEARCH, next_spawnp)
 
 #define DEFINE_LIST_EXEC(name, by, env_follows)                                \
 	PRELOAD_EXPORT int name(const char *file, const char *arg, ...)        \

@@ -14,6 +14,45 @@ int preload_environment_read(void);
 /* Leaves the environment as it would be without us. */
 void preload_environment_restore(void);
 
+/* In a forked child: it is not the root, and has no recording yet. */
+void preload_environment_forked(void);
+/* False in a child that ran no fork handlers, as after vfork(). */
+bool preload_is_self(void);
+
+/* file.c: as htally_new_explain(), with this process's place in the run. */
+int preload_file_new(struct htally_opts *opts, struct htally **tally, char *why,
+		     size_t size);
+
+/*
+ * ask.c: sends @request to the desk, and returns 0 or -errno; -ECONNREFUSED if
+ * there is none. @fd, unless NULL, receives the answer's descriptor.
+ */
+int preload_ask(struct launch_request *request, struct launch_answer *answer,
+		int *fd);
+
+/* plan.c: what becomes of the environment of a program that is about to start. */
+struct preload_plan {
+	size_t size; /* of the memory for a new one, or 0 to leave it as it is */
+	bool loads;  /* the new one has the preload */
+	bool self;   /* the program takes this process over */
+	bool due;    /* it is a failure if the program makes no recording */
+};
+
+/* Says so if @file, which may be NULL, can't be recorded. Keeps errno. */
+struct preload_plan preload_plan(const char *file, char *const *env, bool self);
+char **preload_plan_apply(const struct preload_plan *plan, char *const *env,
+			  void *memory);
+/* A warning that stays out of the program's output, if the desk can print it. */
+void preload_complain(const char *fmt, ...)
+	__attribute__((format(printf, 1, 2)));
+
+/* title.c: the program's name as it was at the start. */
+const char *preload_name(void);
+/* For a new recording. */
+void preload_title_start(void);
+/* Records the title, if it is the first of its own or memory is at a new @high. */
+void preload_title_refresh(bool high);
+
 /* Whether the calling process is one to record. */
 bool preload_wanted(void);
 

@@ -3,12 +3,13 @@
 #include "hosts/preload/launch.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define SUFFIX ".htr"
 #define VARIABLES 4
-/* For the variables' names, and the numbers of LAUNCH_STATE. */
-#define FIXED_BYTES 160
+#define STATE_BYTES (96 + NAME_MAX)
+/* For the variables' names, and LAUNCH_STATE. */
+#define FIXED_BYTES (128 + STATE_BYTES)
 
 static bool sets(const char *entry, const char *name)
 {
@@ -78,18 +79,29 @@ static char *put_preload(char **env, char *text, const char *ours)
 	return others ? stpcpy(stpcpy(text, ":"), others) : text;
 }
 
+/* Returns where the room for text begins. */
+static char *copy_slots(char **copy, char *const *env)
+{
+	const size_t slots = slots_for(env);
+
+	memset(copy, 0, slots * sizeof(*env));
+	for (size_t i = 0; env && env[i]; i++)
+		copy[i] = env[i];
+	return (char *)(copy + slots);
+}
+
 char **launch_environment(const struct launch *launch, char *const *env,
 			  void *memory)
 {
-	const size_t slots = slots_for(env);
-	char **copy = memset(memory, 0, slots * sizeof(*env));
-	char *text = (char *)(copy + slots);
-	char state[32];
+	char **copy = memory;
+	char *text = copy_slots(copy, env);
+	char state[STATE_BYTES];
 
-	for (size_t i = 0; env && env[i]; i++)
-		copy[i] = env[i];
-	snprintf(state, sizeof(state), "%d %d %d", launch->root,
-		 launch->recorder, launch->children);
+	snprintf(state, sizeof(state),
+		 "%d %d %d " LAUNCH_HEX " " LAUNCH_HEX " " LAUNCH_HEX " %s",
+		 launch->root, launch->recorder, launch->children,
+		 launch->pass.id, launch->pass.key, launch->pass.proof,
+		 launch->previous);
 	text = put(copy, text, LAUNCH_STATE, state) + 1;
 	text = put(copy, text, LAUNCH_OPTIONS, launch->options) + 1;
 	text = put(copy, text, LAUNCH_RECORD, launch->record) + 1;
@@ -97,12 +109,47 @@ char **launch_environment(const struct launch *launch, char *const *env,
 	return copy;
 }
 
-bool launch_child_record(char *buf, size_t size, const char *record, pid_t pid)
+/* The program may have put others before ours. */
+static void take_preload(char **env, char *text, const char *ours)
 {
-	const char *suffix = strrchr(record, '.');
+	const char *all = launch_getenv(env, LAUNCH_PRELOAD);
+	const char *at = all ? strstr(all, ours) : NULL;
+	const char *rest;
 
-	if (!suffix || strcmp(suffix, SUFFIX) != 0)
-		suffix = record + strlen(record);
-	return (size_t)snprintf(buf, size, "%.*s.%d%s", (int)(suffix - record),
-				record, pid, suffix) < size;
+	if (!at)
+		return;
+	rest = at + strlen(ours);
+	if (at == all && !*rest) {
+		launch_unsetenv(env, LAUNCH_PRELOAD);
+		return;
+	}
+	text = put(env, text, LAUNCH_PRELOAD, "");
+	text = mempcpy(text, all, (size_t)(at - all) - !*rest);
+	stpcpy(text, *rest ? rest + 1 : "");
+}
+
+char **launch_environment_without(const struct launch *launch, char *const *env,
+				  void *memory)
+{
+	char **copy = memory;
+
+	take_preload(copy, copy_slots(copy, env), launch->preload);
+	launch_unsetenv(copy, LAUNCH_STATE);
+	launch_unsetenv(copy, LAUNCH_OPTIONS);
+	launch_unsetenv(copy, LAUNCH_RECORD);
+	return copy;
+}
+
+void launch_read_state(struct launch *launch, const char *state)
+{
+	char *text;
+
+	launch->root = (pid_t)strtol(state, &text, 10);
+	launch->recorder = (pid_t)strtol(text, &text, 10);
+	launch->children = (enum launch_children)strtol(text, &text, 10);
+	launch->pass.id = strtoull(text, &text, 16);
+	launch->pass.key = strtoull(text, &text, 16);
+	launch->pass.proof = strtoull(text, &text, 16);
+	snprintf(launch->previous, sizeof(launch->previous), "%s",
+		 *text ? text + 1 : "");
 }

@@ -8,6 +8,11 @@
 #define HOSTS_PRELOAD_LAUNCH_H
 
 #include <heaptally/base.h>
+#include <heaptally/instance.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 /* The exit status when the program could not be recorded, as env has it. */
 #define LAUNCH_FAILED 125
@@ -15,7 +20,7 @@
 #define LAUNCH_PRELOAD "LD_PRELOAD"
 #define LAUNCH_OPTIONS "HEAPTALLY_RUN_OPTIONS"
 #define LAUNCH_RECORD "HEAPTALLY_RUN_RECORD"
-/* "ROOT RECORDER CHILDREN", from struct launch. */
+/* "ROOT RECORDER CHILDREN ID KEY PROOF PREVIOUS", from struct launch. */
 #define LAUNCH_STATE "HEAPTALLY_RUN"
 
 /* A preload reads what is mapped each time it may have grown by this part. */
@@ -51,13 +56,34 @@ const struct launch_gauge *launch_gauge_named(const char *name);
 bool launch_status_value(const char *status, const char *field,
 			 uint64_t *value);
 
+enum launch_children {
+	LAUNCH_NO_CHILDREN,
+	LAUNCH_CHILDREN_BESIDE, /* a.PID.htr, for the root's a.htr */
+	LAUNCH_CHILDREN_NAMED,	/* NAME-PID.htr, in the root's folder */
+};
+
+/* All are random, and all 0 in a preload that was set up by hand. */
+struct launch_pass {
+	uint64_t id;  /* public: the run's group, and the name of its desk */
+	uint64_t key; /* secret: shows the desk that a process is of the run */
+	uint64_t proof; /* secret: shows a process that it is the run's desk */
+};
+
+#define LAUNCH_HEX "%016" PRIx64
+
+/*
+ * Process ids repeat, so a process hands @root and @recorder on only to its own
+ * next program. Its children get 0.
+ */
 struct launch {
 	const char *preload;
 	const char *options;
 	const char *record; /* the root's recording; may be empty */
 	pid_t root;	    /* the process that was started */
 	pid_t recorder;	    /* the one that recorded until this exec, or 0 */
-	bool children;
+	enum launch_children children;
+	struct launch_pass pass;
+	char previous[NAME_MAX + 1]; /* the name of that one's file, or empty */
 };
 
 /* These bypass getenv() and unsetenv(), which bash replaces with its own. */
@@ -70,8 +96,55 @@ size_t launch_environment_size(const struct launch *launch, char *const *env);
 char **launch_environment(const struct launch *launch, char *const *env,
 			  void *memory);
 
-/* The recording of a child: NAME.PID.htr for NAME.htr. False if too long. */
-bool launch_child_record(char *buf, size_t size, const char *record, pid_t pid);
+/* Likewise, a copy that doesn't load it. */
+char **launch_environment_without(const struct launch *launch, char *const *env,
+				  void *memory);
+/* Fills in what LAUNCH_STATE carries, from its value. */
+void launch_read_state(struct launch *launch, const char *state);
+
+/* place.c */
+
+/* NAME-PID.htr, with .SERIAL before the suffix if that is above 1. */
+void launch_own_name(char leaf[NAME_MAX + 1], const char *name, pid_t pid,
+		     uint32_t serial);
+/* The name of a child's file in the root's folder. False if it is too long. */
+bool launch_child_name(char leaf[NAME_MAX + 1], const struct launch *launch,
+		       const char *name, pid_t pid, uint32_t serial);
+
+/*
+ * The desk of `heaptally run` makes the file of a process that can't, as after
+ * a change of user. Each request is a datagram, and has one in answer.
+ */
+enum launch_errand {
+	LAUNCH_DRAFT = 1, /* the answer carries a new, empty file */
+	LAUNCH_PUBLISH,	  /* names that file, and removes @previous */
+	LAUNCH_DISCARD,	  /* removes it */
+	LAUNCH_COMPLAIN,  /* prints @text */
+};
+
+struct launch_request {
+	uint64_t key;
+	uint64_t errand;
+	char text[512]; /* to publish, the program's name */
+	char previous[NAME_MAX + 1];
+};
+
+struct launch_answer {
+	uint64_t proof;
+	int64_t error;		 /* 0 or -errno */
+	char leaf[NAME_MAX + 1]; /* the name that it was given */
+};
+
+/* Room for the descriptor of an answer, or the sender of a request. */
+union launch_control {
+	struct cmsghdr header;
+	char bytes[CMSG_SPACE(sizeof(struct ucred))];
+};
+
+/* The address is abstract, so no mode or chroot hides it. Returns its length. */
+socklen_t launch_desk_address(struct sockaddr_un *address, uint64_t id);
+
+/* obstacle.c */
 
 /* Finds the file that execvp() would run. Returns it, in @buf or not, or NULL. */
 const char *launch_which(const char *name, char *buf, size_t size);
@@ -81,5 +154,11 @@ const char *launch_which(const char *name, char *buf, size_t size);
  * interpreter: "is statically linked". NULL if nothing is known to stop it.
  */
 const char *launch_obstacle(const char *path);
+/* Whether it is of a program that ignores LD_PRELOAD, and may hand it on. */
+bool launch_obstacle_is_static(const char *why);
+/* Whether it is set-uid or set-gid, even if to the ids that we have. */
+bool launch_sets_ids(const char *path);
+/* Why no program that this process starts could load @preload; or NULL. */
+const char *launch_own_obstacle(const char *preload);
 
 #endif

@@ -7,7 +7,8 @@ preloadexec_PROGRAMS =
 launch_sources = \
 	hosts/preload/gauges.c \
 	hosts/preload/launch.c hosts/preload/launch.h \
-	hosts/preload/obstacle.c
+	hosts/preload/obstacle.c \
+	hosts/preload/place.c
 
 # Exceptions pass through, and the other TLS models may call malloc.
 preload_cflags = $(library_cflags) -fasynchronous-unwind-tables \
@@ -15,17 +16,22 @@ preload_cflags = $(library_cflags) -fasynchronous-unwind-tables \
 
 noinst_LIBRARIES += hosts/preload/libbase.a
 hosts_preload_libbase_a_SOURCES = $(launch_sources) \
+	hosts/preload/ask.c \
 	hosts/preload/environment.c \
+	hosts/preload/file.c \
 	hosts/preload/internal.h \
 	hosts/preload/local.c \
 	hosts/preload/memory.c \
+	hosts/preload/plan.c \
 	hosts/preload/preload.h \
 	hosts/preload/room.c \
-	hosts/preload/start.c
+	hosts/preload/start.c \
+	hosts/preload/title.c
 hosts_preload_libbase_a_CFLAGS = $(preload_cflags)
 
 # What comes from an archive is hidden, so wrappers can't be in one.
-preload_sources = hosts/preload/exec.c hosts/preload/names.c
+preload_sources = hosts/preload/deeds.c hosts/preload/exec.c \
+	hosts/preload/names.c hosts/preload/shell.c
 preload_ldflags = -shared -Wl,--exclude-libs,ALL,--as-needed \
 	-Wl,-z,now,-z,nodelete,-u,preload_start
 preload_ldadd = hosts/preload/libbase.a $(library_ldadd)

@@ -128,6 +128,7 @@ static void refresh(bool early)
 		store(&offered, 0);
 		read_gauges();
 		idle_reads += early && mapped <= highest;
+		preload_title_refresh(mapped > highest);
 		highest = mapped > highest ? mapped : highest;
 	}
 	/*
@@ -150,6 +151,7 @@ void preload_memory_prepare(void)
 	reading = false;
 	space = NULL;
 	mapped = 0;
+	highest = 0;
 	read_at = 0;
 	memset(values, 0, sizeof(values));
 	read_status();

@@ -2,6 +2,7 @@
 /* Telling beforehand that the dynamic linker would not load a preload. */
 #include "hosts/preload/launch.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
@@ -13,6 +14,8 @@
 /* The kernel's limits on a #! line, and on scripts that run scripts. */
 #define HEAD_BYTES 256
 #define INTERPRETERS_MAX 5
+
+#define STATIC "is statically linked"
 
 #ifdef __GLIBC__
 #define BUILT_FOR_MUSL false
@@ -56,15 +59,29 @@ const char *launch_which(const char *name, char *buf, size_t size)
 	}
 }
 
+static bool sets_gid(const struct stat *info)
+{
+	return info->st_mode & S_ISGID && info->st_mode & S_IXGRP;
+}
+
+bool launch_sets_ids(const char *path)
+{
+	struct stat info;
+
+	return !stat(path, &info) &&
+	       (info.st_mode & S_ISUID || sets_gid(&info));
+}
+
+/* The linker minds only a change of ids, so root may preload into su. */
 static const char *privilege_of(const char *path)
 {
 	struct stat info;
 
 	if (stat(path, &info))
 		return NULL;
-	if (info.st_mode & S_ISUID)
+	if (info.st_mode & S_ISUID && info.st_uid != getuid())
 		return "is set-uid";
-	if (info.st_mode & S_ISGID && info.st_mode & S_IXGRP)
+	if (sets_gid(&info) && info.st_gid != getgid())
 		return "is set-gid";
 	if (getuid() && getxattr(path, "security.capability", NULL, 0) > 0)
 		return "has file capabilities";
@@ -100,7 +117,7 @@ static const char *check_elf(int fd, const ElfW(Ehdr) * elf, const char *path)
 	/* The dynamic linker names no linker either, and runs programs. */
 	if (elf->e_type == ET_DYN && !strncmp(basename(path), "ld-", 3))
 		return NULL;
-	return "is statically linked";
+	return STATIC;
 }
 
 static const char *interpreter_of(const char *line, char name[HEAD_BYTES])
@@ -108,6 +125,26 @@ static const char *interpreter_of(const char *line, char name[HEAD_BYTES])
 	line += strspn(line, " \t");
 	snprintf(name, HEAD_BYTES, "%.*s", (int)strcspn(line, " \t\n"), line);
 	return name;
+}
+
+bool launch_obstacle_is_static(const char *why)
+{
+	return strstr(why, STATIC);
+}
+
+/*
+ * access() judges by the real ids, and without the capabilities that a process
+ * such as setpriv keeps until exec: that is, as the linker will be judged.
+ */
+const char *launch_own_obstacle(const char *preload)
+{
+	if (getuid() != geteuid() || getgid() != getegid())
+		return "starts with effective ids that are not its real ones";
+	if (!strchr(preload, '/') || !access(preload, R_OK))
+		return NULL;
+	return errno == EACCES ?
+		       "runs as a user who may not read the preload (install heaptally where all may)" :
+		       "can't find the preload";
 }
 
 const char *launch_obstacle(const char *path)
@@ -129,7 +166,9 @@ const char *launch_obstacle(const char *path)
 		}
 		close(fd);
 		if (why && i)
-			return "has an interpreter that is static, set-uid or foreign";
+			return launch_obstacle_is_static(why) ?
+				       "has an interpreter that " STATIC :
+				       "has an interpreter that is set-uid or foreign";
 		if (strncmp(head.text, "#!", 2) != 0)
 			return why;
 		path = interpreter_of(head.text + 2, name);

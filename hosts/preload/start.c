@@ -41,7 +41,8 @@ void preload_warn(const char *fmt, ...)
 bool preload_wanted(void)
 {
 	return preload_launch.preload &&
-	       (preload_launch.children || preload_launch.root == getpid());
+	       (preload_launch.children ||
+		(preload_launch.root && preload_is_self()));
 }
 
 static int explain(char *why, const char *what, int err)
@@ -49,24 +50,6 @@ static int explain(char *why, const char *what, int err)
 	/* NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread. */
 	snprintf(why, WHY_SIZE, "%s: %s", what, strerror(-err));
 	return err;
-}
-
-static int choose_record(char *why)
-{
-	const char *record = preload_launch.record;
-	const pid_t pid = getpid();
-
-	if (!*record)
-		return 0;
-	if (pid == preload_launch.root)
-		snprintf(opts.record, sizeof(opts.record), "%s", record);
-	else if (!launch_child_record(opts.record, sizeof(opts.record), record,
-				      pid))
-		return explain(why, "record", -ENAMETOOLONG);
-	/* What we recorded before exec would be taken for a crash, and kept. */
-	if (pid == preload_launch.recorder)
-		unlink(opts.record);
-	return 0;
 }
 
 /* A max-gauges that is set need only allow for rss, peak-rss and the host's. */
@@ -107,12 +90,10 @@ static int read_options(char *why)
 static int record(bool forked, const struct htally_snapshot *parent, char *why)
 {
 	struct htally *tally;
-	int err = choose_record(why);
+	int err;
 
-	if (err)
-		return err;
 	preload_memory_prepare();
-	err = htally_new_explain(&opts, &tally, why, WHY_SIZE);
+	err = preload_file_new(&opts, &tally, why, WHY_SIZE);
 	if (err)
 		return err;
 	preload_tally = tally;
@@ -138,14 +119,15 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 		return err;
 	}
 	preload_launch.recorder = getpid();
-	htally_sample(tally, NULL);
+	if (!forked)
+		htally_sample(tally, NULL);
 	return 0;
 }
 
 static void warn_unrecorded(const char *why)
 {
-	preload_warn("%s (%d) goes on unrecorded: %s",
-		     program_invocation_short_name, getpid(), why);
+	preload_warn("%s (%d) goes on unrecorded: %s", preload_name(), getpid(),
+		     why);
 }
 
 /* The parent's names go with its instance, so that one must go last. */
@@ -164,6 +146,9 @@ static void rejoin(struct htally *old)
 	if (buf != MAP_FAILED)
 		munmap(buf, size);
 	htally_destroy(old);
+	/* Only now, or the old instance would count as the program's memory. */
+	if (preload_tally)
+		htally_sample(preload_tally, NULL);
 }
 
 /* Registered after the library's own handler, so it runs after that. */
@@ -172,6 +157,7 @@ static void in_child(void)
 	struct htally *old = preload_tally;
 	const int saved = errno;
 
+	preload_environment_forked();
 	if (!old)
 		return;
 	preload_tally = NULL;

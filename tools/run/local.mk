@@ -1,10 +1,12 @@
 # heaptally run. It shares the files that launch a program with the preloads.
 
 tools_libcommand_a_SOURCES += $(launch_sources) \
+	tools/run/desk.c \
 	tools/run/hosts.def \
 	tools/run/locate.c \
 	tools/run/record.c \
 	tools/run/run.c tools/run/run.h \
 	tools/run/summary.c \
-	tools/run/supervise.c
+	tools/run/supervise.c \
+	tools/run/tree.c
 AM_CPPFLAGS += -DRUN_BINDIR='"$(bindir)"' -DRUN_PRELOADDIR='"$(pkglibdir)"'

@@ -4,7 +4,6 @@
  * it is there even if we are killed too. Otherwise it stays in the folder of
  * record=auto, out of the command's sight, until the command ends.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -16,10 +15,12 @@
 #include "lib/clock.h"
 #include "purposes/counters.h"
 #include "tools/run/run.h"
+#include "tools/target/names.h"
+#include "tools/target/proc.h"
 #include "tools/util/output.h"
 
-#define NAME_BYTES 64
 #define BLOCK_BYTES 4096
+#define FOLDER_MODE 0755
 
 static uint64_t start_of(const char *path)
 {
@@ -31,36 +32,6 @@ static uint64_t start_of(const char *path)
 	started_ns = htally_recording_host(recording)->started_ns;
 	htally_recording_close(recording);
 	return started_ns;
-}
-
-int run_plan_record(struct run *run)
-{
-	char dir[HTALLY_PATH_SIZE], why[CLI_ERROR_SIZE];
-	const struct htally_error error = { why, sizeof(why) };
-	struct stat info;
-	int fd;
-
-	run->started_ns = htally_system_ns(CLOCK_REALTIME);
-	if (run->output && stat(run->output, &info))
-		return 0;
-	if (run->output && S_ISDIR(info.st_mode))
-		return run_fail("-o: %s is a folder", run->output);
-	if (run->output && S_ISREG(info.st_mode)) {
-		run->earlier_ns = start_of(run->output);
-		return 0;
-	}
-	/* Children may outlive us, so theirs can't be moved afterwards. */
-	if (run->children && !run->output)
-		return 0;
-	if (run->children)
-		return run_fail("--children needs a regular file, not %s",
-				run->output);
-	fd = htally_record_open_auto_dir(dir, sizeof(dir), &error);
-	if (fd < 0)
-		return run_fail("%s", why);
-	close(fd);
-	run->stage = cli_format("%s", dir);
-	return 0;
 }
 
 /* The command may change directory before an exec. Takes @path over. */
@@ -77,32 +48,138 @@ static char *absolute(char *path)
 	return whole;
 }
 
-static char *default_name(const struct run *run)
+/* Takes @path over. It is empty, or ends in a slash. */
+static int set_home(struct run *run, char *path)
 {
-	char *name = cli_format("%.*s-%d" HTALLY_RECORD_SUFFIX, NAME_BYTES,
-				basename(*run->argv), run->pid);
+	run->home = absolute(path);
+	run->dir = open(run->home, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (run->dir >= 0)
+		return 0;
+	cli_explain(-errno, "can't record in %s", run->home);
+	return LAUNCH_FAILED;
+}
 
-	for (char *c = name; *c; c++)
-		if ((unsigned char)*c <= ' ' || (c == name && strchr(".-", *c)))
-			*c = '_';
-	return name;
+static int plan_stage(struct run *run)
+{
+	char dir[HTALLY_PATH_SIZE], why[CLI_ERROR_SIZE];
+	const struct htally_error error = { why, sizeof(why) };
+
+	run->dir = htally_record_open_auto_dir(dir, sizeof(dir), &error);
+	if (run->dir < 0)
+		return run_fail("%s", why);
+	run->stage = cli_format("%s", dir);
+	run->home = absolute(cli_format("%s/", dir));
+	return 0;
+}
+
+static int plan_folder(struct run *run)
+{
+	const char *name = run->output;
+
+	if (!run->children)
+		return run_fail("-o: %s is a folder, which needs --children",
+				name);
+	if (mkdir(name, FOLDER_MODE) && errno != EEXIST) {
+		cli_explain(-errno, "-o: can't make %s", name);
+		return LAUNCH_FAILED;
+	}
+	run->folder = true;
+	return set_home(
+		run, cli_format("%s%s", name, ends_with(name, "/") ? "" : "/"));
+}
+
+static int plan_file(struct run *run)
+{
+	char *path = NULL;
+	struct stat info;
+
+	if (!lstat(run->output, &info) && S_ISLNK(info.st_mode))
+		path = realpath(run->output, NULL);
+	if (!path)
+		path = cli_format("%s", run->output);
+	run->earlier_ns = start_of(path);
+	run->leaf = cli_format("%s", basename(path));
+	path[strlen(path) - strlen(run->leaf)] = '\0';
+	return set_home(run, path);
+}
+
+/* With one, that user would choose where we make files for the command. */
+static bool is_anothers_link(const char *name)
+{
+	char *path = cli_format("%s", name);
+	struct stat info;
+	bool is;
+
+	for (size_t len = strlen(path); len > 1 && path[len - 1] == '/';)
+		path[--len] = '\0';
+	is = !lstat(path, &info) && S_ISLNK(info.st_mode) && info.st_uid &&
+	     info.st_uid != geteuid();
+	free(path);
+	return is;
+}
+
+int run_plan_record(struct run *run)
+{
+	const char *name = run->output;
+	struct stat info;
+	bool exists;
+
+	run->started_ns = htally_system_ns(CLOCK_REALTIME);
+	run->started_ticks = proc_start_ticks(getpid());
+	/* Children may outlive us, so theirs can't be moved afterwards. */
+	if (!name)
+		return run->children ? set_home(run, cli_format("%s", "")) :
+				       plan_stage(run);
+	if (!geteuid() && is_anothers_link(name))
+		return run_fail("-o: %s is another user's symbolic link", name);
+	exists = !stat(name, &info);
+	if (ends_with(name, "/") || (exists && S_ISDIR(info.st_mode)))
+		return plan_folder(run);
+	if (!exists || S_ISREG(info.st_mode))
+		return plan_file(run);
+	if (run->children)
+		return run_fail("--children needs a regular file, not %s",
+				name);
+	return plan_stage(run);
 }
 
 void run_name_record(struct run *run)
 {
-	char *name = default_name(run);
+	char leaf[NAME_MAX + 1];
 	struct stat info;
-	char *path = NULL;
+	uint32_t serial = 1;
 
-	if (run->stage)
-		path = cli_format("%s/%s", run->stage, name);
-	else if (run->output && !lstat(run->output, &info) &&
-		 S_ISLNK(info.st_mode))
-		path = realpath(run->output, NULL);
-	if (!path)
-		path = cli_format("%s", run->output ? run->output : name);
-	free(name);
-	run->record = absolute(path);
+	/* Another run may share the folder, from another pid namespace. */
+	do {
+		launch_own_name(leaf, basename(*run->argv), run->pid, serial++);
+	} while (run->folder &&
+		 !fstatat(run->dir, leaf, &info, AT_SYMLINK_NOFOLLOW));
+	run->record =
+		cli_format("%s%s", run->home, run->leaf ? run->leaf : leaf);
+}
+
+struct launch run_launch(const struct run *run)
+{
+	return (struct launch){
+		.preload = run->preload,
+		.options = run->options,
+		.record = run->record,
+		.root = run->pid,
+		.children = run->folder	  ? LAUNCH_CHILDREN_NAMED :
+			    run->children ? LAUNCH_CHILDREN_BESIDE :
+					    LAUNCH_NO_CHILDREN,
+		.pass = run->pass,
+	};
+}
+
+/* It may be an earlier run's. Ids repeat, as in containers. */
+bool run_is_root(const struct run *run, const struct target *target)
+{
+	const struct htally_host *host = target_host(target);
+
+	return host->pid == (uint32_t)run->pid &&
+	       host->started_ns != run->earlier_ns &&
+	       (!run->children || host->group == run->pass.id);
 }
 
 bool run_open_record(const struct run *run, struct target *target,
@@ -113,54 +190,34 @@ bool run_open_record(const struct run *run, struct target *target,
 
 	if (target_open_file(target, run->record, load, &error))
 		return false;
-	/* It may be an earlier run's. Ids repeat, as in containers. */
-	if (target_host(target)->pid == (uint32_t)run->pid &&
-	    target_host(target)->started_ns != run->earlier_ns)
+	if (run_is_root(run, target))
 		return true;
 	target_close(target);
 	return false;
 }
 
-/* Whether @name is that of a child's recording, whose path is left in @path. */
-static bool is_childs(const struct run *run, const char *name,
-		      char path[HTALLY_PATH_SIZE])
+bool run_open_leaf(const struct run *run, const char *leaf,
+		   struct target *target)
 {
-	for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
-		if (launch_child_record(path, HTALLY_PATH_SIZE, run->record,
-					(pid_t)strtol(dot + 1, NULL, 10)) &&
-		    !strcmp(basename(path), name))
-			return true;
-	return false;
-}
+	char why[CLI_ERROR_SIZE];
+	const struct htally_error error = { why, sizeof(why) };
+	struct stat info;
 
-size_t run_find_children(const struct run *run, char last[HTALLY_PATH_SIZE])
-{
-	const int len = (int)(basename(run->record) - run->record);
-	char *folder = cli_format("%.*s", len, run->record);
-	DIR *dir = opendir(folder);
-	const struct dirent *entry;
-	char path[HTALLY_PATH_SIZE];
-	uint64_t last_ns = 0;
-	size_t count = 0;
-
-	free(folder);
-	if (!dir)
-		return 0;
-	/* NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread. */
-	while ((entry = readdir(dir))) {
-		const uint64_t ns = is_childs(run, entry->d_name, path) ?
-					    start_of(path) :
-					    0;
-
-		if (ns < run->started_ns)
-			continue;
-		count++;
-		if (ns > last_ns)
-			snprintf(last, HTALLY_PATH_SIZE, "%s", path);
-		last_ns = MAX_OF(last_ns, ns);
+	if (strchr(leaf, '/') ||
+	    fstatat(run->dir, leaf, &info, AT_SYMLINK_NOFOLLOW) ||
+	    !S_ISREG(info.st_mode))
+		return false;
+	*target = (struct target){
+		.fd = openat(run->dir, leaf,
+			     O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC),
+	};
+	if (target->fd < 0 || target_load(target, 0, &error)) {
+		target_close(target);
+		return false;
 	}
-	closedir(dir);
-	return count;
+	target->path = cli_format("%s%s", run->home, leaf);
+	target->pid = (pid_t)target_host(target)->pid;
+	return true;
 }
 
 static void poke(const struct target *target, enum htally_section section,
@@ -212,7 +269,7 @@ static void set_gauges(const struct target *target, const char *status)
 	}
 }
 
-void run_refresh_record(const struct run *run)
+void run_refresh_record(struct run *run)
 {
 	struct target target;
 	char status[4096];
@@ -225,10 +282,14 @@ void run_refresh_record(const struct run *run)
 	    htally_read_small(path, status, sizeof(status)) > 0)
 		set_gauges(&target, status);
 	free(path);
+	if (run->held >= 0)
+		close(run->held);
+	run->held = target.fd;
+	target.fd = -1;
 	target_close(&target);
 }
 
-/* The preload sees neither a kill nor _exit(). */
+/* The preload sees no kill, and reads no gauges at _exit(). */
 void run_note_end(const struct run *run)
 {
 	const bool killed = WIFSIGNALED(run->status);
@@ -243,12 +304,14 @@ void run_note_end(const struct run *run)
 		       "they are written together");
 	if (!run_open_record(run, &target, 0))
 		return;
-	if (target_host(&target)->state != HTALLY_HOST_EXITED)
+	flags = target.recording->host_section.flags;
+	if (!target.recording->host_section.exited ||
+	    flags & HTALLY_HOST_ABRUPT)
 		set_gauge(&target, LAUNCH_GAUGE_PEAK_RSS, run->peak_rss, true);
 	poke(&target, HTALLY_SECTION_HOST,
 	     offsetof(struct htally_host_section, exited), ending,
 	     sizeof(ending));
-	flags = target.recording->host_section.flags |
+	flags = (flags & ~(HTALLY_HOST_STATUS_MASK | HTALLY_HOST_EXEC)) |
 		(killed ? 0 : WEXITSTATUS(run->status))
 			<< HTALLY_HOST_STATUS_SHIFT;
 	poke(&target, HTALLY_SECTION_HOST,

@@ -5,8 +5,10 @@
 #include <heaptally/instance.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "export/read/reader.h"
 #include "tools/explain/findings.h"
 
 enum {
@@ -76,35 +78,57 @@ static void parse(struct run *run, struct htally_opts *opts, int argc,
 		cli_usage("-o needs the name of a file");
 }
 
-static int check_program(const char *name)
+static int check_program(const struct run *run)
 {
 	char buf[HTALLY_PATH_SIZE];
-	const char *path = launch_which(name, buf, sizeof(buf));
+	const char *path = launch_which(*run->argv, buf, sizeof(buf));
 	const char *why = path ? launch_obstacle(path) : NULL;
+	struct stat info;
 
-	if (!why)
-		return 0;
-	return run_fail(
-		"%s %s, so no library can be preloaded into it; it was not run",
-		path, why);
+	if (why)
+		return run_fail(
+			"%s %s, so no library can be preloaded into it; it was not run",
+			path, why);
+	/* Such as su, for root. We would record only its wait for the child. */
+	if (path && !run->children && launch_sets_ids(path))
+		return run_fail(
+			"%s is set-%s, so it was not run; if it starts the program to record, as su does, add --children",
+			path,
+			!stat(path, &info) && info.st_mode & S_ISUID ? "uid" :
+								       "gid");
+	return 0;
+}
+
+static bool note_recorded_children(const struct run *run)
+{
+	struct targets tree;
+	size_t count;
+
+	run_find_tree(run, &tree);
+	count = tree.count;
+	if (count && !run->quiet)
+		cli_note(
+			"%s left no recording, but %zu of its children did; the last is %s",
+			*run->argv, count, tree.items[count - 1].path);
+	targets_free(&tree);
+	if (!run->quiet)
+		run_note_children(run, NULL);
+	return count || run->survivors;
 }
 
 /* A shell or make has no heap of most hosts' kind, but its children may. */
 static int finish_unrecorded(const struct run *run, int status)
 {
-	char last[HTALLY_PATH_SIZE];
-	const size_t children =
-		run->children ? run_find_children(run, last) : 0;
-
-	if (children) {
-		if (!run->quiet)
-			cli_note(
-				"%s left no recording, but %zu of its children did; the last is %s",
-				*run->argv, children, last);
+	if (run->children && note_recorded_children(run))
 		return status;
-	}
+	/* The first host records every program, so there was a file. */
+	if (status != LAUNCH_FAILED &&
+	    (run->held >= 0 || (run->host == hosts && !status)))
+		cli_note(
+			"%s left no recording at %s: it was moved away, or the file was removed",
+			*run->argv, run->record);
 	/* With that status, the preload has said why. */
-	if (status != LAUNCH_FAILED)
+	else if (status != LAUNCH_FAILED)
 		cli_note("%s left no recording at %s: %s%s%s", *run->argv,
 			 run->record,
 			 status ? "it may not have started" : run->host->unused,
@@ -113,6 +137,14 @@ static int finish_unrecorded(const struct run *run, int status)
 				 "" :
 				 "; if a child does its work, add --children");
 	return status ? status : LAUNCH_FAILED;
+}
+
+static void follow_rename(struct run *run)
+{
+	if (!run->quiet)
+		cli_note("the recording was renamed to %s", run->record);
+	if (!run->stage && !run->folder)
+		run->output = run->record;
 }
 
 /* The command's own failure says more than ours. */
@@ -124,11 +156,19 @@ static int finish(struct run *run)
 	struct target target;
 	int failure;
 
+	if (run_open_record(run, &target, 0))
+		target_close(&target);
+	else if (run_find_renamed(run))
+		follow_rename(run);
 	run_note_end(run);
 	if (!run_open_record(run, &target, run->quiet ? 0 : FINDINGS_LOAD))
 		return finish_unrecorded(run, status);
 	failure = run_save_record(run, &target);
-	if (!run->quiet)
+	if (target.recording->host_section.flags & HTALLY_HOST_SEQUEL_DUE)
+		failure = run_fail(
+			"the program that %s became was not recorded; %s ends at that exec",
+			target_host(&target)->name, run->record);
+	else if (!run->quiet)
 		run_summarize(run, &target);
 	target_close(&target);
 	return status ? status : failure;
@@ -136,7 +176,7 @@ static int finish(struct run *run)
 
 static int start(struct run *run)
 {
-	int status = check_program(*run->argv);
+	int status = check_program(run);
 
 	if (status)
 		return status;
@@ -144,14 +184,20 @@ static int start(struct run *run)
 	if (!run->preload)
 		return LAUNCH_FAILED;
 	status = run_plan_record(run);
-	if (!status)
-		status = run_supervise(run);
+	if (status)
+		return status;
+	run_set_earlier_aside(run);
+	status = run_supervise(run);
 	return status ? status : finish(run);
 }
 
 static int run_main(int argc, char **argv)
 {
-	struct run run = { .host = hosts, .options = cli_format("%s", "") };
+	struct run run = { .host = hosts,
+			   .options = cli_format("%s", ""),
+			   .dir = -1,
+			   .held = -1,
+			   .desk = -1 };
 	struct htally_opts opts = HTALLY_OPTS_INIT;
 	int status;
 
@@ -161,6 +207,9 @@ static int run_main(int argc, char **argv)
 	free(run.preload);
 	free(run.stage);
 	free(run.record);
+	free(run.home);
+	free(run.leaf);
+	run_follow_signal(&run);
 	return status;
 }
 
@@ -182,7 +231,8 @@ const struct command run_command = {
 		"      --host=HOST        what to count; the default is malloc\n"
 		"  -O, --options=OPTIONS  such as sample-bytes=64K,exact=0; may be repeated\n"
 		"  -o, --output=FILE      the recording; the default is NAME-PID.htr\n"
-		"      --children         record child processes too, each in its own file\n"
+		"      --children         record child processes too, each in its own file;\n"
+		"                         with -o FOLDER/, all as NAME-PID.htr in that folder\n"
 		"  -q, --quiet            print no summary\n",
 	.more_help = list_hosts,
 	.short_options = "+O:o:q",

@@ -4,7 +4,7 @@
 #define HTALLY_TOOLS_RUN_RUN_H
 
 #include "hosts/preload/launch.h"
-#include "tools/target/target.h"
+#include "tools/target/find.h"
 #include "tools/util/cli.h"
 
 #define run_fail(...) (cli_note(__VA_ARGS__), LAUNCH_FAILED)
@@ -22,19 +22,29 @@ struct run {
 	char *options;
 	const char *output; /* as the user named it, or NULL */
 	bool children;
+	bool folder; /* the output is one */
 	bool quiet;
 	bool exact;
 
 	/* Where the command records, if not to the output: it is copied later. */
 	char *stage;
 	char *record;
+	/* The folder of all the run's recordings: its path and a "/"; and open. */
+	char *home;
+	int dir;
+	char *leaf; /* the root's name there, if the user chose one */
+	int held;   /* its file, in case that is renamed; or -1 */
+	struct launch_pass pass;
+	int desk; /* or -1 */
 	uint64_t
 		earlier_ns; /* the start of a recording that was there before */
-	uint64_t started_ns; /* by the clock of a recording's start */
+	uint64_t started_ns;	/* by the clock of a recording's start */
+	uint64_t started_ticks; /* ours, as /proc has it */
 	pid_t pid;
 
 	int status;	   /* as from wait() */
 	uint64_t peak_rss; /* 0 if it can't be told from its children's */
+	size_t survivors;  /* with --children, those that outlived it */
 };
 
 /* Those that return an int give 0, or say why not and give the exit status. */
@@ -44,6 +54,32 @@ char *run_locate(const char *host);
 
 /* supervise.c: starts the command, and waits for it. */
 int run_supervise(struct run *run);
+/* If a shell would have acted on the signal that ended the command, dies of it. */
+void run_follow_signal(const struct run *run);
+
+/* desk.c: makes files for processes that can't. Without it they can only warn. */
+void run_open_desk(struct run *run);
+/* Answers the requests that are waiting. */
+void run_serve_desk(const struct run *run);
+/* If children are left who may need it, it goes on in the background. */
+void run_close_desk(struct run *run);
+
+/* tree.c */
+/* This run's recordings, the oldest first. They are closed, and hold no profile. */
+void run_find_tree(const struct run *run, struct targets *found);
+/* Finds the command's recording under another name, and updates run->record. */
+bool run_find_renamed(struct run *run);
+/* Renames those of an earlier run, so that they are not taken for ours. */
+void run_set_earlier_aside(const struct run *run);
+/* Renames a file in run->dir, over nothing but a recording that is not live. */
+bool run_move_aside(const struct run *run, const char *from, const char *to);
+/* How many of the run's processes are alive. @one receives the id of one. */
+size_t run_count_survivors(const struct run *run, pid_t *one);
+/*
+ * Says if children went unrecorded, or still run. @root may be NULL. Returns
+ * whether the work may have been theirs.
+ */
+bool run_note_children(const struct run *run, const struct target *root);
 
 /* record.c */
 int run_plan_record(struct run *run);
@@ -52,10 +88,15 @@ void run_name_record(struct run *run);
 /* False if the command has made none. */
 bool run_open_record(const struct run *run, struct target *target,
 		     uint32_t load);
-/* How many children have recorded. The last to start is left in @last. */
-size_t run_find_children(const struct run *run, char last[HTALLY_PATH_SIZE]);
+/* Whether @target is the command's own. */
+bool run_is_root(const struct run *run, const struct target *target);
+/* As target_open_file(), of a name in run->dir, and never through a link. */
+bool run_open_leaf(const struct run *run, const char *leaf,
+		   struct target *target);
+/* What the command's preload is told. */
+struct launch run_launch(const struct run *run);
 /* Brings the RSS gauges up to date: an idle command does not. */
-void run_refresh_record(const struct run *run);
+void run_refresh_record(struct run *run);
 void run_note_end(const struct run *run);
 /* Updates run->record if the file moves. */
 int run_save_record(struct run *run, const struct target *target);

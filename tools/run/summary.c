@@ -187,14 +187,16 @@ void run_summarize(const struct run *run, const struct target *target)
 	const struct htally_snapshot *snap =
 		htally_recording_current(target->recording);
 	const struct totals totals = totals_of(snap);
+	const bool counted =
+		totals.counted || !run->exact ||
+		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES);
 
 	print_ending(run, target);
 	print_totals(snap, &totals);
 	print_samples(snap);
-	if (totals.counted || !run->exact ||
-	    htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES))
+	if (counted)
 		print_findings(run, target);
-	else
+	if (!run_note_children(run, target) && !counted)
 		cli_note("nothing was counted: %s", run->host->unused);
 	print_whereabouts(run);
 }

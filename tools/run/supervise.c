@@ -6,19 +6,24 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "tools/run/run.h"
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+#define NS_PER_MS 1000000
+#define FIRST_REFRESH_NS 4000000
 #define REFRESH_NS 250000000
 
 /* In /proc/PID/stat, counted from the state that follows the name. */
@@ -37,20 +42,18 @@ struct job {
 
 static _Noreturn void become_command(struct run *run, pid_t parent,
 				     const struct inherited *inherited,
-				     int report)
+				     int link)
 {
-	struct launch launch = {
-		.preload = run->preload,
-		.options = run->options,
-		.root = getpid(),
-		.children = run->children,
-	};
+	struct launch launch;
 	char **env;
 	int cause;
 
-	run->pid = launch.root;
+	/* Both name the recording, and must find the same names taken. */
+	if (read(link, &cause, 1) != 1)
+		_exit(LAUNCH_FAILED);
+	run->pid = getpid();
 	run_name_record(run);
-	launch.record = run->record;
+	launch = run_launch(run);
 	env = launch_environment(
 		&launch, environ,
 		cli_resize(NULL, launch_environment_size(&launch, environ), 1));
@@ -62,7 +65,7 @@ static _Noreturn void become_command(struct run *run, pid_t parent,
 	pthread_sigmask(SIG_SETMASK, &inherited->mask, NULL);
 	execvpe(*run->argv, run->argv, env);
 	cause = errno;
-	htally_write_all(report, &cause, sizeof(cause));
+	htally_write_all(link, &cause, sizeof(cause));
 	_exit(LAUNCH_FAILED);
 }
 
@@ -70,25 +73,52 @@ static _Noreturn void become_command(struct run *run, pid_t parent,
 static int spawn(struct run *run, const struct inherited *inherited)
 {
 	const pid_t parent = getpid();
-	int report[2], cause = 0;
+	int link[2], cause = 0;
 
-	if (pipe2(report, O_CLOEXEC))
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link))
 		return -errno;
 	run->pid = fork();
-	if (!run->pid)
-		become_command(run, parent, inherited, report[1]);
+	if (!run->pid) {
+		close(link[0]);
+		become_command(run, parent, inherited, link[1]);
+	}
 	if (run->pid < 0)
 		cause = -errno;
-	close(report[1]);
-	if (!cause && read(report[0], &cause, sizeof(cause)) > 0)
+	close(link[1]);
+	run_name_record(run);
+	if (!cause && !htally_write_all(link[0], "", 1) &&
+	    read(link[0], &cause, sizeof(cause)) > 0)
 		waitpid(run->pid, NULL, 0);
-	close(report[0]);
+	close(link[0]);
 	return cause;
 }
 
-/* The other end of a pipe must see it close when the command closes it. */
-static void let_go_of_files(void)
+static void close_between(int first, int last)
 {
+#ifdef SYS_close_range
+	if (first <= last)
+		syscall(SYS_close_range, first, last, 0);
+#else
+	(void)first, (void)last;
+#endif
+}
+
+/* Ours must not have the number of a standard stream that was closed. */
+static void move_up(int *fd)
+{
+	const int old = *fd;
+
+	if (old < 0 || old > STDERR_FILENO)
+		return;
+	*fd = fcntl(old, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	close(old);
+}
+
+/* The other end of a pipe must see it close when the command closes it. */
+static void let_go_of_files(const struct run *run)
+{
+	const int low = run->desk < 0 ? run->dir : MIN_OF(run->dir, run->desk);
+	const int high = MAX_OF(run->dir, run->desk);
 	const int null = open("/dev/null", O_RDWR);
 
 	if (null < 0)
@@ -96,9 +126,9 @@ static void let_go_of_files(void)
 	dup2(null, STDIN_FILENO);
 	dup2(null, STDOUT_FILENO);
 	close(null);
-#ifdef SYS_close_range
-	syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
-#endif
+	close_between(STDERR_FILENO + 1, low - 1);
+	close_between(low + 1, high - 1);
+	close_between(high + 1, INT_MAX);
 }
 
 /* A terminal signals the whole group, but on a hang-up only a session's leader. */
@@ -195,19 +225,56 @@ static bool has_ended(struct run *run, struct job *job)
 	return true;
 }
 
+/* The signals' descriptor only wakes us. */
 static void watch(struct run *run, const sigset_t *all)
 {
-	const struct timespec tick = { .tv_nsec = REFRESH_NS };
+	const struct timespec now = { 0 };
+	struct pollfd events[] = {
+		{ .fd = signalfd(-1, all, SFD_CLOEXEC), .events = POLLIN },
+		{ .fd = run->desk, .events = POLLIN },
+	};
+	uint64_t due_ns = 0, step_ns = FIRST_REFRESH_NS;
 	struct job job = { 0 };
 	siginfo_t info;
 
 	while (!has_ended(run, &job)) {
+		const uint64_t ns = htally_system_ns(CLOCK_MONOTONIC);
+
 		stop_with_command(&job);
-		if (sigtimedwait(all, &info, &tick) > 0)
-			pass_on(run, &job, &info);
-		else
+		if (ns >= due_ns) {
 			run_refresh_record(run);
+			due_ns = ns + step_ns;
+			step_ns = MIN_OF(4 * step_ns, REFRESH_NS);
+		}
+		poll(events, ARRAY_SIZE(events),
+		     (int)((due_ns - ns) / NS_PER_MS) + 1);
+		if (events[1].revents)
+			run_serve_desk(run);
+		if (sigtimedwait(all, &info, &now) > 0)
+			pass_on(run, &job, &info);
 	}
+	close(events[0].fd);
+}
+
+/*
+ * A shell ends a loop or a script at Ctrl-C only if the command died of it, and
+ * takes an exit with 130 to mean that it was handled.
+ */
+void run_follow_signal(const struct run *run)
+{
+	const int number = WTERMSIG(run->status);
+	sigset_t only;
+
+	if (!WIFSIGNALED(run->status) ||
+	    (number != SIGINT && number != SIGQUIT))
+		return;
+	/* Ours would replace the command's core file. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
 }
 
 int run_supervise(struct run *run)
@@ -221,6 +288,9 @@ int run_supervise(struct run *run)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &inherited.mask);
 	sigaction(SIGCHLD, &by_default, &inherited.on_child);
+	run_open_desk(run);
+	move_up(&run->desk);
+	move_up(&run->dir);
 	cause = spawn(run, &inherited);
 	if (cause) {
 		cli_explain(-abs(cause), "can't run %s", *run->argv);
@@ -228,10 +298,10 @@ int run_supervise(struct run *run)
 			return LAUNCH_FAILED;
 		return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
-	run_name_record(run);
 	/* An output that is copied to may be one of them, as /dev/fd/3 is. */
 	if (!run->stage || !run->output)
-		let_go_of_files();
+		let_go_of_files(run);
 	watch(run, &all);
+	run_close_desk(run);
 	return 0;
 }

@@ -83,6 +83,15 @@ uint64_t proc_start_ticks(pid_t pid)
 	return strtoull(ticks, NULL, 10);
 }
 
+bool proc_runs(pid_t pid)
+{
+	char path[PROC_PATH_SIZE], line[1024];
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	return htally_read_small(path, line, sizeof(line)) > 0 &&
+	       strrchr(line, ')') && strncmp(strrchr(line, ')'), ") Z", 3) != 0;
+}
+
 pid_t proc_supervised(pid_t pid)
 {
 	char path[PROC_PATH_SIZE], ours[32] = "", text[32] = "";

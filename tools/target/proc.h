@@ -13,6 +13,8 @@ uint64_t proc_namespace(pid_t pid);
 pid_t proc_inner_pid(pid_t pid);
 /* When it started, in clock ticks since boot; 0 if there is none. */
 uint64_t proc_start_ticks(pid_t pid);
+/* False for a zombie too. */
+bool proc_runs(pid_t pid);
 /* The command that @pid runs, if it is a `heaptally run`; or 0. */
 pid_t proc_supervised(pid_t pid);
 /* Whether it exists, and we may not see its files. */

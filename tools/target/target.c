@@ -117,7 +117,7 @@ static int no_recording(const char *word, pid_t pid)
 					    "");
 	if (pid && !kill(pid, 0))
 		return cli_fail(
-			"process %s has no recording: it needs the option record=auto or record=PATH%s%s",
+			"process %s has no recording: restart it under `heaptally run`, or if it embeds the library, with the option record=auto%s%s",
 			word, hint, *hint ? word : "");
 	return cli_fail("no process %s, and no recording of one%s%s", word,
 			hint, *hint ? word : "");
@@ -240,8 +240,8 @@ void target_note_state(const struct target *target)
 	else if (host->signal)
 		snprintf(how, sizeof(how), "was killed by signal %u",
 			 host->signal);
-	cli_note("%s (process %u) %s; these are its last values", target_title(target),
-		 host->pid, how);
+	cli_note("%s (process %u) %s; these are its last values",
+		 target_title(target), host->pid, how);
 }
 
 char *target_operand(const char *path)

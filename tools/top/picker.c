@@ -61,7 +61,8 @@ static void draw_host(struct page *page, const struct target *target)
 		page_put(page, STYLE_PLAIN, -8, "ns:%u", host->pid);
 	page_put(page, host->state == HTALLY_HOST_LIVE ? STYLE_DOWN : STYLE_UP,
 		 9, "  %s", target_state(target));
-	page_put(page, STYLE_STRONG, 16, "%s", *host->title ? host->title : host->name);
+	page_put(page, STYLE_STRONG, 16, "%s",
+		 *host->title ? host->title : host->name);
 	page_put(page, STYLE_PLAIN, -10, "%s",
 		 human_size(target_bytes(target, HTALLY_ROW_PURPOSE)).text);
 	page_put(page, STYLE_PLAIN, -7, "%s", human_time(ran_ns).text);

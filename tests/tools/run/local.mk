@@ -1,6 +1,7 @@
 # heaptally run.
 
 script_tests += \
+	tests/tools/run/children.sh \
 	tests/tools/run/gauges.sh \
 	tests/tools/run/history.sh \
 	tests/tools/run/installed.sh \
@@ -8,10 +9,14 @@ script_tests += \
 	tests/tools/run/mapped.sh \
 	tests/tools/run/process.sh \
 	tests/tools/run/programs.sh \
-	tests/tools/run/refusals.sh
+	tests/tools/run/refusals.sh \
+	tests/tools/run/users.sh
+check_PROGRAMS += tests/tools/run/kin
 check_PROGRAMS += tests/tools/run/subject tests/tools/run/threads
 EXTRA_DIST += tests/tools/run/run.bash
 
+tests_tools_run_kin_CFLAGS = $(AM_CFLAGS) -fno-builtin
+tests_tools_run_kin_LDADD =
 tests_tools_run_subject_CFLAGS = $(AM_CFLAGS) -fno-builtin
 tests_tools_run_subject_LDADD =
 tests_tools_run_threads_CFLAGS = $(AM_CFLAGS) -fno-builtin

@@ -30,6 +30,20 @@ total() {
 
 gauge() { counters "${2-r.htr}" | awk -v name="$1" '$2 == name { print $3 }'; }
 
+# about FIELD RECORDING: of its host, as JSON has it.
+about() {
+	"$heaptally" export --format=json "$2" 2>/dev/null |
+		sed -n "1s/.*\"$1\":\"\?\([^,\"]*\).*/\1/p"
+}
+
+# holdings RECORDING...: each as NAME:MiB, sorted.
+holdings() {
+	local file
+	for file; do
+		echo "$(about name "$file"):$(($(total 4 "$file") >> 20))"
+	done | sort | xargs
+}
+
 # between NAME VALUE LOW HIGH
 between() { ok "$1" test "$2" -ge "$3" -a "$2" -le "$4"; }
 

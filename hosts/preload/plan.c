@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Whether a program that is about to start gets the preload. One that can't
+ * load it must not be asked to, or the dynamic linker would complain.
+ */
+#include "hosts/preload/internal.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Then `heaptally run` is itself being recorded, and its command is its own. */
+static bool is_of_inner_run(char *const *env)
+{
+	const char *state = launch_getenv(env, LAUNCH_STATE);
+	struct launch other;
+
+	if (!state)
+		return false;
+	launch_read_state(&other, state);
+	return other.pass.id != preload_launch.pass.id;
+}
+
+static void decide(struct preload_plan *plan, const char *file)
+{
+	const bool root = plan->self && preload_launch.root;
+	const char *ours = launch_own_obstacle(preload_launch.preload);
+	const char *its = file ? launch_obstacle(file) : NULL;
+
+	plan->loads = !ours && (!its || (preload_launch.children &&
+					 launch_obstacle_is_static(its)));
+	plan->due = !its && (ours || !preload_host.applies);
+	/* Shells find a program by trying each folder of PATH. */
+	if ((!ours && !its) || !file || access(file, X_OK))
+		return;
+	if (root)
+		preload_warn("%s %s, so the recording ends at this exec", file,
+			     its ? its : ours);
+	else if (!its)
+		preload_complain("%s %s, so it goes unrecorded", file, ours);
+}
+
+struct preload_plan preload_plan(const char *file, char *const *env, bool self)
+{
+	struct preload_plan plan = { .self = self };
+	const int saved = errno;
+
+	if (!is_of_inner_run(env)) {
+		plan.size = launch_environment_size(&preload_launch, env);
+		decide(&plan, file);
+	}
+	errno = saved;
+	return plan;
+}
+
+char **preload_plan_apply(const struct preload_plan *plan, char *const *env,
+			  void *memory)
+{
+	struct launch launch = preload_launch;
+
+	if (!plan->loads)
+		return launch_environment_without(&launch, env, memory);
+	if (!plan->self) {
+		launch.root = 0;
+		launch.recorder = 0;
+		*launch.previous = '\0';
+	}
+	return launch_environment(&launch, env, memory);
+}
