@@ -435,6 +435,14 @@ static __cold bool is_short(const struct statfs *disk, uint64_t keep,
 		disk->f_ffree < disk->f_files / INODES_PART);
 }
 
+static __cold int refuse(const struct htally *tally,
+			 const struct htally_error *error)
+{
+	return htally_fail(error, -ENOSPC,
+			   "record: the disk of %s has less than keep-free left",
+			   tally->record.path);
+}
+
 static __cold int plan(struct htally *tally, const struct htally_opts *opts,
 		       const struct htally_error *error)
 {
@@ -449,27 +457,27 @@ static __cold int mapped(struct htally *tally, const struct htally_opts *opts,
 			 const struct htally_error *error)
 {
 	const uintptr_t base = (uintptr_t)tally->region.base;
+	const size_t size = tally->region.size;
 	struct htally_growth *growth = &tally->growth;
 	const int fd = htally_record_fd(&tally->record);
 	struct statfs disk = { 0 };
-	int ret = 0;
+	int ret = -EINVAL;
 
 	if (!tally->record.sparse)
 		return 0;
 	fstatfs(fd, &disk);
+	if (is_short(&disk, growth->keep_free, 0))
+		return refuse(tally, error);
+	if (opts->record_grows == HTALLY_SWITCH_ON && reserves_at_faults(&disk))
+		ret = populate(base, base + 1);
 	/* Linux before 5.14 refuses the call. */
-	growth->on = opts->record_grows == HTALLY_SWITCH_ON &&
-		     reserves_at_faults(&disk) && !populate(base, base + 1);
-	if (is_short(&disk, growth->keep_free,
-		     growth->on ? 0 : tally->region.size))
-		return htally_fail(
-			error, -ENOSPC,
-			"record: the disk of %s has less than keep-free left",
-			tally->record.path);
+	growth->on = !ret || ret == -ENOSPC;
 	if (!growth->on)
-		return htally_record_reserve(&tally->record, tally->region.size,
-					     error);
-	ret = reserve_first(tally);
+		return is_short(&disk, growth->keep_free, size) ?
+			       refuse(tally, error) :
+			       htally_record_reserve(&tally->record, size, error);
+	if (!ret)
+		ret = reserve_first(tally);
 	return ret ? htally_fail_errno(error, ret,
 				       "record: can't reserve room for %s",
 				       tally->record.path) :

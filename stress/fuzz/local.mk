@@ -21,6 +21,9 @@ fuzz_rows_sources = tools/target/rows.c tools/util/cli.c tools/util/human.c
 fuzz_targets += recording
 if BUILD_TOOLS
 fuzz_targets += pages
+fuzz_targets += shrink
+fuzz_shrink_sources = tools/run/shrink.c
+fuzz_shrink_seeds = $(fuzz_findings_seeds)
 fuzz_targets += findings
 fuzz_findings_sources = $(filter tools/explain/% tools/pages/% \
 	tools/profile/% tools/target/% tools/util/%,$(tools_libcommand_a_SOURCES))

@@ -2,11 +2,14 @@
 
 tools_libcommand_a_SOURCES += $(launch_sources) \
 	tools/run/desk.c \
+	tools/run/disk.c \
 	tools/run/hosts.def \
 	tools/run/locate.c \
 	tools/run/record.c \
 	tools/run/run.c tools/run/run.h \
+	tools/run/shrink.c tools/run/shrink.h \
 	tools/run/summary.c \
 	tools/run/supervise.c \
-	tools/run/tree.c
+	tools/run/tree.c \
+	tools/run/trim.c
 AM_CPPFLAGS += -DRUN_BINDIR='"$(bindir)"' -DRUN_PRELOADDIR='"$(pkglibdir)"'

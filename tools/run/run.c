@@ -161,6 +161,7 @@ static int finish(struct run *run)
 	else if (run_find_renamed(run))
 		follow_rename(run);
 	run_note_end(run);
+	run_trim(run, run->record);
 	if (!run_open_record(run, &target, run->quiet ? 0 : FINDINGS_LOAD))
 		return finish_unrecorded(run, status);
 	failure = run_save_record(run, &target);

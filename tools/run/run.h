@@ -101,6 +101,9 @@ void run_note_end(const struct run *run);
 /* Updates run->record if the file moves. */
 int run_save_record(struct run *run, const struct target *target);
 
+/* trim.c: if it is of this run and has ended, gives back its unused room. */
+void run_trim(const struct run *run, const char *path);
+
 /* summary.c */
 void run_summarize(const struct run *run, const struct target *target);
 

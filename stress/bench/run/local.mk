@@ -4,6 +4,7 @@ stress_bench_run_pairs_LDADD =
 stress_bench_run_churn_LDADD = -lpthread
 if BUILD_TOOLS
 bench_scripts += stress/bench/run/sampled.sh \
+	stress/bench/run/children.sh \
 	stress/bench/run/threads.sh \
 	stress/bench/run/lua.sh \
 	stress/bench/run/sqlite.sh

@@ -2,6 +2,7 @@
 
 script_tests += \
 	tests/tools/run/children.sh \
+	tests/tools/run/disk.sh \
 	tests/tools/run/gauges.sh \
 	tests/tools/run/history.sh \
 	tests/tools/run/installed.sh \
@@ -13,6 +14,8 @@ script_tests += \
 	tests/tools/run/users.sh
 check_PROGRAMS += tests/tools/run/kin
 check_PROGRAMS += tests/tools/run/subject tests/tools/run/threads
+check_PROGRAMS += tests/tools/run/brood
+tests_tools_run_brood_LDADD =
 EXTRA_DIST += tests/tools/run/run.bash
 
 tests_tools_run_kin_CFLAGS = $(AM_CFLAGS) -fno-builtin
