@@ -67,6 +67,12 @@ void preload_memory_ration(bool on);
 
 /* Gives the recording room for what may come until the next poll. */
 void preload_reserve(void);
+/* Before each new recording. */
+void preload_room_choose(struct htally_opts *opts);
+/* After it, with its result. True if a child found no room, which is reported. */
+bool preload_room_refused(int err);
+/* In the child of a process that has no recording. */
+void preload_room_forked(void);
 
 /* local.c; the second is for a forked child, whose instance may go. */
 void preload_locals_start(void);

@@ -23,6 +23,9 @@
 /* "ROOT RECORDER CHILDREN ID KEY PROOF PREVIOUS", from struct launch. */
 #define LAUNCH_STATE "HEAPTALLY_RUN"
 
+/* If the desk can't be told that, an empty file gets this after the root's name. */
+#define LAUNCH_NO_ROOM_SUFFIX ".no-room"
+
 /* A preload reads what is mapped each time it may have grown by this part. */
 #define LAUNCH_MAPPED_LAG 16
 
@@ -116,10 +119,12 @@ bool launch_child_name(char leaf[NAME_MAX + 1], const struct launch *launch,
  * a change of user. Each request is a datagram, and has one in answer.
  */
 enum launch_errand {
-	LAUNCH_DRAFT = 1, /* the answer carries a new, empty file */
-	LAUNCH_PUBLISH,	  /* names that file, and removes @previous */
-	LAUNCH_DISCARD,	  /* removes it */
-	LAUNCH_COMPLAIN,  /* prints @text */
+	LAUNCH_DRAFT = 1,  /* the answer carries a new, empty file */
+	LAUNCH_PUBLISH,	   /* names that file, and removes @previous */
+	LAUNCH_DISCARD,	   /* removes it */
+	LAUNCH_COMPLAIN,   /* prints @text */
+	LAUNCH_NO_ROOM,	   /* counts a child that the disk had no room for */
+	LAUNCH_FOUND_ROOM, /* takes that back, after its exec */
 };
 
 struct launch_request {

@@ -93,7 +93,10 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 	int err;
 
 	preload_memory_prepare();
+	preload_room_choose(&opts);
 	err = preload_file_new(&opts, &tally, why, WHY_SIZE);
+	if (preload_room_refused(err))
+		return 0;
 	if (err)
 		return err;
 	preload_tally = tally;
@@ -158,8 +161,10 @@ static void in_child(void)
 	const int saved = errno;
 
 	preload_environment_forked();
-	if (!old)
+	if (!old) {
+		preload_room_forked();
 		return;
+	}
 	preload_tally = NULL;
 	preload_locals_leave();
 	htally_set_sample_bytes(old, HTALLY_STREAM_ALL, HTALLY_OFF);

@@ -438,9 +438,10 @@ static __cold bool is_short(const struct statfs *disk, uint64_t keep,
 static __cold int refuse(const struct htally *tally,
 			 const struct htally_error *error)
 {
-	return htally_fail(error, -ENOSPC,
-			   "record: the disk of %s has less than keep-free left",
-			   tally->record.path);
+	return htally_fail(
+		error, -ENOSPC,
+		"record: the disk of %s has less than keep-free left",
+		tally->record.path);
 }
 
 static __cold int plan(struct htally *tally, const struct htally_opts *opts,
@@ -475,7 +476,8 @@ static __cold int mapped(struct htally *tally, const struct htally_opts *opts,
 	if (!growth->on)
 		return is_short(&disk, growth->keep_free, size) ?
 			       refuse(tally, error) :
-			       htally_record_reserve(&tally->record, size, error);
+			       htally_record_reserve(&tally->record, size,
+						     error);
 	if (!ret)
 		ret = reserve_first(tally);
 	return ret ? htally_fail_errno(error, ret,

@@ -155,6 +155,11 @@ static int attend(struct errand *errand)
 
 	if (errand->request.errand == LAUNCH_COMPLAIN)
 		return complain(errand->request.text);
+	/* In the background we have no way to say so. */
+	if (errand->request.errand == LAUNCH_NO_ROOM)
+		return in_background ? -EPIPE : run_count_refusal(run, 1);
+	if (errand->request.errand == LAUNCH_FOUND_ROOM)
+		return run_count_refusal(run, -1);
 	if (!root && !run->children)
 		return -EPERM;
 	snprintf(errand->draft, sizeof(errand->draft),
@@ -260,11 +265,13 @@ static _Noreturn void linger(const struct run *run, pid_t watched)
 			run_serve_desk(run);
 			continue;
 		}
+		run_trim_some(run);
 		if (proc_runs(watched) && proc_start_ticks(watched) == ticks)
 			continue;
 		misses = run_count_survivors(run, &watched) ? 0 : misses + 1;
 		ticks = proc_start_ticks(watched);
 	}
+	run_trim_children(run);
 	_exit(0);
 }
 

@@ -71,6 +71,7 @@ static void parse(struct run *run, struct htally_opts *opts, int argc,
 	if (optind == argc)
 		cli_usage("missing the command to run");
 	run->argv = argv + optind;
+	run->keep_free = opts->keep_free;
 	run->exact = opts->exact != HTALLY_SWITCH_OFF;
 	if (!run->output && *opts->record && strcmp(opts->record, "auto") != 0)
 		run->output = opts->record;
@@ -161,7 +162,10 @@ static int finish(struct run *run)
 	else if (run_find_renamed(run))
 		follow_rename(run);
 	run_note_end(run);
-	run_trim(run, run->record);
+	if (run_open_record(run, &target, 0)) {
+		target_close(&target);
+		run_trim(run->record, 0);
+	}
 	if (!run_open_record(run, &target, run->quiet ? 0 : FINDINGS_LOAD))
 		return finish_unrecorded(run, status);
 	failure = run_save_record(run, &target);
@@ -188,8 +192,14 @@ static int start(struct run *run)
 	if (status)
 		return status;
 	run_set_earlier_aside(run);
+	run_plan_disk(run);
 	status = run_supervise(run);
-	return status ? status : finish(run);
+	if (status)
+		return status;
+	status = finish(run);
+	if (!run->quiet)
+		run_note_unrecorded(run);
+	return status;
 }
 
 static int run_main(int argc, char **argv)

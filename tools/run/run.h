@@ -25,6 +25,7 @@ struct run {
 	bool folder; /* the output is one */
 	bool quiet;
 	bool exact;
+	uint64_t keep_free; /* the option, or 0 */
 
 	/* Where the command records, if not to the output: it is copied later. */
 	char *stage;
@@ -65,6 +66,7 @@ void run_serve_desk(const struct run *run);
 void run_close_desk(struct run *run);
 
 /* tree.c */
+bool run_may_be_childs(const struct run *run, const char *leaf);
 /* This run's recordings, the oldest first. They are closed, and hold no profile. */
 void run_find_tree(const struct run *run, struct targets *found);
 /* Finds the command's recording under another name, and updates run->record. */
@@ -101,8 +103,19 @@ void run_note_end(const struct run *run);
 /* Updates run->record if the file moves. */
 int run_save_record(struct run *run, const struct target *target);
 
-/* trim.c: if it is of this run and has ended, gives back its unused room. */
-void run_trim(const struct run *run, const char *path);
+/* disk.c: chooses how much of the disk the children must leave free. */
+void run_plan_disk(struct run *run);
+/* Counts children that found no room, and tells of the first. Returns 0. */
+int run_count_refusal(const struct run *run, int change);
+/* How many did. @why receives the cause, to be freed; or NULL. */
+size_t run_unrecorded(const struct run *run, char **why);
+void run_note_unrecorded(const struct run *run);
+/* These trim the children that have ended: those of a short turn, or all. */
+void run_trim_some(const struct run *run);
+void run_trim_children(const struct run *run);
+
+/* trim.c: gives back the room of one that has ended, if of @group or that is 0. */
+void run_trim(const char *path, uint64_t group);
 
 /* summary.c */
 void run_summarize(const struct run *run, const struct target *target);

@@ -59,7 +59,8 @@ static uint64_t items_used(struct section section, uint64_t start,
 
 static void cut_array(struct section section, uint64_t start, uint64_t size)
 {
-	cut(section, start + MAX_OF(items_used(section, start, size), 1) * size);
+	cut(section,
+	    start + MAX_OF(items_used(section, start, size), 1) * size);
 }
 
 static void shrink_counters(struct section section)

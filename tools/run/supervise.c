@@ -243,6 +243,7 @@ static void watch(struct run *run, const sigset_t *all)
 		stop_with_command(&job);
 		if (ns >= due_ns) {
 			run_refresh_record(run);
+			run_trim_some(run);
 			due_ns = ns + step_ns;
 			step_ns = MIN_OF(4 * step_ns, REFRESH_NS);
 		}
@@ -302,6 +303,7 @@ int run_supervise(struct run *run)
 	if (!run->stage || !run->output)
 		let_go_of_files(run);
 	watch(run, &all);
+	run_trim_children(run);
 	run_close_desk(run);
 	return 0;
 }

@@ -17,7 +17,7 @@
 #define PREVIOUS HTALLY_RECORD_PREVIOUS_SUFFIX
 
 /* How a child's file begins: "a." for a.htr. */
-static bool may_be_childs(const struct run *run, const char *leaf)
+bool run_may_be_childs(const struct run *run, const char *leaf)
 {
 	const char *root = run->record ? basename(run->record) : run->leaf;
 	size_t len;
@@ -33,7 +33,8 @@ static bool may_be_childs(const struct run *run, const char *leaf)
 
 static bool is_of_tree(const struct run *run, const char *leaf)
 {
-	return may_be_childs(run, leaf) || !strcmp(leaf, basename(run->record));
+	return run_may_be_childs(run, leaf) ||
+	       !strcmp(leaf, basename(run->record));
 }
 
 static bool is_published(const struct run *run __attribute__((unused)),
@@ -195,7 +196,7 @@ static bool is_among(uint64_t group, const uint64_t *groups, size_t count)
 
 static bool was_of_tree(const struct run *run, const char *leaf)
 {
-	return may_be_childs(run, leaf) ||
+	return run_may_be_childs(run, leaf) ||
 	       (run->leaf && !strcmp(leaf, run->leaf));
 }
 
@@ -241,7 +242,7 @@ void run_set_earlier_aside(const struct run *run)
 		const char *leaf = basename(target->path);
 		char *to;
 
-		if (ends_with(leaf, PREVIOUS) || !may_be_childs(run, leaf))
+		if (ends_with(leaf, PREVIOUS) || !run_may_be_childs(run, leaf))
 			continue;
 		if (!is_earlier(run, target) ||
 		    is_among(target_host(target)->group, busy, busy_count)) {

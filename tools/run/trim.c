@@ -134,7 +134,8 @@ static bool replace(const char *path, const struct stat *old,
 {
 	char *draft = cli_format("%.*s" HTALLY_RECORD_DRAFT_PREFIX "%d-trim",
 				 (int)(basename(path) - path), path, getpid());
-	const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	const int fd =
+		open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	const struct timespec times[] = { old->st_atim, old->st_mtim };
 	const bool done = fd >= 0 && write_image(fd, image) &&
 			  !fchown(fd, old->st_uid, old->st_gid) &&
@@ -210,22 +211,31 @@ static bool is_mapped(int fd)
 /* One that is in the middle of an exec is about to take the name again. */
 static bool is_over(const struct htally_host_section *host)
 {
-	return host->exited || host->signal ||
+	return !(host->flags & HTALLY_HOST_EXEC) ||
 	       (kill((pid_t)host->pid, 0) && errno == ESRCH);
 }
 
-void run_trim(const struct run *run, const char *path)
+static bool is_of_group(const struct htally_input *in, uint64_t group)
+{
+	struct htally_badge badge;
+
+	return !group ||
+	       (!htally_input_read(in, HTALLY_SECTION_HOST, HTALLY_BADGE_OFFSET,
+				   &badge, sizeof(badge)) &&
+		badge.group == group);
+}
+
+void run_trim(const char *path, uint64_t group)
 {
 	struct htally_input in = { 0 };
 	struct htally_host_section host;
 
 	if (htally_input_open(&in, path, O_RDWR | O_NOFOLLOW))
 		return;
-	if (!is_mapped(in.fd) && !htally_input_start(&in) &&
-	    !image_is_shrunk(&in.header) &&
+	if (!htally_input_start(&in) && !image_is_shrunk(&in.header) &&
+	    !is_mapped(in.fd) && is_of_group(&in, group) &&
 	    !htally_input_read(&in, HTALLY_SECTION_HOST, 0, &host,
 			       sizeof(host)) &&
-	    host.started_ns >= run->started_ns &&
 	    !(is_over(&host) && !htally_host_lock_replacing(in.fd) &&
 	      rewrite(&in, path)))
 		punch_holes(&in);

@@ -19,7 +19,7 @@ jemalloc() { work "${jemalloc[@]}"; }
 jemalloc_profiler() { work "${profiler[@]}"; }
 jemalloc_run() { work "${jemalloc[@]}" "${run[@]}"; }
 
-# Where a recording goes with no -o. Reserving it there takes longer than on a disk.
+# Where a recording goes with no -o.
 memory=$(mktemp -d -p /dev/shm)
 trap 'rm -rf "$tmp" "$memory"' EXIT
 

@@ -50,8 +50,8 @@ int main(int argc, char **argv)
 		if (i % 10 == 0) usleep(200);
 	}
 	kept = malloc((size_t)-4096 / (size_t)(argc + 2));
-	puts("ready"), fflush(stdout);
-	return getchar() > 0;
+	if (write(1, "ready\n", 6) < 0) return 1;
+	return read(0, &argc, 1) > 0;
 }' -O0 -g
 all=(-O 'sample-bytes=all,budget=off,interval=100us,history=5,timeline=8')
 
