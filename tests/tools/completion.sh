@@ -46,6 +46,7 @@ check_values() {
 	completes 'export --format=perf' 'export --format=perfetto '
 	completes 'export -f js' 'export -f json '
 	completes 'export --profile al' 'export --profile allocated '
+	completes 'export --by=label,pr' 'export --by=label,process '
 	completes 'export --every=' 'export --every='
 	completes 'top --sort=ch' 'top --sort=change '
 	completes 'export --output=a\ ' 'export --output=a\ folder/'

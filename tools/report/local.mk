@@ -22,7 +22,9 @@ report_page = \
 	tools/report/page/pages.js \
 	tools/report/page/pauses.js \
 	tools/report/page/picks.js \
+	tools/report/page/processes.js \
 	tools/report/page/search.js \
+	tools/report/page/sheets.js \
 	tools/report/page/stacks.js \
 	tools/report/page/subject.js \
 	tools/report/page/table.js \
@@ -30,9 +32,12 @@ report_page = \
 	tools/report/page/tree.js
 
 tools_libcommand_a_SOURCES += \
+	tools/report/calls.c tools/report/calls.h \
 	tools/report/command.c \
 	tools/report/host.c \
+	tools/report/merged.c \
 	tools/report/pages.c \
+	tools/report/processes.c \
 	tools/report/report.h \
 	tools/report/stacks.c \
 	tools/report/timeline.c

@@ -8,6 +8,15 @@
 
 #include "export/format/json-writer.h"
 #include "tools/explain/findings.h"
+#include "tools/tree/sizes.h"
+
+#define FEATURED_MAX 20
+
+/* The members of a tree that the page can show alone, the most important first. */
+struct featured {
+	const struct member *members[FEATURED_MAX];
+	size_t count;
+};
 
 /* From embed.sh: the page on each side of the data, and dygraphs' licence. */
 extern const char report_page_head[];
@@ -16,6 +25,10 @@ extern const char report_page_notice[];
 
 /* JSON has no word for what is not finite, so that becomes 0. */
 void report_number(struct htally_json *json, const char *key, double value);
+/* Whole numbers stay exact. A fraction is worth its digits only in a small one. */
+double report_shortened(double value);
+/* As sizes_times(), with the peak's own time and the end. @room is at least 3. */
+size_t report_times(const struct sizes *sizes, uint64_t *times, size_t room);
 
 /* Each adds members to the open object; none if it has nothing to show. */
 void report_host(struct htally_json *json, const struct target *target);
@@ -25,6 +38,10 @@ void report_stacks(struct htally_json *json, const struct target *target,
 		   struct symbols *symbols, bool raw);
 void report_census(struct htally_json *json,
 		   const struct htally_recording *recording);
+void report_processes(struct htally_json *json, const struct sizes *sizes);
+void report_merged(struct htally_json *json, struct tree *tree,
+		   const struct sizes *sizes, const struct featured *featured,
+		   struct symbols *symbols, bool raw);
 /* Returns 0 or -errno. */
 int report_page_profile(struct htally_json *json, int fd,
 			const struct profile_opts *opts,

@@ -25,7 +25,8 @@ struct sum {
 
 struct merging {
 	struct holders *all;
-	struct map sums; /* by a holder's key */
+	const struct merge_watcher *watcher; /* or NULL */
+	struct map sums;		     /* by a holder's key */
 	struct sum total;
 	double missed; /* bytes that have no sample, in all processes */
 };
@@ -127,6 +128,8 @@ static void add_member(struct merging *merging, const struct tour *tour,
 	profile_init(&profile, symbols, target->recording, target->pid);
 	holders_find(&holders, &profile, &query);
 	add_holders(merging, &holders, process);
+	if (merging->watcher)
+		merging->watcher->see(&holders, merging->watcher->arg);
 	holders_free(&holders);
 	query.heap.raw = true;
 	holders_find(&holders, &profile, &query);
@@ -169,10 +172,12 @@ static void finish(const struct merging *merging, const struct sum *sum)
 	holder->high = MIN_OF(holder->high, all->total.high);
 }
 
-void holders_merge(struct holders *all, struct tour *tour,
-		   struct symbols *symbols, const struct holders_query *query)
+void holders_merge_watched(struct holders *all, struct tour *tour,
+			   struct symbols *symbols,
+			   const struct holders_query *query,
+			   const struct merge_watcher *watcher)
 {
-	struct merging merging = { .all = all };
+	struct merging merging = { .all = all, .watcher = watcher };
 
 	*all = (struct holders){ .query = *query };
 	while (tour_next(tour))
@@ -186,6 +191,12 @@ void holders_merge(struct holders *all, struct tour *tour,
 	}
 	holders_sort(all);
 	map_free(&merging.sums);
+}
+
+void holders_merge(struct holders *all, struct tour *tour,
+		   struct symbols *symbols, const struct holders_query *query)
+{
+	holders_merge_watched(all, tour, symbols, query, NULL);
 }
 
 char *merge_coverage(const struct tree *tree, const struct tour *tour)
@@ -226,11 +237,29 @@ static bool has_losses(const struct htally_snapshot *snap)
 	return false;
 }
 
+char *merge_losses(const struct tree *tree)
+{
+	const struct target *spoilt = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < tree->count; i++) {
+		const struct target *target = tree->members[i].target;
+
+		if (has_losses(&target->recording->current) && !count++)
+			spoilt = target;
+	}
+	if (!spoilt)
+		return NULL;
+	return cli_format(
+		"%zu of the profiles lack some stacks or bytes; for why, see such a one alone: %s",
+		count, spoilt->path);
+}
+
 void merge_notes_say(const struct tree *tree, bool live)
 {
-	const struct member *spoilt = NULL, *fallen = NULL;
+	const struct member *fallen = NULL;
+	char *losses = merge_losses(tree);
 	double held = 0, fall = 0;
-	size_t count = 0;
 
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct member *member = &tree->members[i];
@@ -243,19 +272,16 @@ void merge_notes_say(const struct tree *tree, bool live)
 				snap, HTALLY_STAT_PROFILE_PEAK_BYTES) -
 			inherited_total(member->target->recording);
 
-		if (has_losses(snap) && !count++)
-			spoilt = member;
 		held += now;
 		if (peak - now > fall) {
 			fall = peak - now;
 			fallen = member;
 		}
 	}
-	if (spoilt)
-		cli_note(
-			"%zu of the profiles lack some stacks or bytes; for why, see such a one alone: %s",
-			count, spoilt->target->path);
-	if (live && fall > held / 2 + HTALLY_SAMPLE_DEFAULT)
+	if (losses)
+		cli_note("%s", losses);
+	free(losses);
+	if (live && fallen && fall > held / 2 + HTALLY_SAMPLE_DEFAULT)
 		cli_note("%s held much more at its peak; try --profile=peak",
 			 fallen->name);
 }

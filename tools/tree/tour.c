@@ -117,13 +117,10 @@ bool tour_next(struct tour *tour)
 	return false;
 }
 
-int tour_possible(struct tree *tree, uint64_t at_ns)
+bool tour_has_profile(struct tree *tree)
 {
 	bool any = false;
 
-	if (at_ns != TOUR_LAST &&
-	    past_too_late(tree->operands, at_ns, tree->last_ns))
-		return EXIT_FAILURE;
 	for (size_t i = 0; !any && i < tree->count; i++) {
 		const struct member *member = &tree->members[i];
 
@@ -131,5 +128,14 @@ int tour_possible(struct tree *tree, uint64_t at_ns)
 		      member->target->recording->profile;
 		tree_unload(member);
 	}
-	return any ? 0 : profile_required(tree->members->target);
+	return any;
+}
+
+int tour_possible(struct tree *tree, uint64_t at_ns)
+{
+	if (at_ns != TOUR_LAST &&
+	    past_too_late(tree->operands, at_ns, tree->last_ns))
+		return EXIT_FAILURE;
+	return tour_has_profile(tree) ? 0 :
+					profile_required(tree->members->target);
 }

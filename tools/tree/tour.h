@@ -38,6 +38,7 @@ void tour_start(struct tour *tour, struct tree *tree,
 /* Call it until it returns false: it has then freed all that it took. */
 bool tour_next(struct tour *tour);
 
+bool tour_has_profile(struct tree *tree);
 /* Returns 0 if the tour has something to show, or says why not and returns 1. */
 int tour_possible(struct tree *tree, uint64_t at_ns);
 

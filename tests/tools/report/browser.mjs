@@ -134,6 +134,15 @@ export class Browser {
 		await this.#load('Page.navigateToHistoryEntry', { entryId: entries[currentIndex - 1].id });
 	}
 
+	/** Back or Forward within one file. */
+	async travel(steps) {
+		await this.run(by => new Promise(done => {
+			addEventListener('hashchange', () => done(), { once: true });
+			history.go(by);
+		}), steps);
+		await this.settle();
+	}
+
 	/** From now on, a small screen with a finger and no mouse. */
 	async phone() {
 		await this.send('Emulation.setDeviceMetricsOverride',

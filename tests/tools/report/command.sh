@@ -41,6 +41,19 @@ refuses "its own source as the output" 1 'it is an input' pages.json -o ./pages.
 ok "which is kept" cmp pages.json <(gzip -dc pages.json.gz)
 refuses "a full disk" 1 'No space' known.htr -o /dev/full
 refuses "no target" 2 '' -o old.html
+mkdir two none
+record two/a known
+record two/b known
+refuses "--fresh for several" 1 'asks one host' --fresh two -o old.html
+refuses "a page profile among several" 1 'pages.json: ' two pages.json -o old.html
+refuses "an empty folder" 1 'no recording' none -o old.html
+cp cut.htr two
+refuses "a damaged member is named" 1 'two/cut.htr: ' two -o two.html
+ok "and the page says that it lacks one" grep -q '1 of the recordings could not' two.html
+mkdir one
+cp known.htr one
+ok "a folder of one is as that recording" \
+	cmp <("$heaptally" report one/known.htr) <("$heaptally" report one)
 refuses "a page size of nothing" 2 'page-size' --page-size=0 pages.json
 
 "$top_builddir/examples/collector/collector" -t 1 -n 1000000000 \

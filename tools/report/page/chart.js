@@ -7,16 +7,26 @@
  * @property {(number | null)[][]} rows time in nanoseconds, then the series
  * @property {number[]} ranks by row; the highest in view is described by default
  * @property {boolean} joined whether lines run from each row to the next
+ * @property {boolean} [stepped] whether those stay level until that one
  * @property {Peak} [peak] a mark that the y axis must reach while it is in view
  * @property {object} options for dygraphs
  */
+
+/**
+ * Makes each value stand until the next.
+ * @param {Plot} plot
+ * @returns {Plot}
+ */
+function stepped(plot) {
+	return { ...plot, stepped: true, options: { ...plot.options, stepPlot: true } };
+}
 
 /**
  * The greatest value drawn in a range, counting where lines cross its edges.
  * @param {Plot} plot
  * @param {[number, number]} range
  */
-function topOf({ rows, joined, peak }, [low, high]) {
+function topOf({ rows, joined, stepped: level, peak }, [low, high]) {
 	let top = peak && peak.ns >= low && (peak.afterNs ?? peak.ns) <= high ? peak.bytes : 0;
 
 	rows.forEach((row, i) => {
@@ -25,7 +35,7 @@ function topOf({ rows, joined, peak }, [low, high]) {
 		const crossed = [low, high].filter(edge => ns < edge && edge < nextNs);
 
 		for (let column = 1; column < row.length; column++) {
-			const from = row[column], to = next?.[column] ?? null;
+			const from = row[column], to = level ? from : next?.[column] ?? null;
 
 			if (from !== null && ns >= low && ns <= high)
 				top = Math.max(top, from);

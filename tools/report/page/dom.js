@@ -37,6 +37,12 @@ function byId(id) {
 	return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** What the ids of the sections in the document begin with. sheets.js sets it. */
+let sectionPrefix = '';
+
+/** @param {string} section */
+const sectionAddress = section => `#${sectionPrefix}${section}`;
+
 /** @param {string} name a custom property of the style sheet, less its dashes */
 function themeColor(name) {
 	return getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();

@@ -26,12 +26,16 @@ function styleFirst(parts, words, style) {
 	return parts;
 }
 
-/** @param {Finding} finding */
-function findingWords(finding) {
+/**
+ * @param {Finding} finding
+ * @param {string | undefined} own where the report of its process is
+ */
+function findingWords(finding, own) {
 	/** @param {string} text */
 	const code = text => el('code', {}, text);
-	// The name goes first, so that nothing inside it passes for a command or a size.
-	const parts = styleFirst([finding.text], finding.holder ?? '', code);
+	// The names go first, so that nothing inside them passes for a command or a size.
+	const parts = styleFirst(styleFirst([finding.text], finding.process ?? '',
+		name => own ? el('a', { href: own }, name) : el('span', {}, name)), finding.holder ?? '', code);
 	const last = `${parts.pop()}`;
 	const [, words = last, command, rest] =
 		/^(.* Next: )((?:heaptally|journalctl|pmap) .*?)(, .*)?$/s.exec(last) ?? [];
@@ -40,25 +44,46 @@ function findingWords(finding) {
 		finding.bytes ? bytes(finding.bytes).replace('\u00a0', ' ') : '', strong);
 }
 
-/** @param {Finding} finding */
-function findingRow(finding) {
+/**
+ * One about a process leads to the evidence in that one's own report.
+ * @param {Report} report
+ * @param {Finding} finding
+ */
+function findingRow(report, finding) {
 	const { kind, alarm } = finding;
 	const section = EVIDENCE.get(kind);
+	const process = report.family?.processes.findIndex(
+		({ name, target }) => name === finding.process && target === finding.target) ?? -1;
+	const own = ownAddress(report, process, 'findings');
+	const href = section && (own ? ownAddress(report, process, section) :
+		document.getElementById(sectionPrefix + section) && sectionAddress(section));
 
 	return el('div', { class: alarm ? 'alarm' : '', 'data-kind': kind },
-		el('dt', {}, section ? el('a', { href: `#${section}` }, kind) : kind),
-		el('dd', {}, ...findingWords(finding)));
+		el('dt', {}, href ? el('a', { href }, kind) : kind),
+		el('dd', {}, ...findingWords(finding, own)));
 }
+
+/** @param {Report} report */
+function headingOf({ host, family, source }) {
+	if (!family)
+		return host?.name || source;
+	return `${family.processes[0].name} and ${count(family.processes.length - 1)} more`;
+}
+
+/** @param {Report} report */
+const titleOf = report => printable(`${headingOf(report)} · heaptally`);
 
 /**
  * @param {HTMLElement} section
  * @param {Report} report
  */
-function showFindings(section, { host, source, findings }) {
-	const started = host && new Date(host.startedNs / 1e6).toISOString();
+function showFindings(section, report) {
+	const { host, family, source, findings } = report;
+	const startedNs = (host ?? family)?.startedNs ?? 0;
+	const started = new Date(startedNs / 1e6).toISOString().slice(0, 19).replace('T', ' ');
+	const who = family ? `${count(family.processes.length)} processes` : host && `Process ${host.pid}`;
 
-	section.append(el('h1', {}, host?.name || source),
-		hint(host ? `Process ${host.pid} · started ${started?.slice(0, 19).replace('T', ' ')} ` +
-			`UTC · ${source}` : 'Page profile'),
-		el('dl', { class: 'findings' }, ...findings.map(findingRow)));
+	section.append(el('h1', {}, headingOf(report)),
+		hint(who ? `${who} · started ${started} UTC · ${source}` : 'Page profile'),
+		el('dl', { class: 'findings' }, ...findings.map(finding => findingRow(report, finding))));
 }

@@ -26,12 +26,8 @@ function shortPaths(paths) {
 
 /** Holders differ in a name, a file or a line of their stacks, and each of those shows. */
 class HolderTables {
-	/**
-	 * @param {Report} report
-	 * @param {Profile} profile
-	 */
-	constructor(report, profile) {
-		this.rows = report.rows ?? [];
+	/** @param {Profile} profile */
+	constructor(profile) {
 		this.profile = profile;
 		this.files = shortPaths(profile.functions.map(([, file]) => file));
 		this.manySpaces = new Set(profile.kinds.map(([, space]) => space).filter(Boolean)).size > 1;
@@ -83,10 +79,8 @@ class HolderTables {
 	 * @param {string} purpose
 	 */
 	purposeWords(space, purpose) {
-		const row = this.rows.find(one =>
-			one.kind === 'purpose' && one.space === space && one.name === purpose);
-
-		return row && sizeClassWords(row) || named(this.manySpaces ? `${space}/${purpose}` : purpose);
+		return sizeClassWords({ kind: 'purpose', space, name: purpose }) ??
+			named(this.manySpaces ? `${space}/${purpose}` : purpose);
 	}
 
 	/**

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 // Labels: the filter, what one label has of a heap, and the table of them all.
+// In a sum of processes, those stand in their place.
 
 /** As a label's number: no filter. */
 const ANY_LABEL = -1;
 
 /** @typedef {Amount & {label: number, objects: number}} LabelTotal */
+
+/** @param {Profile} profile */
+const labelNoun = profile => profile.processes ? 'process' : 'label';
 
 /**
  * The rows that begin with a label, less that.
@@ -35,7 +39,7 @@ function sliceOf(profile, packed, label) {
 	const [size = 0, low = 0, high = 0] = rowsOfLabel(sliced.totals, 5, label);
 
 	return { ns, bytes: size, low, high,
-		coverage: `Only the label ${profile.labels?.[label][0]}, which has ` +
+		coverage: `Only the ${labelNoun(profile)} ${profile.labels?.[label][0]}, which has ` +
 			`${percent(size, packed.bytes)} of ${bytes(packed.bytes)}`,
 		shares: rowsOfLabel(sliced.shares, 5, label), reaches: rowsOfLabel(sliced.reaches, 4, label) };
 }
@@ -44,26 +48,40 @@ function sliceOf(profile, packed, label) {
  * @param {Profile} profile
  * @param {(label: number) => void} choose
  */
-function labelFilter({ labels }, choose) {
+function labelFilter({ labels, processes }, choose) {
 	if (!labels)
 		return undefined;
-	const select = field('select', { name: 'label', 'aria-label': 'Label' });
+	const select = field('select', { name: 'label', 'aria-label': processes ? 'Process' : 'Label' });
 
-	select.append(el('option', { value: `${ANY_LABEL}` }, 'All labels'),
+	select.append(el('option', { value: `${ANY_LABEL}` }, processes ? 'All processes' : 'All labels'),
 		...[...labels.keys()].sort((a, b) => ALPHABET.compare(labels[a][0], labels[b][0]))
 			.map(label => el('option', { value: `${label}` }, labels[label][0])));
 	select.addEventListener('change', () => choose(+select.value));
 	return select;
 }
 
+/**
+ * As if the reader had picked it in the filter.
+ * @param {number} label
+ */
+function chooseLabel(label) {
+	const select = /** @type {HTMLSelectElement} */ (document.querySelector('select[name="label"]'));
+
+	select.value = `${label}`;
+	select.dispatchEvent(new Event('change'));
+}
+
 class LabelTable {
 	/** @param {Profile} profile */
-	constructor({ labels = [] }) {
+	constructor({ labels = [], processes, leaders = [] }) {
 		this.total = 0;
+		this.heading = processes && (processes.length < leaders.length ?
+			`By process, for ${processes.length} of the largest` : 'By process');
 		/** @type {SortedTable<LabelTotal>} */
-		this.table = new SortedTable('Labels', [
+		this.table = new SortedTable(processes ? 'By process' : 'Labels', [
 			numberColumn('Size', one => one.bytes, size => strong(bytes(size))),
-			textColumn('Label', one => labels[one.label][0], one => named(labels[one.label][0])),
+			textColumn(processes ? 'Process' : 'Label', one => labels[one.label][0],
+				one => named(labels[one.label][0])),
 			numberColumn('95% within', one => one.low, (_, one) => bounds(one)),
 			numberColumn('Share', one => one.bytes, size => percent(size, this.total)),
 			numberColumn('Objects', one => objectsIn(one.objects, one), count),
@@ -80,6 +98,7 @@ class LabelTable {
 			items.push({ label, bytes: size, low, high, objects });
 		}
 		this.total = total;
-		return items.length ? [el('h3', {}, counted(items.length, 'label')), this.table.show(items)] : [];
+		return !items.length ? [] :
+			[el('h3', {}, this.heading ?? counted(items.length, 'label')), this.table.show(items)];
 	}
 }

@@ -3,7 +3,7 @@
 
 /**
  * @param {HTMLElement} footer
- * @param {Report} report
+ * @param {ReportFile} report
  */
 function showFooter(footer, { version, notice }) {
 	const licence = el('pre', {});
@@ -15,28 +15,45 @@ function showFooter(footer, { version, notice }) {
 			licence));
 }
 
-function main() {
-	/** @type {Report} */
-	const report = JSON.parse(byId('data').textContent ?? '');
+/**
+ * Fills the sections that are in the document.
+ * @param {Report} report
+ */
+function showSections(report) {
 	const spaces = spacesOf(report);
-	const { host, points = [], profile, findings } = report;
-	const view = new TimeView(Math.max(host?.timeNs ?? 0, points[points.length - 1]?.ns ?? 0));
+	const { host, family, points = [], profile, findings } = report;
+	const view = new TimeView(Math.max((host ?? family)?.timeNs ?? 0, points[points.length - 1]?.ns ?? 0));
 	const subject = profile && isSampled(profile) ? new Subject(profile, findings, view) : undefined;
-	const parts = { findings: showFindings, memory: showMemory, pauses: showPauses,
-		stacks: showStacks, pages: showPages, overhead: showOverhead, footer: showFooter };
+	const parts = family ?
+		{ findings: showFindings, processes: showProcesses, memory: showFamilyMemory, stacks: showStacks } :
+		{ findings: showFindings, memory: showMemory, pauses: showPauses, stacks: showStacks,
+			pages: showPages, overhead: showOverhead };
 
-	document.title = printable(`${host?.name || report.source} · heaptally`);
 	// What a page profile does have comes first.
-	if (!host)
+	if (!host && !family)
 		byId('findings').after(byId('pages'));
-	for (const [id, show] of Object.entries(parts)) {
+	for (const [name, show] of Object.entries(parts)) {
+		const section = byId(sectionPrefix + name);
+
 		try {
-			show(byId(id), report, spaces, view, subject);
+			show(section, report, spaces, view, subject);
 		} catch (error) {
-			byId(id).append(caution(`This section could not be drawn: ${error}`));
+			section.append(caution(`This section could not be drawn: ${error}`));
 			console.error(error);
 		}
 	}
+}
+
+function main() {
+	/** @type {ReportFile} */
+	const report = JSON.parse(byId('data').textContent ?? '');
+
+	document.title = titleOf(report);
+	showFooter(byId('footer'), report);
+	if (report.family)
+		showSheets(report, showSections);
+	else
+		showSections(report);
 }
 
 main();

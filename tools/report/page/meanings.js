@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 // What the rows and frames that heaptally makes up stand for, since their names are terse.
 
+/** @typedef {Pick<Row, 'kind' | 'space' | 'name'>} RowName */
+
 /** The frames that are no code. */
 const STAND_INS = new Map([
 	['[not sampled]', 'Bytes that the counters have, but no sample fell in'],
 	['[rounding]', 'What the allocator added to the sizes asked for'],
+	['[inherited]', 'Bytes from before a fork, whose holders only the parent\'s profile knew'],
 	['[smaller holders]', 'Stacks too small to be kept for this moment'],
 	['[overflow]', 'Stacks that the profile had no room for'],
 	['[no stack]', 'Samples that were taken without a stack'],
@@ -22,7 +25,7 @@ const SIZE_GAUGES = new Map([
 
 /**
  * The sizes of the blocks in a purpose such as malloc's "512-1K", or undefined.
- * @param {Row} row
+ * @param {RowName} row
  * @returns {[above: number, upTo: number] | undefined}
  */
 function sizeClassOf({ kind, space, name }) {
@@ -37,7 +40,7 @@ function sizeClassOf({ kind, space, name }) {
 
 /**
  * A size class in words, with its units, or undefined for any other row.
- * @param {Row} row
+ * @param {RowName} row
  */
 function sizeClassWords(row) {
 	const sizes = sizeClassOf(row);

@@ -44,7 +44,7 @@ function pickNotes(subject) {
 	const box = el('div', { class: 'picks', 'aria-live': 'polite' });
 	/** @type {(mode: Mode, words: Child[], label: string) => HTMLElement} */
 	const line = (mode, words, label) => {
-		const link = el('a', { href: '#stacks', 'data-mode': mode }, `${label}\u00a0↓`);
+		const link = el('a', { href: sectionAddress('stacks'), 'data-mode': mode }, `${label}\u00a0↓`);
 
 		link.addEventListener('click', () => subject.choose(mode));
 		return el('p', { class: 'picked' }, ...words, ' ', link);

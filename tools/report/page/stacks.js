@@ -37,13 +37,16 @@ function sourceFor({ profile, source }, label) {
  * @param {string} [label] that it is filtered by
  * @returns {Child[]}
  */
-function subjectWords({ mode, moment }, source, label) {
-	const way = [' ', el('a', { href: '#memory' }, 'Back to the chart\u00a0↑')];
+function subjectWords({ mode, moment, profile }, source, label) {
+	const way = [' ', el('a', { href: sectionAddress('memory') }, 'Back to the chart\u00a0↑')];
 
 	if ('growth' in source)
-		return [label === undefined ? '' : `Only the label ${label}. `, stretchWords(source), ...way];
+		return [label === undefined ? '' : `Only the ${labelNoun(profile)} ${label}. `, stretchWords(source), ...way];
 	if (mode === 'moment' && moment)
 		return [`${momentWords(moment)}. ${source.coverage}.`, ...way];
+	if (profile.processes && mode !== 'allocated')
+		return [mode === 'live' ? 'Bytes not yet freed when last seen' :
+			`Bytes live at ${label === undefined ? 'the peaks' : 'its peak'}`, `. ${source.coverage}.`];
 	return [mode === 'live' ? 'Bytes not yet freed when the host was last seen' :
 		mode === 'peak' ? `Bytes live at the heap profile's peak, ${time(source.ns)} into the run` :
 			'Bytes allocated over the whole run, freed or not', `. ${source.coverage}.`];
@@ -53,7 +56,8 @@ function subjectWords({ mode, moment }, source, label) {
 function modeChoice(subject) {
 	const { moment, stretch } = subject;
 	/** @type {[Mode, string][]} */
-	const modes = [['live', 'Live'], ['peak', 'At the peak'], ['allocated', 'Allocated']];
+	const modes = [['live', 'Live'], ['peak', subject.profile.processes ? 'Each at its peak' : 'At the peak'],
+		['allocated', 'Allocated']];
 
 	if (moment)
 		modes.push(['moment', `At ${time(moment.packed.ns)}`]);
@@ -103,14 +107,13 @@ function flameSearch(flame, profile, tree) {
 
 /**
  * @param {HTMLElement} section
- * @param {Report} report
  * @param {Subject} subject
  */
-function showFlame(section, report, subject) {
+function showFlame(section, subject) {
 	const { profile } = subject;
 	let fold = false, tree = /** @type {Call[]} */ ([]), drawn = {};
 	let label = ANY_LABEL, source = subject.source;
-	const flame = new Flame(), tables = new HolderTables(report, profile);
+	const flame = new Flame(), tables = new HolderTables(profile);
 	const labels = new LabelTable(profile);
 	const search = flameSearch(flame, profile, () => tree);
 	const modes = el('div', {}), words = hint(), stripes = el('span', {}), holders = el('div', {});
@@ -162,16 +165,16 @@ function showFlame(section, report, subject) {
  * @param {Subject | undefined} subject
  */
 function showStacks(section, report, _spaces, _view, subject) {
-	const { profile, host } = report;
+	const { profile, host, family } = report;
 
 	if (profile && subject) {
-		showFlame(section, report, subject);
+		showFlame(section, subject);
 		section.append(...profile.notes.map(note => caution(`${note}.`)));
 	} else if (profile) {
 		section.append(absent('No allocation was sampled.', 'Try a shorter distance, such as ' +
 			'`sample-bytes=4K`. The host must report allocations, as with `htally_alloc_note()`.'));
 	} else {
-		section.append(absent(host ? 'No heap profile was kept.' : 'A page profile has no stacks.',
+		section.append(absent(host || family ? 'No heap profile was kept.' : 'A page profile has no stacks.',
 			'Use `heaptally run`, or give the host the option `sample-bytes=on`.'));
 	}
 }

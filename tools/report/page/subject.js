@@ -25,6 +25,9 @@ function tellingView(profile, findings) {
 		.slice(0, 1).some(stack => framesOf(profile, stack)[0].name === blamed.holder);
 	const { live, peak } = profile;
 
+	// In a sum, what one process ate and freed may be small beside what the rest still hold.
+	if (profile.processes && live.bytes < 0.9 * peak.bytes)
+		return 'peak';
 	if (live.bytes && live.bytes >= peak.bytes / 4 && (leads(live) || !leads(peak)))
 		return 'live';
 	return peak.bytes ? 'peak' : 'allocated';

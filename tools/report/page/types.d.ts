@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 // What tools/report/*.c writes into the page. Amounts are in bytes.
 
-interface Report {
+interface ReportFile extends Report {
 	version: string;
-	source: string;
 	/** The licence of dygraphs. */
 	notice: string;
+}
+
+interface Report {
+	source: string;
 	findings: Finding[];
 	/** These seven are absent for a page profile. */
 	host?: Host;
@@ -22,6 +25,45 @@ interface Report {
 	peak?: Peak;
 	profile?: Profile;
 	census?: Census;
+	/** For several processes. Beside these two, it has only findings, points and a profile. */
+	family?: Family;
+	/** Of the most important ones, each with its place in `family.processes`. */
+	reports?: (Report & { process: number })[];
+}
+
+/** Times are since its first process began. */
+interface Family {
+	startedNs: number;
+	timeNs: number;
+	/** The most in use at once, with what is shared counted once. */
+	peak: number;
+	peakNs: number;
+	/** Some process has samples, but no counters. */
+	estimated: boolean;
+	/** The oldest first. */
+	processes: Process[];
+	/** The processes that points begin with. Then come the others, and what no parent holds. */
+	bands: number[];
+}
+
+interface Process {
+	name: string;
+	target: string;
+	/** The target as a word of a shell. */
+	operand: string;
+	parent?: number;
+	state: Host['state'];
+	startNs: number;
+	lastNs: number;
+	/** These two are of its own memory. */
+	peak: number;
+	live: number;
+	/** Absent unless it was forked. */
+	inherited?: number;
+	/** The most; 0 if unknown. */
+	rss: number;
+	/** What they are ranked by. */
+	weight: number;
 }
 
 interface Finding {
@@ -30,6 +72,9 @@ interface Finding {
 	bytes: number;
 	holder: string | null;
 	alarm: boolean;
+	/** Among several: the one that it is about, whose name begins the text. */
+	process?: string;
+	target?: string;
 }
 
 /** The most that any space had in use. */
@@ -137,6 +182,10 @@ interface Profile extends Record<View, PackedHeap> {
 	sites: Flat;
 	/** Only if there are several. */
 	labels?: [name: string][];
+	/** Only in a sum of processes, where labels stand for some of them: which. */
+	processes?: number[];
+	/** Likewise, for each process: the function that held the most at its peak, or ''. */
+	leaders?: [name: string, bytes: number][];
 	notes: string[];
 }
 

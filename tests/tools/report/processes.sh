@@ -1,0 +1,27 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Records families of processes; processes.mjs reads their reports, and prints TAP.
+# shellcheck source=tests/lib/tap.sh
+. "${top_srcdir:?}/tests/lib/tap.sh"
+# shellcheck source=tests/tools/report/scenes.bash
+. "$top_srcdir/tests/tools/report/scenes.bash"
+have node "${CHROMIUM:-chromium}" || tap_done
+if [[ ${CFLAGS-} == *-fsanitize=* ]]; then
+	skip "a sanitizer's runtime must come first, and so must a preload"
+	tap_done
+fi
+cd "$tmp" || exit
+
+mkdir hungry crowd
+"$heaptally" run -q --children -O seed=1 -o hungry/a.htr -- \
+	"$top_builddir/tests/tools/tree/family" hungry >hungry.pid
+"$heaptally" report hungry -o hungry.html
+need_charts hungry.html
+"$heaptally" report hungry/a.[0-9]*.htr -o orphans.html
+
+for i in {1..24}; do
+	record "crowd/<b>$i" known "name=<img/src=x></script>,sample-bytes=all"
+done
+"$heaptally" report crowd -o crowd.html
+
+TMPDIR=$tmp node "$top_srcdir/tests/tools/report/processes.mjs" "$(<hungry.pid)"
