@@ -21,7 +21,7 @@ static void note_exit(int status)
 {
 	if (!preload_tally || !preload_is_self())
 		return;
-	preload_title_refresh(false);
+	preload_title_refresh(0);
 	htally_note_deed(preload_tally, HTALLY_DEED_EXIT, status);
 }
 
@@ -42,7 +42,8 @@ static void __attribute__((constructor)) resolve(void)
 	if (next_daemon)
 		return;
 	next_exit = dlsym(RTLD_NEXT, "_exit");
-	next_quick_exit = dlsym(RTLD_NEXT, "quick_exit");
+	next_quick_exit =
+		preload_next("quick_exit", "GLIBC_2.10", "GLIBC_2.24");
 	next_daemon = dlsym(RTLD_NEXT, "daemon");
 	pthread_atfork(NULL, in_parent, NULL);
 #ifdef __GLIBC__

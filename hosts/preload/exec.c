@@ -34,14 +34,16 @@ static int (*next_execvpe)(const char *, char *const *, char *const *);
 static int (*next_fexecve)(int, char *const *, char *const *);
 static __typeof__(posix_spawn) *next_spawn, *next_spawnp;
 
-/* An older glibc's dlsym() gives the version that programs no longer use. */
-static void *current_spawn(const char *name)
+void *preload_next(const char *name, const char *old, const char *current)
 {
 	void *found = dlsym(RTLD_NEXT, name);
 
+	(void)old, (void)current;
 #if defined(__GLIBC__) && defined(__x86_64__)
-	if (found == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
-		return dlvsym(RTLD_NEXT, name, "GLIBC_2.15");
+#if !__GLIBC_PREREQ(2, 36)
+	if (found == dlvsym(RTLD_NEXT, name, old))
+		found = dlvsym(RTLD_NEXT, name, current) ?: found;
+#endif
 #endif
 	return found;
 }
@@ -49,8 +51,8 @@ static void *current_spawn(const char *name)
 /* Now, since dlsym() is not safe where exec is. */
 static void __attribute__((constructor)) resolve(void)
 {
-	next_spawn = current_spawn("posix_spawn");
-	next_spawnp = current_spawn("posix_spawnp");
+	next_spawn = preload_next("posix_spawn", "GLIBC_2.2.5", "GLIBC_2.15");
+	next_spawnp = preload_next("posix_spawnp", "GLIBC_2.2.5", "GLIBC_2.15");
 	next_execve = dlsym(RTLD_NEXT, "execve");
 	next_execvpe = dlsym(RTLD_NEXT, "execvpe");
 	next_fexecve = dlsym(RTLD_NEXT, "fexecve");

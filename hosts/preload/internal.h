@@ -46,12 +46,15 @@ char **preload_plan_apply(const struct preload_plan *plan, char *const *env,
 void preload_complain(const char *fmt, ...)
 	__attribute__((format(printf, 1, 2)));
 
+/* exec.c: as dlsym(RTLD_NEXT), which before glibc 2.36 gives the @old version. */
+void *preload_next(const char *name, const char *old, const char *current);
+
 /* title.c: the program's name as it was at the start. */
 const char *preload_name(void);
 /* For a new recording. */
 void preload_title_start(void);
-/* Records the title, if it is the first of its own or memory is at a new @high. */
-void preload_title_refresh(bool high);
+/* Records the title if it is worth keeping. @mapped is 0 if it is not known. */
+void preload_title_refresh(uint64_t mapped);
 
 /* Whether the calling process is one to record. */
 bool preload_wanted(void);

@@ -128,7 +128,7 @@ static void refresh(bool early)
 		store(&offered, 0);
 		read_gauges();
 		idle_reads += early && mapped <= highest;
-		preload_title_refresh(mapped > highest);
+		preload_title_refresh(mapped);
 		highest = mapped > highest ? mapped : highest;
 	}
 	/*
@@ -187,9 +187,10 @@ void preload_poll(size_t bytes)
 	if (!preload_tally)
 		return;
 	preload_reserve();
-	if (htally_poll(preload_tally, NULL))
-		return;
-	sum = __atomic_add_fetch(&offered, bytes, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&offered, bytes, __ATOMIC_RELAXED);
+	/* A snapshot that shares an earlier reading leaves the sum as it is. */
+	htally_poll(preload_tally, NULL);
+	sum = load(&offered);
 	if (sum >= EARLY_BYTES_MIN && sum >= load(&mapped) / LAUNCH_MAPPED_LAG)
 		refresh(true);
 }

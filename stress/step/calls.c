@@ -27,6 +27,7 @@ const struct call_kind call_kinds[CALLS] = {
 	[CALL_GC_START_AS] = { "GC start of a kind", 2000 },
 	[CALL_GC_END_AS] = { "GC end of a kind", 2000 },
 	[CALL_GC_ALLOCATED] = { "GC allocated bytes", 200 },
+	[CALL_DESCRIBE] = { "set a title, and note a child", 2000 },
 	[CALL_ALLOC_SAMPLE] = { "allocation sample", 9000 },
 	[CALL_FREE_SAMPLE] = { "free a sample", 5000 },
 	[CALL_RESIZE] = { "label and resize", 9000 },
@@ -250,6 +251,10 @@ static __noinline bool enter_library(enum call call,
 		break;
 	case CALL_LOCAL_FREE:
 		htally_local_free(&locals[actor], owned, units_of[actor]);
+		break;
+	case CALL_DESCRIBE:
+		htally_set_title(tally, type_of[actor]);
+		htally_note_deed(tally, HTALLY_DEED_CHILD, 0);
 		break;
 	case CALL_READ_LIVE:
 		htally_purpose_live(owned);

@@ -44,6 +44,7 @@ enum call {
 	CALL_GC_START_AS,
 	CALL_GC_END_AS,
 	CALL_GC_ALLOCATED,
+	CALL_DESCRIBE,
 	CALL_ALLOC_SAMPLE,
 	CALL_FREE_SAMPLE,
 	CALL_RESIZE, /* of another object, at a site that labels share */

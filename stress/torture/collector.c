@@ -47,6 +47,10 @@ void act_event(void)
 
 	if (one_in(8))
 		htally_gc_allocated(tally, pages);
+	if (one_in(64)) {
+		htally_set_title(tally, "collecting");
+		htally_note_deed(tally, HTALLY_DEED_CHILD, 0);
+	}
 	if (one_in(8))
 		htally_set_worker(tally, (int)pages);
 	if (one_in(2)) {

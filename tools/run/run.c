@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "export/read/reader.h"
 #include "tools/explain/findings.h"
@@ -179,6 +180,14 @@ static int finish(struct run *run)
 	return status ? status : failure;
 }
 
+static bool is_found(const char *name)
+{
+	char buf[HTALLY_PATH_SIZE];
+	const char *path = launch_which(name, buf, sizeof(buf));
+
+	return path && !access(path, X_OK);
+}
+
 static int start(struct run *run)
 {
 	int status = check_program(run);
@@ -191,7 +200,8 @@ static int start(struct run *run)
 	status = run_plan_record(run);
 	if (status)
 		return status;
-	run_set_earlier_aside(run);
+	if (is_found(*run->argv))
+		run_set_earlier_aside(run);
 	run_plan_disk(run);
 	status = run_supervise(run);
 	if (status)

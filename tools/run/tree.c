@@ -164,16 +164,40 @@ bool run_move_aside(const struct run *run, const char *from, const char *to)
 	return !htally_move_to_new(run->dir, from, to);
 }
 
-/* Whether an earlier run with our output made it. The first release set no group. */
+/* Whether it has the name that we would give its host, with or without PREVIOUS. */
+static bool is_named_by_us(const struct run *run, const struct target *target)
+{
+	const struct launch launch = {
+		.record = run->folder ? "" : run->leaf,
+		.children = run->folder ? LAUNCH_CHILDREN_NAMED :
+					  LAUNCH_CHILDREN_BESIDE,
+	};
+	char *leaf = cli_format("%s", basename(target->path));
+	const char *dash = strrchr(leaf, '-');
+	char *name = cli_format("%.*s", dash ? (int)(dash - leaf) : 0, leaf);
+	char ours[NAME_MAX + 1];
+	bool is = false;
+
+	if (ends_with(leaf, PREVIOUS))
+		leaf[strlen(leaf) - strlen(PREVIOUS)] = '\0';
+	/* Any number after a dot may be the serial, and the start stands for none. */
+	for (const char *dot = leaf; dot && !is; dot = strchr(dot + 1, '.'))
+		is = launch_child_name(
+			     ours, &launch, name, target->pid,
+			     dot == leaf ?
+				     1 :
+				     (uint32_t)strtoul(dot + 1, NULL, 10)) &&
+		     !strcmp(ours, leaf);
+	free(name);
+	free(leaf);
+	return is;
+}
+
+/* A run without --children sets no group, and nor did the first release. */
 static bool is_earlier(const struct run *run, const struct target *target)
 {
-	const struct launch launch = { .record = run->leaf };
-	char leaf[NAME_MAX + 1];
-
-	return target_host(target)->group ||
-	       (!run->folder &&
-		launch_child_name(leaf, &launch, "", target->pid, 1) &&
-		!strcmp(leaf, basename(target->path)));
+	return (target_host(target)->group || !run->folder) &&
+	       is_named_by_us(run, target);
 }
 
 /* Leaves in @groups, which has room for all, those that still have a live host. */
@@ -208,6 +232,7 @@ static void remove_older(const struct run *run, const struct targets *all)
 		const struct htally_host *host = target_host(target);
 
 		if (ends_with(target->path, PREVIOUS) && host->group &&
+		    is_named_by_us(run, target) &&
 		    host->state == HTALLY_HOST_EXITED)
 			unlinkat(run->dir, basename(target->path), 0);
 	}

@@ -6,6 +6,7 @@ library_tests += \
 	tests/export/record/fork \
 	tests/export/record/grows \
 	tests/export/record/kills \
+	tests/export/record/kin \
 	tests/export/record/timeline
 if PAGE_CENSUS
 library_tests += tests/export/record/census-store
@@ -28,4 +29,5 @@ tests_export_record_fork_LDADD = $(recorder_ldadd)
 tests_export_record_grows_LDADD = $(recorder_ldadd)
 tests_export_record_grows_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=madvise
 tests_export_record_kills_LDADD = $(recorder_ldadd) -lrt
+tests_export_record_kin_LDADD = $(recorder_ldadd)
 tests_export_record_timeline_LDADD = $(recorder_ldadd)

@@ -31,6 +31,8 @@ is "a parent that rewrote argv keeps its child's name" "$(holdings t/*)" "kin:1 
 is "the child has the title of its peak" "$(about title "$(child)")" "kin: busy"
 is "and the parent its own" "$(about title "t/kin-$(root_pid).htr")" "kin: master"
 like "_exit() is an exit, with its status" "$(fate "$(child)")" "exited with status 3"
+tree "$kin" fork title=early hold=1 title=late end end
+is "one that never grew much has its last title" "$(about title "$(child)")" late
 tree "$kin" fork hold=1 end=4 end
 like "so is a child's exit()" "$(fate "$(child)")" "exited with status 4"
 none "one that set no title has none" "$(about title "$(child)")"
@@ -86,10 +88,12 @@ run run --children -o t -- "$kin"
 is "a third keeps only the second's" "$(holdings t/*.prev)" "kin:1 kin:2"
 is "other files are never touched" "$(<t/notes-1.htr) $(holdings t/alone-1.htr)" "precious kin:9"
 rm -f r*.htr*
+run run --children -o r.0.htr -- "$kin" hold=8
 record --children -- "$kin" spawn=hold=2
 record --children -- "$kin" spawn=hold=3
+record --children -- no-such-program
 is "the same goes for children beside a file" \
-	"$(holdings r.*.htr)/$(holdings r.*.htr.prev)" kin:3/kin:2
+	"$(holdings r.*.htr)/$(holdings r.*.htr.prev)" "kin:3 kin:8/kin:2"
 
 record -- mv r.htr moved.htr
 like "a recording that was renamed has a summary" "$status ${err//$'\n'/ }" \
