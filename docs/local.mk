@@ -19,6 +19,7 @@ EXTRA_DIST += \
 	docs/names.md \
 	docs/oom.md \
 	docs/options.md \
+	docs/pack-format.md \
 	docs/performance.md \
 	docs/processes.md \
 	docs/profiles.md \

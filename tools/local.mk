@@ -21,6 +21,7 @@ include tools/target/local.mk
 include tools/cmd/local.mk
 include tools/explain/local.mk
 include tools/export/local.mk
+include tools/pack/local.mk
 include tools/pages/local.mk
 include tools/profile/local.mk
 include tools/report/local.mk

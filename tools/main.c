@@ -21,7 +21,7 @@ static int help(void)
 	     "\nCommands:");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
-	puts("\nA TARGET is a recording or, if all digits, a process id.\n"
+	puts("\nA TARGET is a recording, a pack or, if all digits, a process id.\n"
 	     "HEAPTALLY_ALLOCATORS='my_alloc,pool_*' charges those functions' callers.\n"
 	     "See 'heaptally COMMAND --help', 'heaptally --version' and heaptally(1).");
 	return EXIT_SUCCESS;

@@ -31,6 +31,8 @@ int htally_input_read_at(const struct htally_input *in, uint64_t offset,
 	 * guards.
 	 */
 	fence_acquire();
+	if (in->read)
+		return in->read(in, offset, buf, size);
 	if (in->fd < 0) {
 		copy_words(buf, in->memory + offset, size);
 		return 0;
@@ -94,6 +96,10 @@ static int check_kind(const struct htally_input *in)
 
 	if (!in->size)
 		return htally_fail(&in->error, -ENOEXEC, "the file is empty");
+	if (!memcmp(header->magic, HTALLY_PACK_MAGIC, sizeof(header->magic)))
+		return htally_fail(
+			&in->error, -ENOEXEC,
+			"a pack, not a recording: it has no host, and only the heaptally command reads it");
 	if (memcmp(header->magic, HTALLY_REGION_MAGIC,
 		   MIN_OF(in->size, sizeof(header->magic))) != 0)
 		return htally_fail(&in->error, -ENOEXEC,

@@ -9,12 +9,21 @@
 #include "lib/error.h"
 #include "lib/region.h"
 
+/* What a file of `heaptally pack` starts with. */
+#define HTALLY_PACK_MAGIC "heappak\n"
+
 struct htally_input {
 	int fd;		    /* or -1, for... */
 	const char *memory; /* ...a region in this process */
 	uint64_t size;
 	char *census; /* with @memory: a copy of the latest image, or NULL */
 	size_t census_size;
+	/* If set, it does all reading. Returns 0, or fails with a cause. */
+	int (*read)(const struct htally_input *in, uint64_t offset, char *buf,
+		    size_t size);
+	void *source; /* for @read */
+	/* For a copy that stands still: the host's state when it was made. */
+	uint32_t copied_state;
 	struct htally_region_header header;
 	struct htally_error error;
 };

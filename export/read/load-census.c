@@ -32,12 +32,12 @@ int htally_census_probe(const struct htally_input *in, bool *enabled)
 static int read_image(const struct htally_input *in, struct htally_extent at,
 		      char **image)
 {
-	struct stat info;
+	struct stat info = { .st_size = (off_t)in->size };
 
 	if (at.offset < in->header.size || !at.size || at.size > IMAGE_MAX)
 		return htally_input_corrupt(in, "its census is out of place");
 	/* The file may have grown since it was opened. */
-	if (fstat(in->fd, &info))
+	if (in->fd >= 0 && fstat(in->fd, &info))
 		return htally_fail_errno(&in->error, -errno, "can't read it");
 	if (at.size > htally_sub_saturating((uint64_t)info.st_size, at.offset))
 		return htally_fail(
@@ -101,7 +101,7 @@ int htally_load_census(struct htally_recording *recording,
 
 	if (ret || !recording->takes_census)
 		return ret;
-	if (in->fd >= 0)
+	if (!in->memory)
 		return load_from_file(recording, in);
 	return in->census ?
 		       htally_census_parse(in->census, in->census_size,

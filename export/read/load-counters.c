@@ -311,7 +311,7 @@ static void bring_time_forward(const struct htally_recording *recording)
 		htally_system_ns(CLOCK_MONOTONIC), host->origin_ns);
 
 	*time = MAX_OF(*time, stats[HTALLY_STAT_PROFILE_PEAK_NS]);
-	if (recording->host.state == HTALLY_HOST_LIVE &&
+	if (recording->host.state == HTALLY_HOST_LIVE && !recording->copied &&
 	    !(host->flags & HTALLY_HOST_OWN_CLOCK))
 		*time = MAX_OF(*time, now);
 }

@@ -40,7 +40,7 @@ static int load_host(struct htally_recording *recording,
 		     const struct htally_input *in)
 {
 	const struct htally_host_section *raw = &recording->host_section;
-	enum htally_host_state state = HTALLY_HOST_LIVE;
+	enum htally_host_state state = in->copied_state ?: HTALLY_HOST_LIVE;
 	int ret = read_host(recording, in);
 
 	if (!ret && in->fd >= 0)
@@ -50,6 +50,7 @@ static int load_host(struct htally_recording *recording,
 		ret = read_host(recording, in);
 	if (!ret)
 		ret = read_badge(&recording->badge, in);
+	recording->copied = in->copied_state;
 	recording->host = (struct htally_host){
 		.name = raw->name,
 		.program = raw->program,
@@ -208,6 +209,8 @@ void htally_recording_close(struct htally_recording *recording)
 	if (!recording)
 		return;
 	htally_recording_shed(recording);
+	if (recording->attachment)
+		recording->attachment->detach(recording->attachment);
 	free(recording->crossings);
 	free(recording->current.data);
 	free(recording->current.notes);

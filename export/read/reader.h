@@ -7,6 +7,11 @@
 #include "export/record/host.h"
 #include "stats/snapshot.h"
 
+/* Something of the command's that must last as long as a recording. */
+struct htally_attachment {
+	void (*detach)(struct htally_attachment *attachment);
+};
+
 struct htally_recording {
 	struct htally_host host;
 	struct htally_host_section host_section;
@@ -32,6 +37,10 @@ struct htally_recording {
 
 	struct htally_census *census;
 	bool takes_census;
+
+	/* From a pack. A live host then is one that was running at the time. */
+	bool copied;
+	struct htally_attachment *attachment; /* or NULL */
 };
 
 /* Loads from @in, which has its fd or memory, its size and its error. */

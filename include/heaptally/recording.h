@@ -237,10 +237,10 @@ HTALLY_API int htally_recording_dir(char *buf, size_t size);
  * Nothing in the file is trusted.
  *
  * Context: Allocates and reads.
- * Return: 0; -ENOEXEC if it is no recording; -ENOTSUP if it is from a newer
- * version; -EBADMSG if it is cut or corrupt; -EFBIG if its history would take
- * over 1 GiB; -EAGAIN if a live host kept overwriting what was being read;
- * -ENOMEM; or the error from reading it.
+ * Return: 0; -ENOEXEC if it is no recording, or is a pack; -ENOTSUP if it is
+ * from a newer version; -EBADMSG if it is cut or corrupt; -EFBIG if its history
+ * would take over 1 GiB; -EAGAIN if a live host kept overwriting what was being
+ * read; -ENOMEM; or the error from reading it.
  */
 HTALLY_API int htally_recording_open(const char *path, uint32_t load,
 				     struct htally_recording **out, char *err,

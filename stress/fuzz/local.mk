@@ -25,8 +25,9 @@ fuzz_targets += shrink
 fuzz_shrink_sources = tools/run/shrink.c
 fuzz_shrink_seeds = $(fuzz_findings_seeds)
 fuzz_targets += findings
-fuzz_findings_sources = $(filter tools/explain/% tools/pages/% \
-	tools/profile/% tools/target/% tools/util/%,$(tools_libcommand_a_SOURCES))
+fuzz_findings_sources = $(filter tools/explain/% tools/pack/% tools/pages/% \
+	tools/profile/% tools/target/% tools/tree/% \
+	tools/util/%,$(tools_libcommand_a_SOURCES))
 fuzz_findings_libs = $(PROFILE_LIBS) -liberty -lm
 fuzz_findings_seeds = stress/fuzz/seeds/recording/moments-packed.gz \
 	stress/fuzz/seeds/recording/labels.gz \

@@ -44,8 +44,11 @@ static int change(const char *word, const char *settings, uint64_t timeout_ns)
 
 	if (target_open(&target, word, 0))
 		return EXIT_FAILURE;
-	if (htally_recording_set(target.path, settings, timeout_ns, err,
-				 sizeof(err)))
+	if (target.pack)
+		status = cli_fail(
+			"%s: a pack is a copy, with no host to change", word);
+	else if (htally_recording_set(target.path, settings, timeout_ns, err,
+				      sizeof(err)))
 		status = cli_fail("%s: %s", word, err);
 	else if (strstr(settings, "sample-bytes"))
 		note_no_profile(&target);

@@ -80,7 +80,12 @@ void find_fate(struct evidence *evidence)
 					!exit_status(evidence));
 	finding = finding_add(evidence->findings, "fate",
 			      died ? RANK_ALARM : RANK_ASIDE, 0);
-	if (host->state == HTALLY_HOST_LIVE)
+	if (host->state == HTALLY_HOST_LIVE && evidence->target->pack)
+		finding_say(
+			finding,
+			"The host was still running when it was packed, %s after its start.",
+			TIME(ns));
+	else if (host->state == HTALLY_HOST_LIVE)
 		finding_say(finding,
 			    "The host is still running, %s after its start.",
 			    TIME(ns));

@@ -53,7 +53,7 @@ static void say_share(struct finding *finding, const struct evidence *evidence,
 {
 	const struct holder *top = top_of(holders);
 	const bool peak = holders->query.heap.view == HTALLY_VIEW_PEAK;
-	const bool live = evidence->recording->host.state == HTALLY_HOST_LIVE;
+	const bool live = target_is_running(evidence->target);
 
 	finding_say(finding, " %s %s", live && !peak ? "holds" : "held",
 		    SIZE(top->bytes));

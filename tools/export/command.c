@@ -192,15 +192,21 @@ static int follow_places(struct request *request)
 	}
 }
 
-static void refresh(struct tree *tree)
+/* Returns whether any host is still running. */
+static bool refresh(struct tree *tree, bool reload)
 {
 	const struct member *member = tree->members;
+	bool any = false;
 
 	tree->running = 0;
-	for (size_t i = 0; i < tree->count; i++, member++)
+	for (size_t i = 0; i < tree->count; i++, member++) {
+		if (reload && !tree_load(tree, member, 0))
+			continue;
 		tree->running +=
-			tree_load(tree, member, 0) &&
 			target_host(member->target)->state == HTALLY_HOST_LIVE;
+		any |= target_is_running(member->target);
+	}
+	return any;
 }
 
 static int export_tree(struct request *request, struct tree *tree)
@@ -213,14 +219,13 @@ static int export_tree(struct request *request, struct tree *tree)
 			job->format->name, tree->count);
 	if (job->format->profiles && tour_possible(tree, job->at_ns))
 		return EXIT_FAILURE;
-	for (;;) {
-		const bool last = !request->every_ns || !tree->running;
+	for (bool again = false;; again = true) {
+		const bool last = !refresh(tree, again) || !request->every_ns;
 		const int ret = write_tree(request, tree, last);
 
 		if (ret || last)
 			return ret;
 		cli_await_round(request->start_ns, request->every_ns);
-		refresh(tree);
 	}
 }
 
@@ -241,8 +246,7 @@ static int export_one(struct request *request, struct target *target)
 	job->heap.moment = job->at.moment;
 	while (!ret) {
 		const bool last =
-			!request->every_ns ||
-			target_host(target)->state != HTALLY_HOST_LIVE;
+			!request->every_ns || !target_is_running(target);
 
 		ret = write_round(request, last);
 		if (ret || last)

@@ -10,6 +10,7 @@
 #include "lib/clock.h"
 #include "lib/region.h"
 #include "tools/export/format.h"
+#include "tools/target/packed.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
 
@@ -29,12 +30,12 @@ int pages_input_open(struct pages_input *input, const char *word)
 	struct stat info;
 
 	*input = (struct pages_input){ word, -1 };
-	if (target_is_pid(word))
-		return 0;
 	if (!strcmp(word, "-")) {
 		*input = (struct pages_input){ standard_input, STDIN_FILENO };
 		return 0;
 	}
+	if (target_is_pid(word) || packed_is(word))
+		return 0;
 	input->fd = open(word, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	if (input->fd < 0)
 		return cli_fail_errno(-errno, "%s: can't open it", word);
@@ -106,6 +107,9 @@ int census_request(struct target *target, uint64_t timeout_ns)
 	char why[CLI_ERROR_SIZE];
 	int ret;
 
+	if (target->pack)
+		return cli_fail("%s is a pack, so --fresh has no host to ask",
+				target->path);
 	if (!htally_recording_takes_census(target->recording))
 		return takes_none(host);
 	ret = htally_recording_request_census(target->path, timeout_ns, 0,
@@ -134,6 +138,10 @@ const struct htally_census *census_latest(const struct target *target)
 		return census;
 	if (!htally_recording_takes_census(target->recording))
 		takes_none(host);
+	else if (host->state == HTALLY_HOST_LIVE && target->pack)
+		cli_note(
+			"%s (process %u) had taken no census when it was packed; run 'heaptally pages' on the process first",
+			host->name, host->pid);
 	else if (host->state == HTALLY_HOST_LIVE)
 		cli_note(
 			"%s (process %u) has taken no census yet; 'heaptally pages --fresh' asks for one",
@@ -151,7 +159,7 @@ void census_note_age(const struct target *target)
 		htally_recording_census(target->recording);
 	const struct htally_host *host = target_host(target);
 
-	if (host->state == HTALLY_HOST_LIVE)
+	if (target_is_running(target))
 		cli_note(
 			"this census is %s old; 'heaptally pages --fresh' asks for a new one",
 			age_of(target, census).text);

@@ -106,7 +106,7 @@ static bool wants_fresh(const struct request *request, const char *word,
 {
 	if (request->fresh || request->latest)
 		return request->fresh;
-	return target_host(target)->state == HTALLY_HOST_LIVE &&
+	return target_is_running(target) &&
 	       (target_is_pid(word) ||
 		!htally_recording_census(target->recording));
 }

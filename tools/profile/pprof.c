@@ -270,9 +270,7 @@ static uint64_t mapping_id(struct writer *writer, struct profile *profile,
 
 	id += writer->mappings;
 	if (fresh)
-		put_mapping(writer, id, module,
-			    binary_text(symbols_binary(writer->symbols, module,
-						       profile->pid)));
+		put_mapping(writer, id, module, profile_text(profile, module));
 	return id;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "export/read/profile.h"
+#include "tools/pack/member.h"
 #include "tools/profile/allocators.h"
 #include "tools/util/cli.h"
 
@@ -45,6 +46,33 @@ void profile_exit(struct profile *profile)
 	free(profile->flat);
 }
 
+const struct symbol_chain *profile_chain(const struct profile *profile,
+					 const struct htally_module *module,
+					 uint64_t address)
+{
+	const struct pack_binary *packed =
+		pack_binary_of(profile->recording, module);
+	struct symbols *symbols = profile->symbols;
+
+	if (packed)
+		return pack_binary_at(packed, symbols, module->path, address);
+	return symbols_at(symbols,
+			  symbols_binary(symbols, module, profile->pid),
+			  address);
+}
+
+struct symbol_segment profile_text(const struct profile *profile,
+				   const struct htally_module *module)
+{
+	const struct pack_binary *packed =
+		pack_binary_of(profile->recording, module);
+
+	if (packed)
+		return pack_binary_text(packed, profile->symbols);
+	return binary_text(
+		symbols_binary(profile->symbols, module, profile->pid));
+}
+
 static const struct symbol_chain *name_frame(struct profile *profile,
 					     const struct htally_frame *frame)
 {
@@ -54,9 +82,8 @@ static const struct symbol_chain *name_frame(struct profile *profile,
 	char *name;
 
 	if (frame->address && module)
-		return symbols_at(symbols,
-				  symbols_binary(symbols, module, profile->pid),
-				  frame->address - 1 - module->bias);
+		return profile_chain(profile, module,
+				     frame->address - 1 - module->bias);
 	if (frame->address)
 		name = cli_format("%#" PRIx64, frame->address - 1);
 	else if (frame->function && *frame->function)

@@ -50,6 +50,13 @@ void profile_init(struct profile *profile, struct symbols *symbols,
 		  const struct htally_recording *recording, pid_t pid);
 void profile_exit(struct profile *profile);
 
+/* symbols_at() and binary_text() for one of its modules; a pack has its own. */
+const struct symbol_chain *profile_chain(const struct profile *profile,
+					 const struct htally_module *module,
+					 uint64_t address);
+struct symbol_segment profile_text(const struct profile *profile,
+				   const struct htally_module *module);
+
 /* A site's stack, innermost first. @out lasts until the next call of either. */
 size_t profile_stack(struct profile *profile, const struct htally_site *site,
 		     const struct profile_location *const **out);

@@ -286,3 +286,57 @@ const struct symbol_chain *symbols_at(struct symbols *symbols,
 
 	return chain ? chain : resolve(symbols, binary, key, address);
 }
+
+/* The last word of a key among the addresses; 0 for our own binaries'. */
+enum {
+	KEPT_CHAIN = 1,
+	KEPT_WARNING,
+	KEPT_TEXT
+};
+
+const struct symbol_chain *symbols_kept(const struct symbols *symbols,
+					uint64_t source, uint64_t address)
+{
+	const struct map_words key = { source, address, KEPT_CHAIN };
+
+	return map_get(&symbols->addresses, MAP_KEY(key));
+}
+
+const struct symbol_chain *symbols_keep(struct symbols *symbols,
+					uint64_t source, uint64_t address,
+					const struct symbol *items,
+					size_t count)
+{
+	const struct map_words key = { source, address, KEPT_CHAIN };
+	struct symbol_chain *chain = add_chain(&symbols->addresses, key, count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct symbol *own = &chain->items[i];
+
+		*own = items[i];
+		own->name = symbols_intern(symbols, own->name);
+		own->system_name = symbols_intern(symbols, own->system_name);
+		own->file = symbols_intern(symbols, own->file);
+	}
+	return chain;
+}
+
+static bool is_new(struct symbols *symbols, struct map_words key)
+{
+	return !map_find(&symbols->addresses, MAP_KEY(key)) &&
+	       map_add(&symbols->addresses, MAP_KEY(key), 0);
+}
+
+void symbols_keep_warning(struct symbols *symbols, uint64_t source,
+			  size_t index, const char *text)
+{
+	if (!is_new(symbols, (struct map_words){ source, index, KEPT_WARNING }))
+		return;
+	text = symbols_intern(symbols, text);
+	if (!is_new(symbols,
+		    (struct map_words){ (uintptr_t)text, 0, KEPT_TEXT }))
+		return;
+	symbols->warnings = cli_grow(symbols->warnings, symbols->warning_count,
+				     sizeof(*symbols->warnings));
+	symbols->warnings[symbols->warning_count++] = text;
+}

@@ -62,4 +62,18 @@ const struct symbol_chain *symbols_at(struct symbols *symbols,
 /* Where its code is; of size 0 if that is not known. */
 struct symbol_segment binary_text(const struct binary *binary);
 
+/*
+ * For names that were looked up elsewhere, as a pack's were. @source is any
+ * number that stands for their binary. Strings are copied, and a warning is
+ * added only once. symbols_kept() is NULL until symbols_keep().
+ */
+const struct symbol_chain *symbols_kept(const struct symbols *symbols,
+					uint64_t source, uint64_t address);
+const struct symbol_chain *symbols_keep(struct symbols *symbols,
+					uint64_t source, uint64_t address,
+					const struct symbol *items,
+					size_t count);
+void symbols_keep_warning(struct symbols *symbols, uint64_t source,
+			  size_t index, const char *text);
+
 #endif

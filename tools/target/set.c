@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "tools/target/names.h"
+#include "tools/target/packed.h"
 #include "tools/util/cli.h"
 
 /* So many keep their descriptors, which outlast a name in /proc. */
@@ -45,6 +46,8 @@ static void add_entry(struct targets *set, const char *path)
 	ret = target_open_file(&target, path, 0, &error);
 	if (!ret) {
 		add(set, &target);
+	} else if (ret == -ENOEXEC && packed_is(path)) {
+		set->failures += packed_add(set, path) != 0;
 	} else if (ret != -ENOENT && (named_as_recording(path) ||
 				      ret == -EBADMSG || ret == -ENOTSUP)) {
 		cli_note("%s: %s", path, why);
@@ -83,6 +86,8 @@ static int add_word(struct targets *set, const char *word)
 
 	if (!target_is_pid(word) && !stat(word, &info) && S_ISDIR(info.st_mode))
 		return add_folder(set, word);
+	if (!target_is_pid(word) && packed_is(word))
+		return packed_add(set, word);
 	if (target_open(&target, word, 0))
 		return EXIT_FAILURE;
 	add(set, &target);

@@ -10,7 +10,9 @@
 
 #include "export/read/reader.h"
 #include "lib/units.h"
+#include "tools/pack/member.h"
 #include "tools/target/find.h"
+#include "tools/target/packed.h"
 #include "tools/target/proc.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
@@ -51,11 +53,27 @@ static int load_from(struct target *target, int fd, uint32_t load,
 	return 0;
 }
 
+static int load_member(struct target *target, uint32_t load,
+		       const struct htally_error *error)
+{
+	struct htally_recording *fresh;
+	const int ret = pack_member_load(target->pack, target->member, load,
+					 &fresh, error);
+
+	if (ret)
+		return ret;
+	htally_recording_close(target->recording);
+	target->recording = fresh;
+	return 0;
+}
+
 int target_load(struct target *target, uint32_t load,
 		const struct htally_error *error)
 {
 	int fd, ret;
 
+	if (target->pack)
+		return load_member(target, load, error);
 	if (target->fd >= 0)
 		return load_from(target, target->fd, load, error);
 	fd = open_file(target->path);
@@ -101,6 +119,7 @@ int target_reload(struct target *target, uint32_t load)
 void target_close(struct target *target)
 {
 	htally_recording_close(target->recording);
+	pack_release(target->pack);
 	free(target->path);
 	if (target->fd >= 0)
 		close(target->fd);
@@ -199,6 +218,8 @@ int target_open(struct target *target, const char *word, uint32_t load)
 	*target = (struct target){ .fd = -1 };
 	if (target_is_pid(word))
 		return open_pid(target, word, load);
+	if (packed_is(word))
+		return packed_open(target, word, load);
 	if (target_open_file(target, word, load, &error))
 		return cli_fail("%s: %s", word, why);
 	return 0;
@@ -222,7 +243,7 @@ const char *target_state(const struct target *target)
 	const struct htally_host *host = target_host(target);
 
 	if (host->state == HTALLY_HOST_LIVE)
-		return "live";
+		return target->pack ? "was live" : "live";
 	if (host->state == HTALLY_HOST_EXITED)
 		return "exited";
 	return host->signal ? "killed" : "died";
@@ -233,6 +254,10 @@ void target_note_state(const struct target *target)
 	const struct htally_host *host = target_host(target);
 	char how[64] = "died without a clean exit";
 
+	if (host->state == HTALLY_HOST_LIVE && target->pack)
+		cli_note(
+			"%s (process %u) was running when it was packed; these are its values then",
+			host->name, host->pid);
 	if (host->state == HTALLY_HOST_LIVE)
 		return;
 	if (host->state == HTALLY_HOST_EXITED)

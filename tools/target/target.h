@@ -14,10 +14,13 @@ struct target {
 	char *path;
 	/* Read-only. It outlasts the file's name; in a list it may be -1. */
 	int fd;
-	/* As we see it; 0 for a live host in a namespace that hides it. */
+	/* As we see it; 0 for a live host in a namespace that hides it, or in a pack. */
 	pid_t pid;
 	dev_t device;
 	ino_t inode;
+	/* The pack that it is in, or NULL; and its place there. */
+	struct pack *pack;
+	size_t member;
 };
 
 static inline const struct htally_host *target_host(const struct target *target)
@@ -33,6 +36,12 @@ static inline const char *target_title(const struct target *target)
 	return *host->title ? host->title : host->name;
 }
 
+/* Whether its values can still change. A pack's live host only was so. */
+static inline bool target_is_running(const struct target *target)
+{
+	return target_host(target)->state == HTALLY_HOST_LIVE && !target->pack;
+}
+
 bool target_is_pid(const char *word);
 /* @path as one word of a shell, that can't pass for an option or an id. */
 char *target_operand(const char *path);
@@ -45,7 +54,10 @@ int target_open(struct target *target, const char *word, uint32_t load);
 int target_reload(struct target *target, uint32_t load);
 void target_close(struct target *target);
 
-/* As target_reload(), and target_open() of a path, in silence: 0 or -errno. */
+/*
+ * As target_reload(), and target_open() of a recording's own file, in silence:
+ * 0 or -errno.
+ */
 int target_load(struct target *target, uint32_t load,
 		const struct htally_error *error);
 int target_open_file(struct target *target, const char *path, uint32_t load,
@@ -53,9 +65,9 @@ int target_open_file(struct target *target, const char *path, uint32_t load,
 
 /* The live bytes of all rows of a kind. */
 double target_bytes(const struct target *target, enum htally_row_kind kind);
-/* "live", "exited", "killed" or "died". */
+/* "live", "exited", "killed" or "died"; in a pack, "was live" for the first. */
 const char *target_state(const struct target *target);
-/* Says so on standard error if the host is gone. */
+/* Says so on standard error if the host is gone, or the values are a pack's. */
 void target_note_state(const struct target *target);
 
 #endif

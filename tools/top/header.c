@@ -33,11 +33,16 @@ static void draw_title(struct page *page, const struct view *view)
 	page_end_line(page, style);
 }
 
-static void draw_fate(struct page *page, const struct htally_host *host)
+static void draw_fate(struct page *page, const struct target *target)
 {
-	if (host->state == HTALLY_HOST_LIVE)
+	const struct htally_host *host = target_host(target);
+
+	if (target_is_running(target))
 		return;
-	if (host->state == HTALLY_HOST_EXITED)
+	if (host->state == HTALLY_HOST_LIVE)
+		page_put(page, STYLE_ALARM, 0,
+			 "The host was running when it was packed.");
+	else if (host->state == HTALLY_HOST_EXITED)
 		page_put(page, STYLE_ALARM, 0, "The host has exited.");
 	else if (host->signal)
 		page_put(page, STYLE_ALARM, 0,
@@ -200,7 +205,7 @@ static void draw_losses(struct page *page, const struct watch *watch)
 void header_draw(struct page *page, const struct view *view)
 {
 	draw_title(page, view);
-	draw_fate(page, target_host(&view->watch->target));
+	draw_fate(page, &view->watch->target);
 	draw_memory(page, view->watch);
 	draw_gc(page, view->watch);
 	draw_kinds(page, view->watch);

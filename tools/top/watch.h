@@ -87,7 +87,7 @@ static inline uint64_t watch_stat(const struct watch *watch,
 
 static inline bool watch_is_live(const struct watch *watch)
 {
-	return target_host(&watch->target)->state == HTALLY_HOST_LIVE;
+	return target_is_running(&watch->target);
 }
 
 /* Takes over @target, which was opened with WATCH_LOAD. */

@@ -11,31 +11,42 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "export/read/input.h"
 #include "lib/file.h"
-#include "lib/region.h"
 #include "tools/util/cli.h"
+#include "tools/util/map.h"
 #include "tools/util/stray.h"
 
 #define LINKS_MAX 40
 
-/* No command reads more files that are not recordings. */
-static struct stat inputs[2];
-static size_t input_count;
+/* Those that are not recordings, by device and inode. */
+static struct map inputs;
+
+static struct map_words key_of(const struct stat *file)
+{
+	return (struct map_words){ file->st_dev, file->st_ino, 0 };
+}
+
+void output_spare_file(const struct stat *file)
+{
+	const struct map_words key = key_of(file);
+
+	map_number(&inputs, MAP_KEY(key));
+}
 
 void output_spare(int fd)
 {
-	if (input_count < ARRAY_SIZE(inputs) &&
-	    !fstat(fd, &inputs[input_count]))
-		input_count++;
+	struct stat file;
+
+	if (!fstat(fd, &file))
+		output_spare_file(&file);
 }
 
 static bool is_input(const struct stat *file)
 {
-	for (size_t i = 0; i < input_count; i++)
-		if (inputs[i].st_dev == file->st_dev &&
-		    inputs[i].st_ino == file->st_ino)
-			return true;
-	return false;
+	const struct map_words key = key_of(file);
+
+	return map_find(&inputs, MAP_KEY(key));
 }
 
 static int fail(const struct output *out, int cause)
@@ -45,6 +56,8 @@ static int fail(const struct output *out, int cause)
 	if (cause == -EEXIST)
 		return cli_fail("won't write over %s: it is a recording",
 				out->name);
+	if (cause == -EALREADY)
+		return cli_fail("won't write over %s: it is a pack", out->name);
 	if (cause == -EDEADLK)
 		return cli_fail("won't write over %s: it is an input",
 				out->name);
@@ -87,12 +100,12 @@ static char *follow(const char *path)
 	return NULL;
 }
 
-static bool is_recording(const char *path)
+static bool has_magic(const char *path, const char *wanted)
 {
 	char magic[sizeof(HTALLY_REGION_MAGIC)];
 
 	return htally_read_small(path, magic, sizeof(magic)) > 0 &&
-	       !strcmp(magic, HTALLY_REGION_MAGIC);
+	       !strcmp(magic, wanted);
 }
 
 static int open_stdout(void)
@@ -117,7 +130,7 @@ static int open_in_place(const char *path, const struct stat *info)
 
 static int open_path(struct output *out, const char *path)
 {
-	const bool private = out->flags & OUTPUT_RECORDING;
+	const bool private = out->flags & (OUTPUT_RECORDING | OUTPUT_PACK);
 	struct stat old;
 	const bool exists = !stat(path, &old);
 	char *name;
@@ -128,10 +141,14 @@ static int open_path(struct output *out, const char *path)
 		return -errno;
 	if (exists && !S_ISREG(old.st_mode))
 		return open_in_place(path, &old);
-	if (exists && !private && is_recording(path))
+	if (exists && !(out->flags & OUTPUT_RECORDING) &&
+	    has_magic(path, HTALLY_REGION_MAGIC))
 		return -EEXIST;
 	if (exists && is_input(&old))
 		return -EDEADLK;
+	if (exists && !(out->flags & OUTPUT_PACK) &&
+	    has_magic(path, HTALLY_PACK_MAGIC))
+		return -EALREADY;
 	if (exists && access(path, W_OK))
 		return -errno;
 	name = follow(path);

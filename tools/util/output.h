@@ -14,6 +14,8 @@
 #define OUTPUT_RECORDING 0x1u
 /* Say nothing of a failure. */
 #define OUTPUT_QUIET 0x2u
+/* The output is a pack: it is private, and may replace another pack. */
+#define OUTPUT_PACK 0x4u
 
 /* It must not move while it is open. */
 struct output {
@@ -29,6 +31,7 @@ struct output {
 
 /* Notes that @fd is an input, which no later output may replace. */
 void output_spare(int fd);
+void output_spare_file(const struct stat *file);
 /* @path is NULL or "-" for standard output. Returns 0, or says why not and 1. */
 int output_open(struct output *out, const char *path, uint32_t flags);
 /*

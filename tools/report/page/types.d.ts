@@ -90,7 +90,7 @@ interface Host {
 	name: string;
 	program: string;
 	pid: number;
-	state: 'live' | 'exited' | 'killed' | 'died';
+	state: 'live' | 'was live' | 'exited' | 'killed' | 'died';
 	signal: number;
 	startedNs: number;
 	timeNs: number;
