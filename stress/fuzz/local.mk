@@ -32,6 +32,10 @@ fuzz_findings_libs = $(PROFILE_LIBS) -liberty -lm
 fuzz_findings_seeds = stress/fuzz/seeds/recording/moments-packed.gz \
 	stress/fuzz/seeds/recording/labels.gz \
 	stress/fuzz/seeds/recording/version-1-packed.gz
+fuzz_targets += pack
+fuzz_pack_sources = $(fuzz_findings_sources)
+fuzz_pack_libs = $(fuzz_findings_libs)
+fuzz_pack_seeds = tests/tools/pack/version-1.htp
 endif
 
 FUZZ_CC = clang

@@ -94,6 +94,8 @@ static void not_recordings(void)
 	refused("/dev/zero", -ENOEXEC, "a pipe or device", "a device");
 	refused("loop", -ELOOP, "can't open it", "a loop of links");
 	refused("/bin/sh", -ENOEXEC, "not a heaptally", "a program");
+	write_file(PATH, "heappak\n", 8);
+	refused(PATH, -ENOEXEC, "a pack, not a recording", "a pack");
 	write_file(PATH, "", 0);
 	refused(PATH, -ENOEXEC, "the file is empty", "empty");
 	write_file(PATH, "heaptally - version: 1.0\n", 25);
