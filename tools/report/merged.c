@@ -32,6 +32,7 @@ struct site_sum {
 struct leader {
 	const char *name;
 	double bytes;
+	bool sure; /* it has enough samples, and more than the bytes with none */
 };
 
 struct merged {
@@ -111,7 +112,11 @@ static void find_leader(struct leader *leader, const struct holders *by_line)
 		const struct holder *one = &holders.items[i];
 
 		if (!one->made_up && holders_stack(&holders, one, &stack))
-			*leader = (struct leader){ stack[0]->name, one->bytes };
+			*leader = (struct leader){
+				stack[0]->name, one->bytes,
+				one->low >= MAX_OF(one->bytes / 2,
+						   holders_missed(&holders))
+			};
 	}
 	holders_free(&holders);
 }
@@ -252,6 +257,7 @@ static void put_members(struct htally_json *json, struct merged *merged)
 		htally_json_open(json, NULL, '[');
 		htally_json_string(json, NULL, merged->leaders[i].name ?: "");
 		report_number(json, NULL, round(merged->leaders[i].bytes));
+		htally_json_bool(json, NULL, merged->leaders[i].sure);
 		htally_json_close(json, ']');
 	}
 	htally_json_close(json, ']');

@@ -21,6 +21,7 @@ async function table() {
 	is('the processes, by their own peaks', await sizes('Processes', 2), [64, 48, 8, 8, 8]);
 	is('each with its function', (await column('Processes', 3)).map(text => text.split(' ')[0]),
 		['load_config', 'hungry_query', 'serve_client', 'serve_client', 'serve_client']);
+	ok('which is sure of it', !(await column('Processes', 3))[1].includes('few samples'));
 	is('the hungry one is named', (await page.texts(`${rows('Processes')} td:first-child a`))[1], HUNGRY);
 	is('a child says what it inherited', Math.round(mib((await column('Processes', 5))[1])), 64);
 	await page.click('#processes .sort', 'Began');
@@ -89,6 +90,11 @@ async function bookmark() {
 	ok('an address opens on its process', true);
 }
 
+async function sparse() {
+	ok('a holder that rests on few samples says so',
+		(await column('Processes', 3)).some(text => /serve_client .* from few samples/.test(text)));
+}
+
 async function crowd() {
 	const name = '<img/src=x></script>';
 
@@ -116,6 +122,7 @@ async function crowd() {
 try {
 	await using('hungry', table, chart, stacks, ownReport);
 	await bookmark();
+	await using('sparse', sparse);
 	await using('crowd', crowd);
 } finally {
 	await page.close();

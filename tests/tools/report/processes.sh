@@ -12,12 +12,16 @@ if [[ ${CFLAGS-} == *-fsanitize=* ]]; then
 fi
 cd "$tmp" || exit
 
-mkdir hungry crowd
+mkdir hungry sparse crowd
 "$heaptally" run -q --children -O seed=1 -o hungry/a.htr -- \
 	"$top_builddir/tests/tools/tree/family" hungry >hungry.pid
 "$heaptally" report hungry -o hungry.html
 need_charts hungry.html
 "$heaptally" report hungry/a.[0-9]*.htr -o orphans.html
+
+"$heaptally" run -q --children -O seed=1,budget=off,sample-bytes=4M -o sparse/a.htr -- \
+	"$top_builddir/tests/tools/tree/family" plain
+"$heaptally" report sparse -o sparse.html
 
 for i in {1..24}; do
 	record "crowd/<b>$i" known "name=<img/src=x></script>,sample-bytes=all"

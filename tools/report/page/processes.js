@@ -24,7 +24,7 @@ function processLink(report, processes, index) {
  * @param {number} index
  */
 function leaderCell(subject, index) {
-	const [name, size] = subject?.profile.leaders?.[index] ?? ['', 0];
+	const [name, size, sure] = subject?.profile.leaders?.[index] ?? ['', 0, false];
 	const label = subject?.profile.processes?.indexOf(index) ?? -1;
 
 	if (!name)
@@ -36,7 +36,8 @@ function leaderCell(subject, index) {
 			subject?.choose('peak');
 			chooseLabel(label);
 		});
-	return el('div', { class: 'stack' }, el('div', {}, link), el('div', {}, el('small', {}, bytes(size))));
+	return el('div', { class: 'stack' }, el('div', {}, link),
+		el('div', {}, el('small', {}, bytes(size), !sure && ', from few samples')));
 }
 
 /**

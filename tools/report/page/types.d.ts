@@ -185,7 +185,7 @@ interface Profile extends Record<View, PackedHeap> {
 	/** Only in a sum of processes, where labels stand for some of them: which. */
 	processes?: number[];
 	/** Likewise, for each process: the function that held the most at its peak, or ''. */
-	leaders?: [name: string, bytes: number][];
+	leaders?: [name: string, bytes: number, sure: boolean][];
 	notes: string[];
 }
 
