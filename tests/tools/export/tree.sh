@@ -31,6 +31,9 @@ like "it says what it added" "$err" 'sum of 5 processes.*counts once'
 merged=$out total=$(weight)
 folded tree/*.htr tree/a.htr
 is "files are as their folder, and one given twice counts once" "$out" "$merged"
+must "$heaptally" pack tree -o tree.htp 2>/dev/null
+folded tree.htp
+is "and so is their pack" "$out" "$merged"
 folded tree/a.[0-9]*.htr
 is "without the parent, what it left counts once" "$(held inherited) $(held .)" "64 136"
 run export -f folded --by=process tree

@@ -90,6 +90,12 @@ async function bookmark() {
 	ok('an address opens on its process', true);
 }
 
+async function packed() {
+	await sameFindings('hungry.htp');
+	await page.click('#processes a', HUNGRY);
+	await sameFindings(`hungry.htp:${process.argv[2]}`);
+}
+
 async function sparse() {
 	ok('a holder that rests on few samples says so',
 		(await column('Processes', 3)).some(text => /serve_client .* from few samples/.test(text)));
@@ -122,6 +128,7 @@ async function crowd() {
 try {
 	await using('hungry', table, chart, stacks, ownReport);
 	await bookmark();
+	await using('packed', packed);
 	await using('sparse', sparse);
 	await using('crowd', crowd);
 } finally {

@@ -17,6 +17,8 @@ mkdir hungry sparse crowd
 	"$top_builddir/tests/tools/tree/family" hungry >hungry.pid
 "$heaptally" report hungry -o hungry.html
 need_charts hungry.html
+"$heaptally" pack hungry -o hungry.htp >/dev/null 2>&1
+"$heaptally" report hungry.htp -o packed.html
 "$heaptally" report hungry/a.[0-9]*.htr -o orphans.html
 
 "$heaptally" run -q --children -O seed=1,budget=off,sample-bytes=4M -o sparse/a.htr -- \
