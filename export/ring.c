@@ -30,10 +30,26 @@ __cold void htally_ring_plan(struct htally_ring *ring,
 			   HTALLY_CHILD_COPY_IF_HELD);
 }
 
+static struct htally_slot_header *header_at(const struct htally_ring *ring,
+					    uint32_t index)
+{
+	return (void *)(ring->headers + index * ring->slot_size);
+}
+
+/* Not all at set-up, since a short run would pay for pages that it never uses. */
+static struct htally_slot *fresh_slot(struct htally_ring *ring, uint32_t index)
+{
+	struct htally_slot *slot = &ring->slots[index];
+
+	slot->header = header_at(ring, index);
+	slot->snap.data = (void *)(slot->header + 1);
+	return slot;
+}
+
 static void make_empty(struct htally_ring *ring)
 {
 	for (uint32_t i = 0; i < HTALLY_RING_SPARES; i++)
-		ring->queue[i] = &ring->slots[i];
+		ring->queue[i] = fresh_slot(ring, i);
 	ring->oldest = 0;
 	ring->safe = HTALLY_RING_SPARES;
 	ring->unused = HTALLY_RING_SPARES;
@@ -57,18 +73,11 @@ static char *write_header(const struct htally_ring *ring,
 __cold int htally_ring_init(struct htally_ring *ring,
 			    const struct htally_region *region)
 {
-	char *at = write_header(ring, region);
-
+	ring->headers = write_header(ring, region);
 	ring->slots = htally_vm_map(private_size(ring));
 	if (!ring->slots)
 		return -ENOMEM;
 	ring->entries = (void *)(ring->slots + slots_of(ring));
-	for (uint32_t i = 0; i < slots_of(ring); i++, at += ring->slot_size) {
-		struct htally_slot *slot = &ring->slots[i];
-
-		slot->header = (void *)at;
-		slot->snap.data = (void *)(slot->header + 1);
-	}
 	make_empty(ring);
 	return 0;
 }
@@ -109,8 +118,8 @@ __cold void htally_ring_fork_region(const struct htally_ring *ring,
 	write_header(ring, region);
 	/* A store to a slot that was never used would only make it resident. */
 	for (uint32_t i = 0; !blank && i < slots_of(ring); i++)
-		if (ring->slots[i].header->sequence.sequence)
-			ck_sequence_init(&ring->slots[i].header->sequence);
+		if (header_at(ring, i)->sequence.sequence)
+			ck_sequence_init(&header_at(ring, i)->sequence);
 }
 
 static struct htally_slot *queued(const struct htally_ring *ring, uint32_t nth)
@@ -180,9 +189,10 @@ void htally_ring_publish(struct htally_ring *ring, struct htally_slot *slot)
 {
 	const uint64_t position = ring->published;
 	const uint32_t index = position % ring->history;
-	struct htally_slot *displaced = ring->unused < slots_of(ring) ?
-						&ring->slots[ring->unused++] :
-						rcu_load(ring->entries[index]);
+	struct htally_slot *displaced =
+		ring->unused < slots_of(ring) ?
+			fresh_slot(ring, ring->unused++) :
+			rcu_load(ring->entries[index]);
 
 	/* Pairs with an outside reader's check, or it could take half a slot. */
 	ck_sequence_write_end(&slot->header->sequence);

@@ -56,6 +56,7 @@ struct htally_ring {
 	struct htally_slot __rcu **entries; /* by position modulo history */
 	uint32_t history;
 	size_t slot_size;
+	char *headers;			/* where the slots lie in the region */
 	const struct htally_room *room; /* may be NULL */
 	uint64_t first; /* the first position that this process published */
 

@@ -45,8 +45,11 @@ static uint32_t from_affinity(void)
 
 __cold uint32_t htally_cpu_possible(void)
 {
-	const uint32_t count = from_sysfs();
+	/* It is fixed at boot, so a forked child need not read it again. */
+	static uint32_t known;
+	const uint32_t count = load_relaxed(&known) ?: from_sysfs();
 
+	store_relaxed(&known, count);
 	return count ? MIN_OF(count, HTALLY_CPUS_MAX) : from_affinity();
 }
 

@@ -232,6 +232,5 @@ static void __attribute__((destructor)) at_exit(void)
 	if (preload_host.stop)
 		preload_host.stop(preload_tally);
 	preload_memory_ration(false);
-	preload_reserve();
 	htally_sample(preload_tally, NULL);
 }

@@ -410,10 +410,11 @@ static __cold bool reserves_at_faults(const struct statfs *disk)
 	}
 }
 
-/* The header, the small sections, and what set-up and a first poll write. */
+/* Beyond the header's page: the small sections, and what set-up and a first poll write. */
 static __cold int reserve_first(struct htally *tally)
 {
 	struct htally_region *region = &tally->region;
+	const size_t page = htally_vm_page();
 	int ret = 0;
 
 	for (uint32_t id = 0; !ret && id < HTALLY_SECTIONS; id++) {
@@ -421,7 +422,8 @@ static __cold int reserve_first(struct htally *tally)
 
 		if (grows(id))
 			region->rooms[id].end = start;
-		else if (size_of(tally, id) && id != HTALLY_SECTION_COUNTERS)
+		else if (region->sections[id].offset >= page &&
+			 id != HTALLY_SECTION_COUNTERS)
 			ret = populate(start, start + size_of(tally, id));
 	}
 	return ret ? ret : need_ahead(tally, (struct ahead){ 0 });

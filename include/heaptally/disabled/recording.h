@@ -72,9 +72,9 @@ HTALLY_API void htally_recording_close(struct htally_recording *recording)
 HTALLY_API const struct htally_host *
 htally_recording_host(const struct htally_recording *recording)
 {
-	static const struct htally_host host = { "", "",   0, 1,
-						 0,  0,	   0, HTALLY_HOST_LIVE,
-						 0,  false };
+	static const struct htally_host host = {
+		"", "", 0, 1, 0, 0, 0, HTALLY_HOST_LIVE, 0, false, "", 0
+	};
 
 	(void)recording;
 	return &host;
