@@ -23,6 +23,7 @@
 /* A sweep holds signals and the desk up no longer, and rests so many times as long. */
 #define SWEEP_NS (NS_PER_S / 50)
 #define REST_FACTOR 10
+#define SMALL_BYTES (256 << 10)
 
 static struct {
 	uint64_t keep_free;
@@ -48,21 +49,25 @@ static uint64_t default_keep_free(int dir)
 	return MAX_OF(MIN_OF(MAX_OF(size / KEEP_PART, KEEP_BYTES), left), 1);
 }
 
+static void remove_old_mark(const struct run *run)
+{
+	char *leaf = cli_format("%s" LAUNCH_NO_ROOM_SUFFIX, run->leaf);
+	struct stat info;
+
+	if (!fstatat(run->dir, leaf, &info, AT_SYMLINK_NOFOLLOW) &&
+	    S_ISREG(info.st_mode) && !info.st_size)
+		unlinkat(run->dir, leaf, 0);
+	free(leaf);
+}
+
 void run_plan_disk(struct run *run)
 {
 	char *given = run->options;
 
 	if (!run->children)
 		return;
-	if (run->leaf) {
-		char *stale = cli_format("%s" LAUNCH_NO_ROOM_SUFFIX, run->leaf);
-		struct stat info;
-
-		if (!fstatat(run->dir, stale, &info, AT_SYMLINK_NOFOLLOW) &&
-		    !info.st_size)
-			unlinkat(run->dir, stale, 0);
-		free(stale);
-	}
+	if (run->leaf)
+		remove_old_mark(run);
 	refusals.keep_free = run->keep_free ?: default_keep_free(run->dir);
 	if (run->keep_free || refusals.keep_free == HTALLY_OFF)
 		return;
@@ -112,6 +117,27 @@ void run_note_unrecorded(const struct run *run)
 	free(why);
 }
 
+/* Cheaper than opening it. A host's own file is larger, but for odd options. */
+static bool is_small(const struct run *run, const char *leaf)
+{
+	struct stat info;
+
+	return !fstatat(run->dir, leaf, &info, AT_SYMLINK_NOFOLLOW) &&
+	       info.st_size < SMALL_BYTES;
+}
+
+static void trim_child(const struct run *run, const char *leaf)
+{
+	char *path;
+
+	if (!run_may_be_childs(run, leaf) ||
+	    !strcmp(leaf, basename(run->record)) || is_small(run, leaf))
+		return;
+	path = cli_format("%s%s", run->home, leaf);
+	run_trim(path, run->pass.id);
+	free(path);
+}
+
 /* Goes on through the folder until @deadline_ns, or its end. */
 static void sweep_until(const struct run *run, uint64_t deadline_ns)
 {
@@ -123,14 +149,7 @@ static void sweep_until(const struct run *run, uint64_t deadline_ns)
 		return;
 	/* NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread. */
 	while ((entry = readdir(sweep.dir))) {
-		if (run_may_be_childs(run, entry->d_name) &&
-		    strcmp(entry->d_name, basename(run->record)) != 0) {
-			char *path =
-				cli_format("%s%s", run->home, entry->d_name);
-
-			run_trim(path, run->pass.id);
-			free(path);
-		}
+		trim_child(run, entry->d_name);
 		if (htally_system_ns(CLOCK_MONOTONIC) >= deadline_ns)
 			return;
 	}
@@ -152,7 +171,7 @@ void run_trim_some(const struct run *run)
 
 void run_trim_children(const struct run *run)
 {
-	/* Our own listing: after a fork, its position would be shared. */
+	/* From the start, and closed, since a fork would share its position. */
 	if (sweep.dir)
 		closedir(sweep.dir);
 	sweep.dir = NULL;

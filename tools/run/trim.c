@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "export/read/input.h"
+#include "export/read/reader.h"
 #include "export/record/record.h"
 #include "lib/vm.h"
 #include "tools/run/run.h"
@@ -103,11 +103,16 @@ static bool write_image(int fd, const struct image *image)
 				    image->size - start, start);
 }
 
-static bool opens(const char *path)
+/* All but its census, which was only moved. */
+static bool loads(const struct image *image)
 {
+	struct htally_input in = { .fd = -1,
+				   .memory = image->bytes,
+				   .size = image->size };
 	struct htally_recording *recording;
 
-	if (htally_recording_open(path, HTALLY_LOAD_ALL, &recording, NULL, 0))
+	if (htally_recording_load(&in, HTALLY_LOAD_ALL & ~HTALLY_LOAD_CENSUS,
+				  &recording))
 		return false;
 	htally_recording_close(recording);
 	return true;
@@ -140,8 +145,8 @@ static bool replace(const char *path, const struct stat *old,
 	const bool done = fd >= 0 && write_image(fd, image) &&
 			  !fchown(fd, old->st_uid, old->st_gid) &&
 			  !fchmod(fd, old->st_mode & 0777) &&
-			  !futimens(fd, times) && opens(draft) &&
-			  still_named(path, old) && take_name(draft, path);
+			  !futimens(fd, times) && still_named(path, old) &&
+			  take_name(draft, path);
 
 	if (fd >= 0) {
 		unlink(draft);
@@ -164,7 +169,7 @@ static bool rewrite(const struct htally_input *in, const char *path)
 		return false;
 	image.bytes = htally_vm_map(in->size);
 	done = image.bytes && read_image(&image, in) && image_shrink(&image) &&
-	       replace(path, &old, &image);
+	       loads(&image) && replace(path, &old, &image);
 	htally_vm_unmap(image.bytes, in->size);
 	return done;
 }
