@@ -10,6 +10,7 @@ library_sources += \
 	sampler/instance/gc.c \
 	sampler/instance/gc-kinds.c \
 	sampler/instance/inherit.c \
+	sampler/instance/grow.c sampler/instance/grow.h \
 	sampler/instance/instance.c sampler/instance/instance.h \
 	sampler/instance/layout.c \
 	sampler/instance/local.c \
