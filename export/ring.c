@@ -74,7 +74,7 @@ __cold int htally_ring_init(struct htally_ring *ring,
 			    const struct htally_region *region)
 {
 	ring->headers = write_header(ring, region);
-	ring->slots = htally_vm_map(private_size(ring));
+	ring->slots = htally_vm_table(private_size(ring));
 	if (!ring->slots)
 		return -ENOMEM;
 	ring->entries = (void *)(ring->slots + slots_of(ring));

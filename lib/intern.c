@@ -28,7 +28,7 @@ int htally_intern_init(struct htally_intern *set, void *arena,
 		.used = HTALLY_INTERN_ALIGN,
 		.index_mask = slots - 1,
 	};
-	set->index = htally_vm_map(index_size(set));
+	set->index = htally_vm_table(index_size(set));
 	return set->index ? 0 : -ENOMEM;
 }
 

@@ -47,7 +47,7 @@ __cold int htally_names_init(struct htally_names *names,
 			     const struct htally_counters *counters)
 {
 	names->counters = counters;
-	names->entries = htally_vm_map(private_size(names));
+	names->entries = htally_vm_table(private_size(names));
 	if (!names->entries)
 		return -ENOMEM;
 	names->table = (void *)(names->entries + names->capacity);

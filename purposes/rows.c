@@ -74,7 +74,7 @@ __cold int htally_counters_init(struct htally_counters *counters)
 {
 	char *plane = (char *)header_of(counters) + HTALLY_LINE;
 
-	counters->places = htally_vm_map(places_size(counters));
+	counters->places = htally_vm_table(places_size(counters));
 	if (!counters->places)
 		return -ENOMEM;
 	write_header(counters);

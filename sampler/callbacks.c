@@ -23,7 +23,7 @@ __cold int htally_callbacks_init(struct htally_callbacks *list,
 	list->token = token;
 	list->process = process;
 	list->capacity = capacity;
-	list->pool = htally_vm_map(pool_nodes(list) * sizeof(*list->pool));
+	list->pool = htally_vm_table(pool_nodes(list) * sizeof(*list->pool));
 	return list->pool ? 0 : -ENOMEM;
 }
 

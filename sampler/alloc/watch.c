@@ -29,7 +29,7 @@ int htally_watch_init(struct htally *tally, uint64_t budget_ppm)
 	char *memory;
 
 	watch->names = tally->names.capacity;
-	memory = htally_vm_map(memory_size(watch));
+	memory = htally_vm_table(memory_size(watch));
 	if (!memory)
 		return -ENOMEM;
 	watch->snap.data = (void *)memory;

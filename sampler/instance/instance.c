@@ -11,6 +11,9 @@
 #include "sampler/instance/options.h"
 
 #define FEWEST_LOCALS 16
+/* Enough for the small tables, by default. */
+#define POOL_BYTES (128 << 10)
+#define POOL_BYTES_WITH_PROFILE (512 << 10)
 
 static uint32_t locals_for(const struct htally_opts *opts, uint32_t cpus)
 {
@@ -47,7 +50,7 @@ static size_t scratch_size(const struct htally *tally)
 static int set_up_core(struct htally *tally, const struct htally_opts *opts)
 {
 	htally_region_write_header(&tally->region);
-	tally->scratch.data = htally_vm_map(scratch_size(tally));
+	tally->scratch.data = htally_vm_table(scratch_size(tally));
 	if (!tally->scratch.data || htally_counters_init(&tally->counters) ||
 	    htally_names_init(&tally->names, &tally->counters) ||
 	    htally_ring_init(&tally->ring, &tally->region) ||
@@ -92,6 +95,10 @@ static int set_up(struct htally *tally, const struct htally_opts *opts,
 		ret = htally_parts_mapped(tally, opts, error);
 		if (ret)
 			return ret;
+		htally_vm_pool_open(&tally->pool,
+				    tally->profile.kept ?
+					    POOL_BYTES_WITH_PROFILE :
+					    POOL_BYTES);
 		ret = set_up_core(tally, opts);
 	}
 	if (ret)
@@ -113,6 +120,7 @@ static int create(const struct htally_opts *opts, struct htally **out,
 		return htally_fail(error, -ENOMEM, "out of memory");
 	tally->region.process = &htally_own_process;
 	ret = set_up(tally, opts, error);
+	htally_vm_pool_close(&tally->pool);
 	if (ret)
 		htally_destroy(tally);
 	else
@@ -163,6 +171,7 @@ __cold void htally_destroy(struct htally *tally)
 	htally_names_exit(&tally->names);
 	htally_counters_exit(&tally->counters);
 	htally_vm_unmap(tally->scratch.data, scratch_size(tally));
+	htally_vm_unmap(tally->pool.base, tally->pool.size);
 	htally_region_unmap(&tally->region);
 	htally_vm_unmap(tally, sizeof(*tally));
 	pthread_setcancelstate(cancel, NULL);

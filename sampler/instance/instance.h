@@ -10,6 +10,7 @@
 #include "export/record/timeline.h"
 #include "export/ring.h"
 #include "lib/clock.h"
+#include "lib/vm.h"
 #include "sampler/alloc/alloc.h"
 #include "sampler/callbacks.h"
 #include "sampler/census/census.h"
@@ -71,6 +72,7 @@ struct htally {
 	struct htally_timeline timeline;
 	struct htally_record record;
 	struct htally_growth growth;
+	struct htally_vm_pool pool;
 	struct htally_log log;
 
 	struct htally_strings strings;

@@ -20,7 +20,7 @@ int htally_labels_init(struct htally_labels *labels,
 {
 	labels->strings = strings;
 	labels->max = max;
-	labels->names = htally_vm_map(names_size(labels));
+	labels->names = htally_vm_table(names_size(labels));
 	return labels->names ? 0 : -ENOMEM;
 }
 

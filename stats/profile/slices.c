@@ -55,7 +55,7 @@ int htally_slices_init(struct htally_slices *slices,
 	slices->labels = labels;
 	slices->sites = sites;
 	slices->index_mask = slots - 1;
-	slices->index = htally_vm_map(private_size(slices));
+	slices->index = htally_vm_table(private_size(slices));
 	if (!slices->index)
 		return -ENOMEM;
 	slices->blocks = slices->index + slots;

@@ -25,7 +25,7 @@ int htally_spares_init(struct htally_spares *spares, struct htally_sites *sites,
 	spares->offset = offset;
 	if (!spares->count)
 		return 0;
-	spares->all = htally_vm_map(spares->count * sizeof(*spares->all));
+	spares->all = htally_vm_table(spares->count * sizeof(*spares->all));
 	return spares->all ? 0 : -ENOMEM;
 }
 
