@@ -279,7 +279,7 @@ void run_close_desk(struct run *run)
 {
 	/* Only root's children can become another user and keep the preload. */
 	const bool needed = run->desk >= 0 && !geteuid();
-	pid_t one;
+	pid_t one = 0;
 
 	if (run->children && (needed || !run->quiet))
 		run->survivors = run_count_survivors(run, &one);
