@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "export/read/reader.h"
+#include "lib/file.h"
 #include "lib/units.h"
 #include "tools/pack/member.h"
 #include "tools/target/find.h"
@@ -26,6 +27,26 @@ bool target_is_pid(const char *word)
 static int open_file(const char *path)
 {
 	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+/* A worker of `heaptally run` that is idle has had no occasion to record it. */
+static void ask_for_title(struct htally_recording *recording)
+{
+	const struct htally_host *host = &recording->host;
+	char *title = recording->badge.title;
+	char *path;
+
+	if (*title || !host->group || host->state != HTALLY_HOST_LIVE ||
+	    recording->host_section.identity.pid_namespace != proc_namespace(0))
+		return;
+	path = cli_format("/proc/%u/cmdline", host->pid);
+	htally_read_small(path, title, sizeof(recording->badge.title));
+	free(path);
+	/* The first argument is a title if it has several words, and is no path. */
+	if (!strchr(title, ' ') || !strcmp(basename(title), host->name))
+		*title = '\0';
+	for (size_t len = strlen(title); len && title[len - 1] == ' ';)
+		title[--len] = '\0';
 }
 
 static int load_from(struct target *target, int fd, uint32_t load,
@@ -46,6 +67,7 @@ static int load_from(struct target *target, int fd, uint32_t load,
 	ret = htally_recording_load(&in, load, &fresh);
 	if (ret)
 		return ret;
+	ask_for_title(fresh);
 	htally_recording_close(target->recording);
 	target->recording = fresh;
 	target->device = info.st_dev;

@@ -70,8 +70,10 @@ mkfifo go
 record -- "$kin" daemon hold=3
 like "a daemon needs --children" "$err" "started other processes.*add --children"
 none "and no other cause is given" "$(grep "shared malloc" <<<"$err")"
-tree "$kin" daemon await=go hold=3
+tree "$kin" daemon "title=kin: idle" await=go hold=3
 like "with it, we say that it still runs" "$status $err" "children still run"
+has_title() { for file in t/kin*; do about title "$file"; done | grep -qx "kin: idle"; }
+ok "an idle one has its title too" await has_title
 run run --children -o t -- true
 like "a run that still records is left alone" "$err" "recordings? of another run stays? in t"
 : >go
