@@ -90,6 +90,17 @@ run run --children -O keep-free=1000000G -o none/r.htr -- "$brood" nest 3 </dev/
 is "keep-free holds children back, but not the command" "$status $(ls none)" "0 r.htr"
 like "their own children are counted too" "$err" '^heaptally: 6 children went unrecorded'
 
+# The daemon starts its children only once heaptally has gone.
+mkdir daemon
+mkfifo go finished
+"$heaptally" run -q --children -O keep-free=1000000G -o daemon/r.htr -- \
+	sh -c '(read -r _ <go; /bin/true; /bin/true; echo >finished) &' 2>late
+echo >go
+read -r _ <finished
+is "with nobody to tell, one child says so" \
+	"$(grep -c 'unrecorded for now: the disk of .*r.htr is' late) $(echo daemon/*)" \
+	"1 daemon/r.htr daemon/r.htr.no-room"
+
 jail=(unshare --user --map-root-user --mount)
 if ! "${jail[@]}" mount -t tmpfs none none 2>/dev/null || [[ ! $grows ]]; then
 	skip "no small tmpfs can be made, or recordings don't grow"
@@ -110,6 +121,20 @@ between "some of them were recorded" "$recorded" 30 250
 like "the rest are counted once each" "$err" "^heaptally: $((301 - recorded)) children went unrecorded"
 is "that is said once as it begins" "$(grep -c 'new children go unrecorded' <<<"$err")" 1
 none "and never on their own standard error" "$(<own)"
+
+# Each would take over 1 MiB, and none ends before the data is written.
+cat >hungry <<-'END'
+for i in {1..12}; do ./leaker <hold >"up$i" & done
+exec 3>hold
+for i in {1..12}; do until [[ -s up$i ]]; do read -rt 0.05 <>tick; done; done
+head -c 8M /dev/zero >none/data && echo written
+exec 3>&-
+wait
+END
+mkfifo hold tick
+# shellcheck disable=SC2016
+on_tmpfs 16m '"$heaptally" run --children -o none/r.htr -O sample-bytes=all,budget=off,interval=100us -- bash hungry'
+is "children that grow leave it room too" "$status $out" "0 written"
 
 # shellcheck disable=SC2016
 on_tmpfs 2m '"$heaptally" run -o none/r.htr -O sample-bytes=all,budget=off -- \
