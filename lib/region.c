@@ -31,12 +31,16 @@ __cold void htally_region_plan(struct htally_region *region,
 		region->shelf = sizeof(struct htally_region_header);
 	}
 	offset = htally_align(region->shelf, HTALLY_LINE);
-	if (!is_small(size) ||
-	    offset + size > htally_align(region->shelf, page)) {
+	/* The first follows the header, whatever its size: nothing clears it. */
+	if (region->shelf == sizeof(struct htally_region_header) &&
+	    in_child == HTALLY_CHILD_COPY && region->size == page) {
+		region->size = htally_align(offset + size, page);
+	} else if (!is_small(size) ||
+		   offset + size > htally_align(region->shelf, page)) {
 		offset = region->size;
 		region->size += htally_align(size, page);
 	}
-	if (is_small(size))
+	if (is_small(size) || offset < page)
 		region->shelf = offset + size;
 	region->sections[id] = (struct htally_extent){ offset, size };
 	region->in_child[id] = (uint8_t)in_child;

@@ -89,7 +89,8 @@ static __cold int reserve_first(struct htally *tally)
 
 		if (grows(id))
 			region->rooms[id].end = start;
-		else if (region->sections[id].offset >= page &&
+		else if (start + region->sections[id].size >
+				 (uintptr_t)region->base + page &&
 			 id != HTALLY_SECTION_COUNTERS)
 			ret = htally_populate(
 				start, start + region->sections[id].size);

@@ -21,8 +21,8 @@
 #define OWN_PART 4
 
 /* A sweep holds signals and the desk up no longer, and rests so many times as long. */
-#define SWEEP_NS (NS_PER_S / 50)
-#define REST_FACTOR 10
+#define SWEEP_NS (NS_PER_S / 25)
+#define REST_FACTOR 5
 #define SMALL_BYTES (256 << 10)
 
 static struct {

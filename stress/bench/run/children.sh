@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# What run --children adds to a short-lived child, with all that heaptally does
-# for it meanwhile and afterwards; and what run adds to a short command.
+# What run --children adds to a short-lived child, without and with the time in which
+# heaptally trims its recording; and what run adds to a short command.
 # shellcheck source=stress/bench/bench.sh
 . "${top_srcdir:?}/stress/bench/bench.sh"
 
@@ -28,26 +28,38 @@ added() {
 	bench_compare "$1, run / plain" "$2" "$3"
 }
 
-# measure NAME TARGET
+# measure NAME
 measure() {
 	bench_time plain disk tmpfs
-	added "$1, on a disk" disk plain "$2"
-	added "$1, on a tmpfs" tmpfs plain "$2"
-	rm -rf "${tmp:?}"/[0-9]* "${memory:?}"/*
+	added "$1, on a disk" disk plain ''
+	added "$1, on a tmpfs" tmpfs plain ''
+	rm -rf "${tmp:?}"/0* "${memory:?}"/*
 }
 
-plain() { "$forks" "$count" "${program[@]}"; }
-disk() { tree "$tmp"; }
-tmpfs() { tree "$memory"; }
+# measure_loop NAME: also by the loop's own account, less the round that warms up.
+measure_loop() {
+	local command
+	measure "$1 and its trim"
+	for command in plain disk tmpfs; do
+		bench_ms[$command]=$(tail -n +2 "$tmp/$command" | xargs)
+		rm "$tmp/$command"
+	done
+	added "$1, on a disk" disk plain '<= 2'
+	added "$1, on a tmpfs" tmpfs plain '<= 2'
+}
+
+plain() { "$forks" "$count" "${program[@]}" >>"$tmp/plain"; }
+disk() { tree "$tmp" >>"$tmp/disk"; }
+tmpfs() { tree "$memory" >>"$tmp/tmpfs"; }
 
 program=(/bin/true)
-measure 'a fork and exec' '<= 2'
+measure_loop 'a fork and exec'
 program=()
-measure 'a fork alone' '<= 2'
+measure_loop 'a fork'
 
 count=50
 alone=("$top_builddir/heaptally" run -q -o)
 plain() { "$forks" "$count" /bin/true; }
 disk() { "$forks" "$count" "${alone[@]}" "$tmp/0.htr" -- /bin/true; }
 tmpfs() { "$forks" "$count" "${alone[@]}" "$memory/0.htr" -- /bin/true; }
-measure 'run on a short command' ''
+measure 'run on a short command'

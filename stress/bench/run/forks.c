@@ -1,8 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* forks COUNT [PROGRAM]: children in turn, which exec PROGRAM or just end. */
+/*
+ * forks COUNT [PROGRAM]: children in turn, which exec PROGRAM or just end. It
+ * prints the milliseconds of CPU time that it and they took.
+ */
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static long cpu_us(int who)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(who, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 +
+	       usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+}
 
 int main(int argc, char **argv)
 {
@@ -20,5 +34,6 @@ int main(int argc, char **argv)
 		if (pid < 0 || waitpid(pid, &status, 0) < 0 || status)
 			return 1;
 	}
+	printf("%ld\n", (cpu_us(RUSAGE_SELF) + cpu_us(RUSAGE_CHILDREN)) / 1000);
 	return 0;
 }
