@@ -5,6 +5,7 @@
 
 #include <errno.h>
 
+#include "hosts/preload/module.h"
 #include "hosts/preload/preload.h"
 
 #define always_inline static inline __attribute__((__always_inline__))
@@ -62,9 +63,27 @@ extern const struct htally_filter *filter;
 /* The start is over, whether or not this process is recorded. */
 extern bool settled;
 
-/* Resolves the above, and starts if it can. False while it is resolving. */
+/* Starts, unless an allocation by @caller is no safe place for that. */
+void allocator_start(const void *caller);
+
+/* bind.c */
+/* The module that defines the next malloc(). */
+extern struct module allocator;
+/* libc's, if it is glibc. */
+extern struct module glibc_module;
+/* The allocator gave a size of 0 at the start. */
+extern bool sizes_come_late;
+
+/* Sets those, @next and @own, once. False while there is no allocator to call. */
 bool allocator_ready(void);
-bool allocator_defines(const void *function);
+/* Whether that is over, and not only far enough for a nested call. */
+bool allocator_bound(void);
+/* Has the allocator's entry for @name lead to our function of that name. */
+void allocator_redirect(const struct module *us, const char *name);
+
+/* derived.c */
+void derived_resolve(void);
+void derived_withdraw(const struct module *us);
 
 /* count.c */
 extern bool counting;
@@ -78,6 +97,9 @@ struct htally_purpose *count_purpose(void *block, size_t *size);
 
 /* new.c */
 void operators_resolve(void);
+/* These edit the allocator's symbol table and @us's, which must be writable. */
+void operators_redirect(const struct module *us);
+void operators_withdraw(const struct module *us);
 
 /* thread.c */
 struct thread {
@@ -85,11 +107,8 @@ struct thread {
 	uint64_t held;	 /* of the countdown, to reach the slow path sooner */
 	uint64_t armed;	 /* where the countdown started */
 	uint64_t stride; /* the most bytes between slow paths */
-	void *stack;
-	size_t stack_size;
 	uint32_t period;
 	bool ready;
-	bool asked; /* where the stack is */
 	bool busy;
 	bool offering; /* thread_offer() is to come, and will report a failure */
 };
@@ -120,8 +139,6 @@ __attribute__((cold)) void *thread_fail(size_t size, const void *caller);
 void *thread_offer(void *block, size_t size, const void *caller);
 /* Polls, after a change of about @bytes. */
 void thread_poll(size_t bytes);
-void thread_resolve(void);
-void thread_start_main(void);
 void thread_forget(void);
 
 /* family.c: the slow paths for other wrappers, with their own caller. */

@@ -12,9 +12,8 @@
 
 #define slow_path __attribute__((noinline))
 
-/* Not every libc declares these. */
+/* Not every libc declares it. */
 void *pvalloc(size_t size);
-void cfree(void *block);
 
 slow_path void *malloc_slowly(size_t size, const void *caller)
 {
@@ -62,11 +61,6 @@ slow_path void free_slowly(void *block)
 }
 
 PRELOAD_EXPORT void free(void *block)
-{
-	release(block);
-}
-
-PRELOAD_EXPORT void cfree(void *block)
 {
 	release(block);
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
  * C++'s new and delete. jemalloc and mimalloc replace them with code that never
- * calls malloc(), so for theirs we stand in. Anyone else's are passed on: they
- * end in malloc(), or in a replacement that the program counts on.
+ * calls malloc(), so for theirs we stand in. Anyone else's end in malloc(), or in
+ * a replacement that the program counts on, so ours are withdrawn from the symbol
+ * table: a plug-in then gets the operators that it would have had, perhaps its
+ * own. What was bound to ours before the start is passed on.
  */
 #include "hosts/malloc/allocator.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #if __SIZEOF_SIZE_T__ == 8
@@ -50,50 +51,36 @@ struct op {
 #define DEFINE_OP(kind, name, text) static struct op name##_op = { text, 0, 0 };
 OPERATORS(DEFINE_OP)
 
-void operators_resolve(void)
-{
 #define LIST_OP(kind, name, text) &name##_op,
-	static struct op *const ops[] = { OPERATORS(LIST_OP) };
+static struct op *const ops[] = { OPERATORS(LIST_OP) NULL };
 
-	for (size_t i = 0; i < sizeof(ops) / sizeof(struct op *); i++) {
-		void *found = dlsym(RTLD_NEXT, ops[i]->symbol);
-
-		/* No C++ here, and each failure is slow. */
-		if (!found && !i)
-			break;
-		ops[i]->next = found;
-		if (found && !allocator_defines(found))
-			ops[i]->pass_on = found;
-	}
-	/* A success leaves nothing for the program's dlerror(). */
-	(void)dlsym(RTLD_NEXT, "free");
+static bool is_allocators(const struct op *op)
+{
+	return op->next && !op->pass_on;
 }
 
-/* A C program may load C++ later, out of sight of RTLD_NEXT. */
-static void *find_late(const struct op *op, const void *caller)
+void operators_resolve(void)
 {
-	const char *files[] = { "", "libstdc++.so.6", "libc++abi.so.1" };
-	static _Thread_local const void *asker;
-	void *found = NULL;
-	Dl_info info, ours;
-
-	/* The real new[] jumps to our new, which then seems called by us. */
-	if (!dladdr(caller, &info) || !dladdr(op, &ours) ||
-	    info.dli_fbase != ours.dli_fbase)
-		asker = caller;
-	if (dladdr(asker, &info))
-		files[0] = info.dli_fname;
-	for (size_t i = 0; !found && i < sizeof(files) / sizeof(*files); i++) {
-		void *handle =
-			*files[i] ? dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD) :
-				    NULL;
-
-		if (!handle)
-			continue;
-		found = dlsym(handle, op->symbol);
-		dlclose(handle);
+	for (struct op *const *op = ops; *op; op++) {
+		(*op)->next = module_next((*op)->symbol);
+		if (!module_holds(&allocator, (*op)->next))
+			(*op)->pass_on = (*op)->next;
 	}
-	return found;
+}
+
+void operators_redirect(const struct module *us)
+{
+	for (struct op *const *op = ops; *op; op++)
+		if (is_allocators(*op))
+			allocator_redirect(us, (*op)->symbol);
+}
+
+void operators_withdraw(const struct module *us)
+{
+	for (struct op *const *op = ops; *op; op++)
+		if (!is_allocators(*op))
+			module_redefine(us, module_symbol(us, (*op)->symbol),
+					NULL);
 }
 
 /* Only C++ can run the new handler and throw. */
@@ -101,15 +88,13 @@ static __attribute__((noinline)) void *retry(const struct op *op, size_t size,
 					     size_t second, size_t third,
 					     const void *caller)
 {
-	new_fn *real = op->next ? op->next : find_late(op, caller);
-	void *block;
+	new_fn *real = op->next;
 
 	if (!real) {
 		preload_warn("operator new is out of memory, and can't throw");
 		abort();
 	}
-	block = real(size, second, third);
-	return allocator_defines(real) ? adopt(block, size, caller) : block;
+	return adopt(real(size, second, third), size, caller);
 }
 
 always_inline void *stand_in(const struct op *op, bool aligned, size_t size,

@@ -9,73 +9,9 @@
  */
 #include "hosts/malloc/allocator.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <pthread.h>
-#include <sys/auxv.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #define FIRST_STRIDE 32
-#define MAIN_STACK_MAX (UINT64_C(1) << 30)
 
 _Thread_local struct thread self;
-
-static int (*next_getattr)(pthread_t, pthread_attr_t *);
-
-void thread_resolve(void)
-{
-	next_getattr = dlsym(RTLD_NEXT, "pthread_getattr_np");
-}
-
-/* libc would parse /proc/self/maps. The kernel puts these bytes at the top. */
-void thread_start_main(void)
-{
-	const uintptr_t top = getauxval(AT_RANDOM);
-	struct rlimit limit;
-
-	if (syscall(SYS_gettid) != getpid() || getrlimit(RLIMIT_STACK, &limit))
-		return;
-	self.stack_size = limit.rlim_cur < MAIN_STACK_MAX ? limit.rlim_cur :
-							    MAIN_STACK_MAX;
-	if (self.stack_size > top)
-		self.stack_size = top;
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	self.stack = (void *)(top - self.stack_size);
-	self.asked = true;
-}
-
-static int getattr(pthread_t thread, pthread_attr_t *attr)
-{
-	const bool busy = self.busy;
-	int err;
-
-	self.busy = true;
-	err = next_getattr(thread, attr);
-	self.busy = busy;
-	return err;
-}
-
-/* It allocates under the thread's lock, which find_stack() would wait for. */
-PRELOAD_EXPORT int pthread_getattr_np(pthread_t thread, pthread_attr_t *attr)
-{
-	allocator_ready();
-	return getattr(thread, attr);
-}
-
-/* At a thread's first sample, so that most short threads never ask. */
-static void find_stack(void)
-{
-	pthread_attr_t attr;
-
-	self.asked = true;
-	if (getattr(pthread_self(), &attr))
-		return;
-	pthread_attr_getstack(&attr, &self.stack, &self.stack_size);
-	pthread_attr_destroy(&attr);
-	htally_thread_set_stack(&self.sampler, self.stack, self.stack_size);
-}
 
 static uint64_t leeway(void)
 {
@@ -90,10 +26,7 @@ void thread_forget(void)
 
 static void set_up(void)
 {
-	htally_thread_init_bare(&self.sampler, preload_tally);
-	if (self.asked)
-		htally_thread_set_stack(&self.sampler, self.stack,
-					self.stack_size);
+	preload_thread_init(&self.sampler);
 	self.held = 0;
 	self.armed = leeway();
 	self.stride = FIRST_STRIDE;
@@ -115,15 +48,6 @@ static void hold_back(void)
 	(void)thread_due(self.held);
 }
 
-static void know_stack(void)
-{
-	const int saved = errno;
-
-	if (!self.asked)
-		find_stack();
-	errno = saved;
-}
-
 static void sample(void *block, size_t size, const void *caller,
 		   uint64_t distance)
 {
@@ -135,7 +59,6 @@ static void sample(void *block, size_t size, const void *caller,
 		.caller = caller,
 	};
 
-	know_stack();
 	preload_reserve_sample();
 	htally_alloc_record_rounded(&self.sampler, &allocation, distance,
 				    counted);
@@ -161,7 +84,6 @@ void *thread_fail(size_t size, const void *caller)
 	self.busy = true;
 	if (!self.ready)
 		set_up();
-	know_stack();
 	preload_reserve_sample();
 	htally_alloc_failed(&self.sampler, &allocation);
 	self.busy = false;
@@ -175,6 +97,8 @@ void *thread_offer(void *block, size_t size, const void *caller)
 	uint64_t passed, distance = 0;
 
 	self.offering = false;
+	if (unlikely(!settled))
+		allocator_start(caller);
 	if (!block)
 		return thread_fail(size, caller);
 	if (self.busy || !settled)

@@ -2,7 +2,6 @@
 /* The gauges that come from /proc/PID/status, for the preload and the command. */
 #include "hosts/preload/launch.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 const struct launch_gauge launch_gauges[LAUNCH_GAUGES] = {
@@ -25,11 +24,15 @@ const struct launch_gauge *launch_gauge_named(const char *name)
 bool launch_status_value(const char *status, const char *field, uint64_t *value)
 {
 	const char *line = strstr(status, field);
-	char *end;
+	const char *end;
 
 	if (!line)
 		return false;
-	*value = strtoull(line + strlen(field), &end, 10);
+	/* Not strtoull(), which depends on the program's locale. */
+	for (end = line + strlen(field); *end == ' ' || *end == '\t';)
+		end++;
+	for (*value = 0; *end >= '0' && *end <= '9'; end++)
+		*value = *value * 10 + (uint64_t)(*end - '0');
 	if (*end == ' ')
 		*value <<= 10;
 	return *end;

@@ -77,6 +77,9 @@ bool preload_room_refused(int err);
 /* In the child of a process that has no recording. */
 void preload_room_forked(void);
 
+/* stack.c; on the main thread. */
+void preload_stacks_start(void);
+
 /* local.c; the second is for a forked child, whose instance may go. */
 void preload_locals_start(void);
 void preload_locals_leave(void);

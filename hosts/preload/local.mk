@@ -19,12 +19,16 @@ hosts_preload_libbase_a_SOURCES = $(launch_sources) \
 	hosts/preload/ask.c \
 	hosts/preload/environment.c \
 	hosts/preload/file.c \
+	hosts/preload/imports.c \
 	hosts/preload/internal.h \
 	hosts/preload/local.c \
 	hosts/preload/memory.c \
+	hosts/preload/module.c \
+	hosts/preload/module.h \
 	hosts/preload/plan.c \
 	hosts/preload/preload.h \
 	hosts/preload/room.c \
+	hosts/preload/stack.c \
 	hosts/preload/start.c \
 	hosts/preload/title.c
 hosts_preload_libbase_a_CFLAGS = $(preload_cflags)

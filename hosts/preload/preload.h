@@ -68,6 +68,9 @@ void preload_poll(size_t bytes);
 /* Before a sample, with preload_host.reserves. It may make system calls. */
 void preload_reserve_sample(void);
 
+/* As htally_thread_init() for preload_tally, but safe inside an allocation. */
+void preload_thread_init(struct htally_thread *thread);
+
 /* The calling thread's counters. They have a row once the thread is busy. */
 extern _Thread_local struct htally_local preload_local;
 /* To be called for each count while they have none. Wait-free. */

@@ -11,6 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "hosts/preload/module.h"
+
 #define WHY_SIZE 512
 #define FIRST_INTERVAL_NS 1000000
 /* More than any preload has. */
@@ -204,6 +206,8 @@ void preload_start(void)
 	if (started)
 		return;
 	started = true;
+	imports_bind();
+	preload_stacks_start();
 	if (start(why)) {
 		/* Before the command has done anything, it is best not run. */
 		if (preload_launch.root == getpid() &&

@@ -1,5 +1,7 @@
 # The malloc preload.
 
-script_tests += tests/hosts/malloc/counts.sh tests/hosts/malloc/failures.sh \
+script_tests += tests/hosts/malloc/binding.sh tests/hosts/malloc/counts.sh \
+	tests/hosts/malloc/failures.sh tests/hosts/malloc/libc.sh \
 	tests/hosts/malloc/quirks.sh tests/hosts/malloc/threads.sh
-EXTRA_DIST += tests/hosts/malloc/objects.cc tests/hosts/malloc/pool.c
+EXTRA_DIST += tests/hosts/malloc/busy.c tests/hosts/malloc/objects.cc \
+	tests/hosts/malloc/pool.c

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Our own calls into other modules. A program may define strlen() or
+ * clock_gettime(), or preload a library that does. Such a function may lock or
+ * allocate, and doesn't expect a call from inside malloc(). So we rewrite our
+ * table of addresses, which most of the time needs no change.
+ */
+#include "hosts/preload/module.h"
+
+static void replace_in(const struct module *us, int64_t table, int64_t size,
+		       import_fn *choose, const void *arg)
+{
+	const Elf64_Rela *entry = module_table(us, table);
+
+	for (size_t left = module_value(us, size) / sizeof(*entry); left--;
+	     entry++) {
+		const Elf64_Sym *symbol =
+			&us->symbols[ELF64_R_SYM(entry->r_info)];
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		void **slot = (void **)(us->bias + entry->r_offset);
+		void *chosen;
+
+		if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+		    entry->r_addend)
+			continue;
+		chosen = choose(us->strings + symbol->st_name, *slot, arg);
+		if (chosen == *slot || !module_unprotect(us, slot))
+			continue;
+		/* Relaxed: another thread may call either function. */
+		__atomic_store_n(slot, chosen, __ATOMIC_RELAXED);
+		module_protect(us, slot);
+	}
+}
+
+void imports_replace(import_fn *choose, const void *arg)
+{
+	struct module us;
+
+	module_find(&us, MODULE_US, NULL);
+	replace_in(&us, DT_RELA, DT_RELASZ, choose, arg);
+	replace_in(&us, DT_JMPREL, DT_PLTRELSZ, choose, arg);
+}
+
+/* A block that we take or free for the program belongs to its allocator. */
+static bool is_allocators(const char *name)
+{
+	static const char *const names[] = { "malloc", "calloc", "realloc",
+					     "free", "malloc_usable_size" };
+
+	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
+		if (module_same_name(name, names[i]))
+			return true;
+	return false;
+}
+
+struct homes {
+	struct module glibc, us;
+};
+
+static void *prefer_glibc(const char *name, void *bound, const void *arg)
+{
+	const struct homes *homes = arg;
+	void *function;
+
+	if (module_holds(&homes->glibc, bound) || is_allocators(name))
+		return bound;
+	/* One of our wrappers may call another. */
+	function = module_function(&homes->us, name);
+	if (!function)
+		function = module_function(&homes->glibc, name);
+	return function ? function : bound;
+}
+
+void imports_bind(void)
+{
+	static bool done;
+	struct homes homes;
+
+	if (done)
+		return;
+	done = true;
+	module_find(&homes.us, MODULE_US, NULL);
+	if (module_find(&homes.glibc, MODULE_GLIBC, NULL))
+		imports_replace(prefer_glibc, &homes);
+}
