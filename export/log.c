@@ -51,12 +51,20 @@ __cold int htally_log_open(struct htally_log *log, const char *path,
 		return htally_fail(error, -EINVAL,
 				   "log-file: %s is also the recording", path);
 	log->print = print;
+	/* A pipe's reader would see its end. */
+	log->reopens &=
+		*path == '/' && !lstat(path, &info) && S_ISREG(info.st_mode);
+	if (log->reopens) {
+		memcpy(log->path, path, strlen(path) + 1);
+		htally_fd_close(&log->file);
+	}
 	return 0;
 }
 
 void htally_log_close(struct htally_log *log)
 {
 	htally_fd_close(&log->file);
+	log->print = NULL;
 }
 
 /* A closed pipe or a size limit must not kill the host with a signal. */
@@ -83,15 +91,19 @@ static int append_quietly(struct htally_log *log,
 
 int htally_log_write(struct htally_log *log, const struct htally_snapshot *snap)
 {
+	const int saved = errno;
 	int cancel, ret;
 
-	if (!log->file.kept)
+	if (!log->print)
 		return 0;
-	if (!htally_fd_ours(&log->file))
-		return -EBADF;
 	/* Cancellation in write() would take the token with it. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	ret = append_quietly(log, snap);
+	if (log->reopens)
+		htally_fd_reopen(&log->file, log->path, O_APPEND);
+	ret = htally_fd_ours(&log->file) ? append_quietly(log, snap) : -EBADF;
+	if (log->reopens)
+		htally_fd_close(&log->file);
+	errno = saved;
 	pthread_setcancelstate(cancel, NULL);
 	return ret;
 }

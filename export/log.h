@@ -3,13 +3,17 @@
 #ifndef HTALLY_EXPORT_LOG_H
 #define HTALLY_EXPORT_LOG_H
 
+#include <heaptally/instance.h>
+
 #include "lib/error.h"
 #include "lib/file.h"
 #include "stats/snapshot.h"
 
 struct htally_log {
 	struct htally_kept_fd file;
-	htally_printer_fn *print;
+	htally_printer_fn *print; /* NULL if there is no log */
+	bool reopens; /* set before it is opened: keep no descriptor if possible */
+	char path[HTALLY_PATH_SIZE];
 	/* Most snapshots fit, and so are appended in one piece. */
 	char buf[32768];
 };

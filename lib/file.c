@@ -89,6 +89,20 @@ bool htally_fd_ours(const struct htally_kept_fd *file)
 	       info.st_dev == file->device && info.st_ino == file->inode;
 }
 
+int htally_fd_reopen(struct htally_kept_fd *file, const char *path, int flags)
+{
+	file->fd = open(path, flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK |
+				      O_NOCTTY | O_CLOEXEC);
+	file->kept = file->fd >= 0;
+	if (!file->kept)
+		return -errno;
+	if (htally_fd_ours(file))
+		return 0;
+	close(file->fd);
+	file->kept = false;
+	return -ESTALE;
+}
+
 __cold void htally_fd_close(struct htally_kept_fd *file)
 {
 	if (htally_fd_ours(file))

@@ -30,6 +30,11 @@ struct htally_kept_fd {
 void htally_fd_keep(struct htally_kept_fd *file, int fd);
 /* Whether the number still means our file. */
 bool htally_fd_ours(const struct htally_kept_fd *file);
+/*
+ * Opens @path for writing, with @flags too, if it is still the file that was
+ * kept. Returns 0 or -errno. The old number is not closed.
+ */
+int htally_fd_reopen(struct htally_kept_fd *file, const char *path, int flags);
 void htally_fd_close(struct htally_kept_fd *file);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "export/record/census-store.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -41,7 +40,7 @@ static struct htally_extent find_room(const struct htally_census_store *store,
 	};
 }
 
-/* A host that closes every descriptor may have closed ours. */
+/* We may have kept no descriptor, or the host may have closed it. */
 static int write_image(const struct htally_record *record, const void *image,
 		       struct htally_extent at)
 {
@@ -51,13 +50,10 @@ static int write_image(const struct htally_record *record, const void *image,
 	if (htally_fd_ours(&record->file))
 		return htally_write_all_at(record->file.fd, image, at.size,
 					   at.offset);
-	again.fd = open(record->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK |
-					      O_NOCTTY | O_CLOEXEC);
-	if (again.fd < 0)
-		return -errno;
-	ret = htally_fd_ours(&again) ?
-		      htally_write_all_at(again.fd, image, at.size, at.offset) :
-		      -ESTALE;
+	ret = htally_fd_reopen(&again, record->path, 0);
+	if (ret)
+		return ret;
+	ret = htally_write_all_at(again.fd, image, at.size, at.offset);
 	close(again.fd);
 	return ret;
 }

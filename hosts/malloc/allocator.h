@@ -81,6 +81,9 @@ bool allocator_bound(void);
 /* Has the allocator's entry for @name lead to our function of that name. */
 void allocator_redirect(const struct module *us, const char *name);
 
+/* apart.c: for each new instance. */
+void apart_start(struct htally *tally);
+
 /* derived.c */
 void derived_resolve(void);
 void derived_withdraw(const struct module *us);

@@ -131,7 +131,7 @@ static void bind(void)
 {
 	const int saved = errno;
 
-	imports_bind();
+	preload_bind();
 	module_find(&glibc_module, MODULE_GLIBC, NULL);
 	module_find(&allocator, MODULE_AFTER_US, "malloc");
 	own.malloc = find_own("malloc");

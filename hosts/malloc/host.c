@@ -92,6 +92,7 @@ static int join(struct htally *tally, const struct htally_opts *opts)
 	filter = htally_filter_of(tally);
 	route = *count_route();
 	thread_forget();
+	apart_start(tally);
 	return 0;
 }
 
@@ -116,7 +117,7 @@ static void leave(void)
 
 const struct preload_host preload_host = {
 	/* Narrow rows, which leave room for those of many threads. */
-	.defaults = "max-spaces=1,max-purposes=21,max-sources=1,max-gauges=2,"
+	.defaults = "max-spaces=1,max-purposes=21,max-sources=1,max-gauges=3,"
 		    "timeline=200,max-locals=256",
 	.start = start,
 	.leave = leave,

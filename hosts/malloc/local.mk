@@ -3,6 +3,7 @@
 preloadexec_PROGRAMS += heaptally-malloc.so
 heaptally_malloc_so_SOURCES = $(preload_sources) \
 	hosts/malloc/allocator.h \
+	hosts/malloc/apart.c \
 	hosts/malloc/bind.c \
 	hosts/malloc/count.c \
 	hosts/malloc/derived.c \

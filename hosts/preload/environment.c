@@ -86,6 +86,7 @@ static void read_state(struct launch *launch)
 	if (state) {
 		launch_read_state(launch, state);
 		blank_ids(state);
+		preload_sandbox_inherit();
 	}
 	if (launch->root != pid)
 		launch->root = 0;

@@ -3,9 +3,11 @@
  * Our own calls into other modules. A program may define strlen() or
  * clock_gettime(), or preload a library that does. Such a function may lock or
  * allocate, and doesn't expect a call from inside malloc(). So we rewrite our
- * table of addresses, which most of the time needs no change.
+ * table of addresses.
  */
 #include "hosts/preload/module.h"
+
+static bool kept_open;
 
 static void replace_in(const struct module *us, int64_t table, int64_t size,
 		       import_fn *choose, const void *arg)
@@ -24,21 +26,32 @@ static void replace_in(const struct module *us, int64_t table, int64_t size,
 		    entry->r_addend)
 			continue;
 		chosen = choose(us->strings + symbol->st_name, *slot, arg);
-		if (chosen == *slot || !module_unprotect(us, slot))
-			continue;
 		/* Relaxed: another thread may call either function. */
-		__atomic_store_n(slot, chosen, __ATOMIC_RELAXED);
-		module_protect(us, slot);
+		if (chosen != *slot)
+			__atomic_store_n(slot, chosen, __ATOMIC_RELAXED);
 	}
 }
 
+/* The table lies with the dynamic section, in what -z relro protects. */
 void imports_replace(import_fn *choose, const void *arg)
 {
 	struct module us;
 
 	module_find(&us, MODULE_US, NULL);
+	if (!kept_open && !module_unprotect(&us, us.dynamic))
+		return;
 	replace_in(&us, DT_RELA, DT_RELASZ, choose, arg);
 	replace_in(&us, DT_JMPREL, DT_PLTRELSZ, choose, arg);
+	if (!kept_open)
+		module_protect(&us, us.dynamic);
+}
+
+void imports_keep_open(void)
+{
+	struct module us;
+
+	module_find(&us, MODULE_US, NULL);
+	kept_open = kept_open || module_unprotect(&us, us.dynamic);
 }
 
 /* A block that we take or free for the program belongs to its allocator. */
@@ -55,11 +68,12 @@ static bool is_allocators(const char *name)
 
 struct homes {
 	struct module glibc, us;
+	void *(*adjust)(const char *name, void *bound);
 };
 
-static void *prefer_glibc(const char *name, void *bound, const void *arg)
+static void *prefer_glibc(const struct homes *homes, const char *name,
+			  void *bound)
 {
-	const struct homes *homes = arg;
 	void *function;
 
 	if (module_holds(&homes->glibc, bound) || is_allocators(name))
@@ -71,15 +85,18 @@ static void *prefer_glibc(const char *name, void *bound, const void *arg)
 	return function ? function : bound;
 }
 
-void imports_bind(void)
+static void *bind_one(const char *name, void *bound, const void *arg)
 {
-	static bool done;
-	struct homes homes;
+	const struct homes *homes = arg;
 
-	if (done)
-		return;
-	done = true;
+	return homes->adjust(name, prefer_glibc(homes, name, bound));
+}
+
+void imports_bind(void *(*adjust)(const char *name, void *bound))
+{
+	struct homes homes = { .adjust = adjust };
+
 	module_find(&homes.us, MODULE_US, NULL);
-	if (module_find(&homes.glibc, MODULE_GLIBC, NULL))
-		imports_replace(prefer_glibc, &homes);
+	module_find(&homes.glibc, MODULE_GLIBC, NULL);
+	imports_replace(bind_one, &homes);
 }

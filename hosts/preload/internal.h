@@ -61,12 +61,36 @@ bool preload_wanted(void);
 
 /* Labels the samples of @tally with their threads' names. */
 void preload_names_start(struct htally *tally);
+/* The calling thread has taken this name. */
+void preload_names_note(const char *name);
 
-/* The first comes before htally_new(), so that our own memory is left out. */
-void preload_memory_prepare(void);
+/* sandbox.c: told of each call that may install a filter, before it is made. */
+void preload_sandbox_watch(long number, long a, long b, long c);
+/* Obeys the filters that came before an exec. */
+void preload_sandbox_inherit(void);
+bool preload_may_call(long number);
+/* Whether the filters so far would let a new recording begin. */
+bool preload_may_start(void);
+
+typedef long preload_syscall_fn(long number, long a, long b, long c, long d,
+				long e, long f);
+
+/* Each gives what we are to call in place of libc's @name, which is @bound. */
+void *preload_sandbox_import(const char *name, void *bound);
+void *preload_mappings_import(const char *name, void *bound);
+
+/* mappings.c: the size of ours, or of those that are part of VmData. */
+uint64_t preload_own_bytes(bool only_data);
+/* As mlockall(), which is @lock_all, but leaves our mappings out. */
+int preload_lock_all(int flags, int (*lock_all)(int flags));
+
+/* memory.c */
+#define PRELOAD_STATUS "/proc/thread-self/status"
 int preload_memory_start(struct htally *tally);
 /* While it is on, snapshots that follow each other closely share a reading. */
 void preload_memory_ration(bool on);
+/* Before the last snapshot, whose reading must be fresh or unknown. */
+void preload_memory_end(void);
 
 /* Gives the recording room for what may come until the next poll. */
 void preload_reserve(void);

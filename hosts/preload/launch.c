@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define VARIABLES 4
-#define STATE_BYTES (96 + NAME_MAX)
+#define STATE_BYTES (128 + NAME_MAX)
 /* For the variables' names, and LAUNCH_STATE. */
 #define FIXED_BYTES (128 + STATE_BYTES)
 
@@ -98,10 +98,11 @@ char **launch_environment(const struct launch *launch, char *const *env,
 	char state[STATE_BYTES];
 
 	snprintf(state, sizeof(state),
-		 "%d %d %d " LAUNCH_HEX " " LAUNCH_HEX " " LAUNCH_HEX " %s",
+		 "%d %d %d " LAUNCH_HEX " " LAUNCH_HEX " " LAUNCH_HEX
+		 " " LAUNCH_HEX " %s",
 		 launch->root, launch->recorder, launch->children,
 		 launch->pass.id, launch->pass.key, launch->pass.proof,
-		 launch->previous);
+		 launch->forbidden, launch->previous);
 	text = put(copy, text, LAUNCH_STATE, state) + 1;
 	text = put(copy, text, LAUNCH_OPTIONS, launch->options) + 1;
 	text = put(copy, text, LAUNCH_RECORD, launch->record) + 1;
@@ -150,6 +151,7 @@ void launch_read_state(struct launch *launch, const char *state)
 	launch->pass.id = strtoull(text, &text, 16);
 	launch->pass.key = strtoull(text, &text, 16);
 	launch->pass.proof = strtoull(text, &text, 16);
+	launch->forbidden = strtoull(text, &text, 16);
 	snprintf(launch->previous, sizeof(launch->previous), "%s",
 		 *text ? text + 1 : "");
 }

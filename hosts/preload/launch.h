@@ -20,7 +20,7 @@
 #define LAUNCH_PRELOAD "LD_PRELOAD"
 #define LAUNCH_OPTIONS "HEAPTALLY_RUN_OPTIONS"
 #define LAUNCH_RECORD "HEAPTALLY_RUN_RECORD"
-/* "ROOT RECORDER CHILDREN ID KEY PROOF PREVIOUS", from struct launch. */
+/* "ROOT RECORDER CHILDREN ID KEY PROOF FORBIDDEN PREVIOUS", as below. */
 #define LAUNCH_STATE "HEAPTALLY_RUN"
 
 /* If the desk can't be told that, an empty file gets this after the root's name. */
@@ -38,6 +38,14 @@
 #define LAUNCH_GAUGE_RSS_SHMEM "rss-shmem"
 /* And one that is a count. */
 #define LAUNCH_GAUGE_THREADS "threads"
+/* The value of each while it can't be read. */
+#define LAUNCH_UNKNOWN (-1)
+/* With a library's name: how many were loaded by dlmopen(), that one first. */
+#define LAUNCH_GAUGE_APART "dlmopen:"
+
+/* Why a process can't be recorded, as launch_obstacle() says it. */
+#define LAUNCH_FILTERED                                                        \
+	"is under a seccomp filter that forbids what recording needs"
 
 /* The preload sets them, and `heaptally run` does while the program is idle. */
 struct launch_gauge {
@@ -51,6 +59,13 @@ struct launch_gauge {
 extern const struct launch_gauge launch_gauges[LAUNCH_GAUGES];
 /* NULL unless the preloads have a gauge of that name. */
 const struct launch_gauge *launch_gauge_named(const char *name);
+
+#define LAUNCH_STATUS_SIZE 4096
+/*
+ * Reads a /proc/PID/status, whose long lines, such as that of groups, are cut
+ * short. It is no cancellation point. False if it can't, or it tells of no memory.
+ */
+bool launch_status_read(const char *path, char status[LAUNCH_STATUS_SIZE]);
 
 /*
  * Finds @field, such as "\nVmRSS:", in the text of /proc/PID/status. Sizes are
@@ -86,6 +101,8 @@ struct launch {
 	pid_t recorder;	    /* the one that recorded until this exec, or 0 */
 	enum launch_children children;
 	struct launch_pass pass;
+	uint64_t
+		forbidden; /* by the program's seccomp filters; see sandbox.c */
 	char previous[NAME_MAX + 1]; /* the name of that one's file, or empty */
 };
 

@@ -19,15 +19,19 @@ hosts_preload_libbase_a_SOURCES = $(launch_sources) \
 	hosts/preload/ask.c \
 	hosts/preload/environment.c \
 	hosts/preload/file.c \
+	hosts/preload/filter.c \
+	hosts/preload/filter.h \
 	hosts/preload/imports.c \
 	hosts/preload/internal.h \
 	hosts/preload/local.c \
+	hosts/preload/mappings.c \
 	hosts/preload/memory.c \
 	hosts/preload/module.c \
 	hosts/preload/module.h \
 	hosts/preload/plan.c \
 	hosts/preload/preload.h \
 	hosts/preload/room.c \
+	hosts/preload/sandbox.c \
 	hosts/preload/stack.c \
 	hosts/preload/start.c \
 	hosts/preload/title.c
@@ -35,7 +39,7 @@ hosts_preload_libbase_a_CFLAGS = $(preload_cflags)
 
 # What comes from an archive is hidden, so wrappers can't be in one.
 preload_sources = hosts/preload/deeds.c hosts/preload/exec.c \
-	hosts/preload/names.c hosts/preload/shell.c
+	hosts/preload/kernel.c hosts/preload/names.c hosts/preload/shell.c
 preload_ldflags = -shared -Wl,--exclude-libs,ALL,--as-needed \
-	-Wl,-z,now,-z,nodelete,-u,preload_start
+	-Wl,-z,now,-z,relro,-z,nodelete,-u,preload_start
 preload_ldadd = hosts/preload/libbase.a $(library_ldadd)

@@ -6,11 +6,8 @@
 #include "hosts/preload/internal.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 /* An early reading needs allocations of at least this much. */
 #define EARLY_BYTES_MIN (UINT64_C(256) << 10)
@@ -29,39 +26,16 @@ static uint32_t periods;
 static uint64_t offered; /* bytes since the last reading */
 static uint64_t mapped;
 static bool rationed;
+static bool unknown; /* the gauges have been set to say so */
 
 /* Whoever sets this owns what follows. */
 static bool reading;
-static char status[4096];
+static char status[LAUNCH_STATUS_SIZE];
 static uint64_t values[LAUNCH_GAUGES];
-static uint64_t own_bytes;
 static uint64_t highest;
 static uint64_t read_at;
 static uint64_t window;
 static uint32_t idle_reads;
-
-/* Raw calls, since libc's are cancellation points and malloc() is not. */
-static bool read_status(void)
-{
-	const long fd =
-		syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/status",
-			O_RDONLY | O_CLOEXEC);
-	long len = -1;
-
-	if (fd >= 0) {
-		len = syscall(SYS_read, fd, status, sizeof(status) - 1);
-		syscall(SYS_close, fd);
-	}
-	status[len > 0 ? len : 0] = '\0';
-	return strstr(status, "\nVmData:");
-}
-
-static uint64_t bytes_of(const char *field)
-{
-	uint64_t bytes;
-
-	return launch_status_value(status, field, &bytes) ? bytes : 0;
-}
 
 static void set_mapped(uint64_t bytes)
 {
@@ -82,16 +56,33 @@ static void set_gauge(size_t i)
 	htally_gauge_set(gauges[i], (int64_t)value);
 }
 
+/* Only once, since `heaptally run` may go on to set the gauges from outside. */
+static void set_unknown(void)
+{
+	if (__atomic_exchange_n(&unknown, true, __ATOMIC_RELAXED))
+		return;
+	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
+		htally_gauge_set(gauges[i], LAUNCH_UNKNOWN);
+	memset(values, 0, sizeof(values));
+	set_mapped(0);
+}
+
 static void read_gauges(void)
 {
+	const uint64_t own_bytes = preload_own_bytes(true);
 	uint64_t data;
 
-	if (!read_status())
+	if (!launch_status_read(PRELOAD_STATUS, status) ||
+	    !launch_status_value(status, "\nVmData:", &data)) {
+		set_unknown();
 		return;
-	data = bytes_of("\nVmData:");
+	}
+	store(&unknown, false);
 	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
 		set_gauge(i);
-	set_mapped(data > own_bytes ? data - own_bytes : 0);
+	/* If not, another thread has just mapped or unmapped some of ours. */
+	if (data > own_bytes && own_bytes == preload_own_bytes(true))
+		set_mapped(data - own_bytes);
 }
 
 static uint64_t coarse_ns(void)
@@ -146,24 +137,17 @@ static void collect(void *ctx __attribute__((unused)),
 	refresh(false);
 }
 
-void preload_memory_prepare(void)
+int preload_memory_start(struct htally *tally)
 {
+	int err = 0;
+
+	unknown = false;
 	reading = false;
 	space = NULL;
 	mapped = 0;
 	highest = 0;
 	read_at = 0;
 	memset(values, 0, sizeof(values));
-	read_status();
-}
-
-int preload_memory_start(struct htally *tally)
-{
-	const uint64_t before = bytes_of("\nVmData:");
-	int err = 0;
-
-	if (read_status())
-		own_bytes = bytes_of("\nVmData:") - before;
 	for (size_t i = 0; !err && i < LAUNCH_GAUGES; i++)
 		err = htally_gauge_add(tally, launch_gauges[i].name,
 				       &gauges[i]);
@@ -173,6 +157,12 @@ int preload_memory_start(struct htally *tally)
 void preload_memory_ration(bool on)
 {
 	store(&rationed, on);
+}
+
+void preload_memory_end(void)
+{
+	store(&rationed, false);
+	store(&unknown, false);
 }
 
 void preload_map_process(struct htally_space *bytes)

@@ -59,12 +59,17 @@ static inline void module_redefine(const struct module *module,
 
 /* imports.c: what we call in other modules. */
 
-/* Makes our calls into glibc go there, past the program's functions of those names. */
-void imports_bind(void);
+/*
+ * Makes our calls into glibc go there, past the program's functions of those
+ * names; or to what @adjust gives instead.
+ */
+void imports_bind(void *(*adjust)(const char *name, void *bound));
 
 /* Gives what to call for @name from now on; @bound to change nothing. */
 typedef void *import_fn(const char *name, void *bound, const void *arg);
 void imports_replace(import_fn *choose, const void *arg);
+/* After this, that makes no system call. */
+void imports_keep_open(void);
 
 /* strcmp() may be the program's until imports_bind() has run. */
 static inline bool module_same_name(const char *a, const char *b)

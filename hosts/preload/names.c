@@ -11,11 +11,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* glibc has had them since 2.28, and says so by not defining this. */
@@ -58,7 +56,6 @@ static _Thread_local struct naming naming;
 static struct {
 	__typeof__(pthread_create) *create;
 	__typeof__(pthread_setname_np) *setname;
-	__typeof__(prctl) *prctl;
 #ifndef __STDC_NO_THREADS__
 	__typeof__(thrd_create) *thrd_create;
 #endif
@@ -161,7 +158,6 @@ static void __attribute__((constructor)) resolve(void)
 		return;
 	name_main_thread();
 	next.setname = dlsym(RTLD_NEXT, "pthread_setname_np");
-	next.prctl = dlsym(RTLD_NEXT, "prctl");
 #ifndef __STDC_NO_THREADS__
 	next.thrd_create = dlsym(RTLD_NEXT, "thrd_create");
 #endif
@@ -185,22 +181,9 @@ PRELOAD_EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 	return next.setname(thread, name);
 }
 
-/* Like libc's own, it passes four arguments on, however many there are. */
-PRELOAD_EXPORT int prctl(int option, ...)
+void preload_names_note(const char *name)
 {
-	void *args[4];
-	va_list list;
-	int ret;
-
-	resolve();
-	va_start(list, option);
-	for (int i = 0; i < 4; i++)
-		args[i] = va_arg(list, void *);
-	va_end(list);
-	ret = next.prctl(option, args[0], args[1], args[2], args[3]);
-	if (option == PR_SET_NAME && !ret)
-		rename_to(&naming, args[0]);
-	return ret;
+	rename_to(&naming, name);
 }
 
 /*

@@ -23,14 +23,16 @@ static bool is_of_inner_run(char *const *env)
 static void decide(struct preload_plan *plan, const char *file)
 {
 	const bool root = plan->self && preload_launch.root;
-	const char *ours = launch_own_obstacle(preload_launch.preload);
+	const char *ours = preload_may_start() ?
+				   launch_own_obstacle(preload_launch.preload) :
+				   LAUNCH_FILTERED;
 	const char *its = file ? launch_obstacle(file) : NULL;
 
 	plan->loads = !ours && (!its || (preload_launch.children &&
 					 launch_obstacle_is_static(its)));
 	plan->due = !its && (ours || !preload_host.applies);
 	/* Shells find a program by trying each folder of PATH. */
-	if ((!ours && !its) || !file || access(file, X_OK))
+	if ((!ours && !its) || !file || (access(file, X_OK) && errno != EPERM))
 		return;
 	if (root)
 		preload_warn("%s %s, so the recording ends at this exec", file,

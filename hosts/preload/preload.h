@@ -16,6 +16,18 @@
 /* All else is hidden, so a program may link its own copy of the library. */
 #define PRELOAD_EXPORT __attribute__((visibility("default")))
 
+/* For a wrapper that must end in a jump, however it is compiled: PRELOAD_JUMP f(). */
+#if defined(__clang__) && __clang_major__ >= 13
+#define PRELOAD_JUMPS
+#define PRELOAD_JUMP __attribute__((musttail)) return
+#elif defined(__clang__) || defined(__CHECKER__)
+#define PRELOAD_JUMPS
+#define PRELOAD_JUMP return
+#else
+#define PRELOAD_JUMPS __attribute__((optimize("O2")))
+#define PRELOAD_JUMP return
+#endif
+
 /**
  * struct preload_host - what a preload adds to the base
  * @defaults: options that come before the user's
@@ -52,6 +64,9 @@ extern struct htally *preload_tally;
  * then, once libc has set environ. Later and nested calls do nothing.
  */
 void preload_start(void);
+
+/* Its first step, for a host that calls libc earlier: see imports.c and kernel.c. */
+void preload_bind(void);
 
 /* Writes "heaptally: ", the message and a newline to standard error. */
 void preload_warn(const char *fmt, ...) __attribute__((format(printf, 1, 2)));

@@ -44,7 +44,9 @@ static bool is_fit(const struct preload_plan *plan)
 {
 	if (!plan->loads)
 		return !loads_us();
-	return loads_us() && launch_getenv(environ, LAUNCH_STATE) &&
+	/* The state there is older than any filter of the program's. */
+	return loads_us() && !preload_launch.forbidden &&
+	       launch_getenv(environ, LAUNCH_STATE) &&
 	       launch_getenv(environ, LAUNCH_OPTIONS) &&
 	       launch_getenv(environ, LAUNCH_RECORD);
 }

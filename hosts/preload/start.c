@@ -11,8 +11,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "hosts/preload/module.h"
-
 #define WHY_SIZE 512
 #define FIRST_INTERVAL_NS 1000000
 /* More than any preload has. */
@@ -72,11 +70,29 @@ static void choose_first_interval(void)
 	preload_memory_ration(true);
 }
 
+/* It is opened for each snapshot, and the program may change directory. */
+static void make_log_absolute(void)
+{
+	char *path = opts.log_file;
+	const size_t size = strlen(path) + 1;
+	const size_t room = sizeof(opts.log_file) - size;
+	size_t len = 0;
+
+	if (!*path || *path == '/' || !strcmp(path, "-"))
+		return;
+	memmove(path + room, path, size);
+	if (getcwd(path, room)) {
+		len = strlen(path);
+		path[len++] = '/';
+	}
+	memmove(path + len, path + room, size);
+}
+
 static int read_options(char *why)
 {
 	const char *const texts[] = {
 		"record=auto,sample-bytes=on,mapped-lags=on,module-paths=on,"
-		"record-grows=on",
+		"record-grows=on,keep-descriptors=off",
 		preload_host.defaults, preload_launch.options
 	};
 	int err = 0;
@@ -86,6 +102,7 @@ static int read_options(char *why)
 		err = htally_opts_parse(&opts, texts[i], why, WHY_SIZE);
 	make_room_for_gauges();
 	choose_first_interval();
+	make_log_absolute();
 	return err;
 }
 
@@ -94,7 +111,6 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 	struct htally *tally;
 	int err;
 
-	preload_memory_prepare();
 	preload_room_choose(&opts);
 	err = preload_file_new(&opts, &tally, why, WHY_SIZE);
 	if (preload_room_refused(err))
@@ -173,8 +189,14 @@ static void in_child(void)
 	htally_set_interval(old, HTALLY_OFF);
 	if (preload_host.leave)
 		preload_host.leave();
-	if (preload_launch.children && preload_host.rejoin)
-		rejoin(old);
+	if (preload_launch.children && preload_host.rejoin) {
+		if (preload_may_start())
+			rejoin(old);
+		else
+			preload_complain("a child of %s " LAUNCH_FILTERED
+					 ", so it goes unrecorded",
+					 preload_name());
+	}
 	errno = saved;
 }
 
@@ -206,7 +228,7 @@ void preload_start(void)
 	if (started)
 		return;
 	started = true;
-	imports_bind();
+	preload_bind();
 	preload_stacks_start();
 	if (start(why)) {
 		/* Before the command has done anything, it is best not run. */
@@ -235,6 +257,6 @@ static void __attribute__((destructor)) at_exit(void)
 		return;
 	if (preload_host.stop)
 		preload_host.stop(preload_tally);
-	preload_memory_ration(false);
+	preload_memory_end();
 	htally_sample(preload_tally, NULL);
 }

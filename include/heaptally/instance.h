@@ -103,6 +103,8 @@ typedef uint64_t htally_clock_fn(void *arg);
  *	calls htally_reserve(); default HTALLY_OFF
  * @record_group: a number that the processes of one job share. A recording
  *	keeps it, and never replaces another of its group; default none
+ * @keep_descriptors: an enum htally_switch: if off, the recording, and a log that
+ *	is a file with an absolute path, are opened only to write; default on
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
@@ -153,6 +155,7 @@ struct htally_opts {
 	uint64_t record_grows;
 	uint64_t keep_free;
 	uint64_t record_group;
+	uint64_t keep_descriptors;
 };
 
 #ifdef __cplusplus

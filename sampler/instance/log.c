@@ -13,6 +13,7 @@ static htally_printer_fn *printer_for(enum htally_log_format format)
 static __cold int set_up(struct htally *tally, const struct htally_opts *opts,
 			 const struct htally_error *error)
 {
+	tally->log.reopens = opts->keep_descriptors == HTALLY_SWITCH_OFF;
 	return htally_log_open(&tally->log, opts->log_file,
 			       tally->record.automatic ? "" : opts->record,
 			       printer_for(opts->log_format), error);

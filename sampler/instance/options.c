@@ -135,10 +135,13 @@ static const struct htally_option options[] = {
 	  off },
 	{ "record-group", FIELD(record_group), OPTION_COUNT, 0, INT64_MAX,
 	  NULL },
+	{ "keep-descriptors", FIELD(keep_descriptors), OPTION_WORD,
+	  HTALLY_SWITCH_ON, 0, switches },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, record_group) + sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, keep_descriptors) +
+			       sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 

@@ -19,10 +19,16 @@ static __cold int plan(struct htally *tally, const struct htally_opts *opts,
 static __cold int set_up(struct htally *tally, const struct htally_opts *opts,
 			 const struct htally_error *error)
 {
+	int ret;
+
 	htally_timeline_init(&tally->timeline, &tally->region);
 	htally_host_init(&tally->region, opts, tally->clock.origin,
 			 htally_uses_rseq(tally));
-	return htally_record_publish(&tally->record, &tally->region, error);
+	ret = htally_record_publish(&tally->record, &tally->region, error);
+	/* The mapping holds the lock from now on. */
+	if (opts->keep_descriptors == HTALLY_SWITCH_OFF)
+		htally_fd_close(&tally->record.file);
+	return ret;
 }
 
 static __cold void fork_child(struct htally *tally)

@@ -118,8 +118,9 @@ static int lacks(const char *word, enum figure figure)
 {
 	return cli_fail(
 		"%s has no exact figure for %s: %s", word, names[figure],
-		figure == RSS ? "only 'heaptally run' records RSS" :
-				"no purpose counted anything, as with exact=0");
+		figure == RSS ?
+			"only 'heaptally run' records RSS, where it can read /proc" :
+			"no purpose counted anything, as with exact=0");
 }
 
 static int judge(const struct figures *figures, enum figure figure,

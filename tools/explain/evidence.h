@@ -75,6 +75,9 @@ void find_holder(struct evidence *evidence);
 void find_peak(struct evidence *evidence);
 void find_spikes(struct evidence *evidence);
 void find_pauses(struct evidence *evidence);
+/* True if it shows that the live figures are false. */
+bool find_library_apart(struct evidence *evidence);
+void find_unmeasured(struct evidence *evidence);
 void find_cautions(struct evidence *evidence);
 
 #endif

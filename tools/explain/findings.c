@@ -69,13 +69,16 @@ void findings_read(struct findings *findings, const struct target *target,
 
 	gather(&evidence, symbols);
 	find_fate(&evidence);
-	find_resident(&evidence);
-	find_pins(&evidence);
-	find_growth(&evidence);
-	find_holder(&evidence);
-	find_peak(&evidence);
-	find_spikes(&evidence);
+	if (!find_library_apart(&evidence)) {
+		find_resident(&evidence);
+		find_pins(&evidence);
+		find_growth(&evidence);
+		find_holder(&evidence);
+		find_peak(&evidence);
+		find_spikes(&evidence);
+	}
 	find_pauses(&evidence);
+	find_unmeasured(&evidence);
 	find_cautions(&evidence);
 	findings_sort(findings);
 	series_free(&evidence.used);

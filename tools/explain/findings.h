@@ -41,6 +41,7 @@ struct finding {
 struct findings {
 	struct finding *items; /* the most important first */
 	size_t count;
+	bool refuted; /* the live figures are false, so holders would mislead */
 	bool about_the_end; /* what is wrong is not the peak */
 };
 

@@ -14,5 +14,6 @@ tools_libcommand_a_SOURCES += \
 	tools/explain/resident.c \
 	tools/explain/series.c tools/explain/series.h \
 	tools/explain/spikes.c \
+	tools/explain/unseen.c \
 	tools/explain/usage.c tools/explain/usage.h \
 	tools/explain/work.c

@@ -153,12 +153,40 @@ struct usage usage_read(const struct past *past)
 	return usage;
 }
 
+static bool is_unknown(const struct htally_recording *recording,
+		       const char *gauge)
+{
+	const struct point now = point_of_snapshot(&recording->current);
+	const int64_t id = gauge_id(recording, gauge);
+
+	return id >= 0 && point_units(&now, (uint32_t)id) == LAUNCH_UNKNOWN;
+}
+
+bool usage_rss_unknown(const struct htally_recording *recording)
+{
+	return is_unknown(recording, LAUNCH_GAUGE_RSS);
+}
+
+double usage_mapped_reading(const struct htally_recording *recording)
+{
+	const struct htally_snapshot *now = &recording->current;
+	struct htally_row row;
+
+	if (gauge_id(recording, LAUNCH_GAUGE_PEAK_RSS) < 0 ||
+	    htally_snapshot_find(now, HTALLY_ROW_MAPPED, "malloc", NULL, &row))
+		return -1;
+	return (double)row.live -
+	       (now->notes ? (double)now->notes[row.id].assumed : 0);
+}
+
 double usage_peak_rss(const struct htally_recording *recording)
 {
 	static const char *const gauges[] = { LAUNCH_GAUGE_RSS,
 					      LAUNCH_GAUGE_PEAK_RSS };
 	double most = 0;
 
+	if (is_unknown(recording, LAUNCH_GAUGE_PEAK_RSS))
+		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(gauges); i++) {
 		const int64_t id = gauge_id(recording, gauges[i]);
 

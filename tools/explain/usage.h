@@ -34,6 +34,14 @@ struct series usage_estimate(const struct past *past,
 bool usage_is_exact(const struct htally_recording *recording,
 		    const struct usage *usage);
 
+/* Whether a preload has said that it can't read RSS now. */
+bool usage_rss_unknown(const struct htally_recording *recording);
+/*
+ * The malloc preload's last reading of what is mapped, not raised to what is
+ * used. 0 if it could not read that, and -1 for any other host.
+ */
+double usage_mapped_reading(const struct htally_recording *recording);
+
 /* The most that RSS is known to have been; 0 without the gauges. */
 double usage_peak_rss(const struct htally_recording *recording);
 

@@ -14,6 +14,7 @@
 #include "export/record/record.h"
 #include "lib/clock.h"
 #include "purposes/counters.h"
+#include "tools/explain/usage.h"
 #include "tools/run/run.h"
 #include "tools/target/names.h"
 #include "tools/target/proc.h"
@@ -247,7 +248,7 @@ static void set_gauge(const struct target *target, const char *name,
 	if (htally_snapshot_find(htally_recording_current(target->recording),
 				 HTALLY_ROW_GAUGE, NULL, name, &row) ||
 	    (uint64_t)row.live == value ||
-	    (raise && (uint64_t)row.live > value))
+	    (raise && (!value || row.live > (int64_t)value)))
 		return;
 	poke(target, HTALLY_SECTION_COUNTERS,
 	     HTALLY_LINE + row.id * sizeof(struct htally_cell), &value,
@@ -258,9 +259,6 @@ static void set_gauges(const struct target *target, const char *status)
 {
 	uint64_t value;
 
-	/* Once the main thread has ended, its file tells of no memory. */
-	if (!launch_status_value(status, "\nVmRSS:", &value))
-		return;
 	for (size_t i = 0; i < LAUNCH_GAUGES; i++) {
 		const struct launch_gauge *gauge = &launch_gauges[i];
 
@@ -272,14 +270,14 @@ static void set_gauges(const struct target *target, const char *status)
 void run_refresh_record(struct run *run)
 {
 	struct target target;
-	char status[4096];
+	char status[LAUNCH_STATUS_SIZE];
 	char *path;
 
 	if (!run_open_record(run, &target, 0))
 		return;
 	path = cli_format("/proc/%d/status", run->pid);
 	if (target_host(&target)->state == HTALLY_HOST_LIVE &&
-	    htally_read_small(path, status, sizeof(status)) > 0)
+	    launch_status_read(path, status))
 		set_gauges(&target, status);
 	free(path);
 	if (run->held >= 0)
@@ -306,7 +304,7 @@ void run_note_end(const struct run *run)
 		return;
 	flags = target.recording->host_section.flags;
 	if (!target.recording->host_section.exited ||
-	    flags & HTALLY_HOST_ABRUPT)
+	    flags & HTALLY_HOST_ABRUPT || usage_rss_unknown(target.recording))
 		set_gauge(&target, LAUNCH_GAUGE_PEAK_RSS, run->peak_rss, true);
 	poke(&target, HTALLY_SECTION_HOST,
 	     offsetof(struct htally_host_section, exited), ending,

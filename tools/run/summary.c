@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "tools/explain/findings.h"
+#include "tools/explain/usage.h"
 #include "tools/profile/notes.h"
 #include "tools/run/run.h"
 #include "tools/util/human.h"
@@ -74,21 +75,32 @@ static void print_ending(const struct run *run, const struct target *target)
 
 static void print_pair(const char *name, double end, double peak)
 {
-	if (peak > 0)
+	if (end == LAUNCH_UNKNOWN && peak <= 0)
+		fprintf(stderr, ITEM "unknown\n", name);
+	else if (end == LAUNCH_UNKNOWN)
+		fprintf(stderr, ITEM "unknown at the end, %s at most\n", name,
+			human_size(peak).text);
+	else if (peak > 0)
 		fprintf(stderr, ITEM "%s at the end, %s at most\n", name,
 			human_size(end).text, human_size(peak).text);
 }
 
-static void print_totals(const struct htally_snapshot *snap,
+static void print_totals(const struct htally_recording *recording,
 			 const struct totals *totals)
 {
+	const struct htally_snapshot *snap =
+		htally_recording_current(recording);
+
 	if (totals->counted) {
 		fprintf(stderr, ITEM "%s in %" PRIu64 " calls\n", "allocated",
 			human_size(totals->added).text, totals->calls);
 		fprintf(stderr, ITEM "%s at the end\n", "live",
 			human_size(totals->live).text);
 	}
-	print_pair("mapped", totals->mapped, totals->peak_mapped);
+	if (!usage_mapped_reading(recording))
+		print_pair("mapped", LAUNCH_UNKNOWN, 0);
+	else
+		print_pair("mapped", totals->mapped, totals->peak_mapped);
 	print_pair("RSS", gauge(snap, LAUNCH_GAUGE_RSS),
 		   gauge(snap, LAUNCH_GAUGE_PEAK_RSS));
 }
@@ -156,7 +168,7 @@ static void print_findings(const struct run *run, const struct target *target)
 	findings_read(&findings, target, symbols);
 	fputs("Findings:\n", stderr);
 	findings_print(stderr, &findings, "  ");
-	if (htally_recording_site(target->recording, 0))
+	if (htally_recording_site(target->recording, 0) && !findings.refuted)
 		print_holders(run, target, &findings, symbols);
 	symbols_warn(symbols);
 	findings_free(&findings);
@@ -192,7 +204,7 @@ void run_summarize(const struct run *run, const struct target *target)
 		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES);
 
 	print_ending(run, target);
-	print_totals(snap, &totals);
+	print_totals(target->recording, &totals);
 	print_samples(snap);
 	if (counted)
 		print_findings(run, target);

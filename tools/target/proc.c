@@ -25,6 +25,7 @@
 struct mapping {
 	char *name;
 	ino_t inode;
+	unsigned long start, end;
 	int fd; /* the process's descriptor for it, or -1 */
 };
 
@@ -147,8 +148,13 @@ static void add_mapping(struct mappings *all, char *line)
 		return;
 	restore_newlines(name);
 	all->items = cli_grow(all->items, all->count, sizeof(*all->items));
-	all->items[all->count++] =
-		(struct mapping){ cli_format("%s", name), inode, -1 };
+	all->items[all->count++] = (struct mapping){
+		.name = cli_format("%s", name),
+		.inode = inode,
+		.start = strtoul(line, NULL, 16),
+		.end = strtoul(line + strcspn(line, "-") + 1, NULL, 16),
+		.fd = -1,
+	};
 }
 
 static void read_mappings(struct mappings *all, pid_t pid)
@@ -235,7 +241,13 @@ static void visit(const struct mapping *mapping, pid_t pid, proc_file_fn *fn,
 	if (named_as_draft(leaf) && !strstr(leaf, " (deleted)"))
 		return;
 	snprintf(root, sizeof(root), "/proc/%d/root", pid);
-	snprintf(by_fd, sizeof(by_fd), "/proc/%d/fd/%d", pid, mapping->fd);
+	/* Only a privileged user may follow a mapping's link. */
+	if (mapping->fd < 0)
+		snprintf(by_fd, sizeof(by_fd), "/proc/%d/map_files/%lx-%lx",
+			 pid, mapping->start, mapping->end);
+	else
+		snprintf(by_fd, sizeof(by_fd), "/proc/%d/fd/%d", pid,
+			 mapping->fd);
 	name = named_as_draft(leaf) ? published_name(root, mapping) :
 				      cli_format("%s", mapping->name);
 	by_root = name ? cli_format("%s%s", root, name) : NULL;

@@ -118,7 +118,9 @@ static void draw_line(struct page *page, const struct watch *watch,
 	page_put(page, purpose ? STYLE_PLAIN : STYLE_FAINT, layout->name, "%s",
 		 line->label);
 	for (enum order i = 0; i < ORDER_NAME; i++) {
-		if (layout->values[i])
+		if (line->unknown && i == ORDER_LIVE)
+			page_put(page, STYLE_FAINT, -AMOUNT_WIDTH, "unknown");
+		else if (layout->values[i])
 			put_amount(page,
 				   purpose && i == ORDER_LIVE ? STYLE_STRONG :
 								STYLE_PLAIN,

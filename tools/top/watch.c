@@ -116,6 +116,7 @@ static void add_line(struct watch *watch, const struct htally_row *row,
 			htally_recording_current(watch->target.recording),
 			row->id),
 		.percent = gauge ? HTALLY_NO_PERCENT : row->percent,
+		.unknown = known && row->live == LAUNCH_UNKNOWN,
 		.bytes = !gauge || (known && known->bytes),
 	};
 
@@ -125,8 +126,9 @@ static void add_line(struct watch *watch, const struct htally_row *row,
 	/* A count that races with a reading may be late, and so seem to fall. */
 	line.values[ORDER_ALLOC] =
 		gauge ? NAN : MAX_OF(added, 0) * unit / span->seconds;
-	line.values[ORDER_GROWTH] =
-		known && known->peak ? NAN : grown * unit / span->seconds;
+	line.values[ORDER_GROWTH] = known && (known->peak || line.unknown) ?
+					    NAN :
+					    grown * unit / span->seconds;
 	line.values[ORDER_PEAK] = (double)watch->peaks[row->id] * unit;
 	line.values[ORDER_CHANGE] =
 		watch->baseline_name ? ((double)row->live - base) * unit : NAN;

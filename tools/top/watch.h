@@ -31,8 +31,9 @@ struct line {
 	uint32_t id;
 	char *label;
 	int64_t percent;
-	bool nested; /* another space's lines have its bytes too */
-	bool bytes;  /* false for a gauge whose unit is unknown */
+	bool nested;  /* another space's lines have its bytes too */
+	bool bytes;   /* false for a gauge whose unit is unknown */
+	bool unknown; /* a gauge that its preload can't read now */
 	double values[ORDER_NAME]; /* by enum order */
 	double doubt; /* by which the live value may be low; 0 up to 1% */
 };

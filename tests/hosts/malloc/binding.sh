@@ -112,4 +112,28 @@ if have_library libjemalloc.so.2; then
 	handed "RTLD_DEEPBIND over jemalloc" env LD_PRELOAD=libjemalloc.so.2 ./hand now ./je.so
 fi
 
+# The library is found by the program's own search path, as libc sees the caller.
+mkdir -p sub
+compile sub/libapart.so "$plug" -shared -fPIC
+# shellcheck disable=SC2016 # for the dynamic linker
+compile apart '#include <dlfcn.h>
+#include <stdlib.h>
+void *volatile kept;
+int main(int argc, char **argv) {
+	void (*consume)(void *) = dlsym(dlmopen(LM_ID_NEWLM, "libapart.so", RTLD_NOW), "consume");
+	for (int i = 0; i < 64; i++)
+		argc > 1 ? consume(malloc(1 << 20)) : (kept = malloc(1 << 20));
+}' -D_GNU_SOURCE -w -fno-builtin -ldl -Wl,-rpath,'$ORIGIN/sub'
+findings() { "$heaptally" explain --json r.htr | jq -r ".findings[] | $1"; }
+if have jq; then
+	record -- ./apart hand
+	like "dlmopen: the summary names the library" "$status $(xargs <<<"$err")" \
+		'^0 .*caution .*dlmopen\(\) for libapart.so.* 64.[0-9] MiB seem live'
+	is "and nothing builds on the false figure" \
+		"$(findings .kind | sort -u | xargs) $(grep -c 'Top holders' <<<"$err")" "caution fate 0"
+	record -- ./apart
+	like "a true leak beside it has the caution" "$err" 'dlmopen.. for libapart.so'
+	like "and its holder" "$(findings .holder)" '^main$'
+fi
+
 tap_done

@@ -72,4 +72,60 @@ for most in 2 4096; do
 	is "max-gauges=$most is enough" "$status $(gauge threads)" "0 3"
 done
 
+# The line of groups comes before the figures, and is longer than a page.
+groups=$(seq -s , 1000000000 1000001000)
+if have setpriv && setpriv --groups "$groups" true 2>/dev/null; then
+	record -- setpriv --groups "$groups" ./kinds </dev/null
+	check "with 1,001 groups"
+	launch -o r.htr -- setpriv --groups "$groups" ./kinds
+	ok "and idle" await in_step
+	land
+else
+	skip "only root can join groups"
+fi
+
+# blind HOW: takes 40 MiB once it can't open the file, and waits for its input's end.
+compile blind '#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+int main(int argc, char **argv)
+{
+	struct rlimit had, none;
+	char byte;
+
+	getrlimit(RLIMIT_NOFILE, &had);
+	none = (struct rlimit){ 3, had.rlim_max };
+	if (*argv[1] == *"chroot" ? chroot(".") : setrlimit(RLIMIT_NOFILE, &none))
+		return 77;
+	for (int i = 0; i < 40; i++)
+		memset(malloc(1 << 20), 1, 1 << 20);
+	dprintf(1, "%d\n", getpid());
+	while (read(0, &byte, 1) > 0)
+		setrlimit(RLIMIT_NOFILE, &had);
+}' -fno-builtin
+
+for how in descriptors chroot; do
+	record -- ./blind $how </dev/null
+	if ((status == 77)); then
+		skip "only root can change its root folder"
+		continue
+	fi
+	like "$how: mapped is unknown" "$err" '^  mapped +unknown$'
+	like "$how: and RSS, but for its peak" "$err" \
+		'^  RSS +unknown at the end, 4[0-9.]+ MiB at most'
+	like "$how: explain says why" "$("$heaptally" explain r.htr)" '^caution .*/proc/self/status'
+	like "$how: top has no figure" "$("$heaptally" top r.htr)" 'rss +unknown'
+done
+launch -o r.htr -- ./blind descriptors
+ok "meanwhile RSS is read from outside" await in_step
+kill -KILL "$reply"
+land
+like "so after a kill only mapped is unknown" "$(xargs <<<"$err")" \
+	'mapped unknown RSS 4[0-9.]+ MiB at the end'
+record -- ./blind descriptors <<<""
+like "both come back with a free descriptor" "$(xargs <<<"$err")" \
+	'mapped 40.[0-9] MiB at the end.* RSS 4[0-9.]+ MiB at the end'
+
 tap_done
