@@ -21,7 +21,7 @@
 #include <heaptally/census.h>
 
 #include "hosts/boehm/libgc.h"
-#include "hosts/preload/preload.h"
+#include "hosts/preload/runtime.h"
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
@@ -53,6 +53,8 @@ struct amount {
 	uint64_t bytes;
 	uint64_t objects;
 };
+
+void hooks_start(void);
 
 /* A call to GC_generic_malloc_many(). */
 struct refill {

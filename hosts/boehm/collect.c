@@ -21,7 +21,7 @@ enum {
 };
 
 static GC_on_collection_event_proc chained;
-static bool listening, forcing;
+static bool forcing;
 static struct htally_gc_kind *full, *incremental;
 static int census_state;
 static _Thread_local bool in_listener;
@@ -117,21 +117,17 @@ int collect_start(struct htally *tally)
 		return err;
 	chained = gc.get_on_collection_event();
 	gc.set_on_collection_event(listen_locked);
-	listening = true;
 	return 0;
 }
 
 void collect_chain(GC_on_collection_event_proc listener)
 {
-	if (listening)
-		store(&chained, listener);
-	else
-		gc.set_on_collection_event(listener);
+	store(&chained, listener);
 }
 
 GC_on_collection_event_proc collect_chained(void)
 {
-	return listening ? load(&chained) : gc.get_on_collection_event();
+	return load(&chained);
 }
 
 static void __attribute__((noinline, cold)) write_census(void)
@@ -184,6 +180,8 @@ static const char *obstacle(void)
 {
 	if (gc.is_disabled())
 		return "collection is disabled";
+	if (gc.get_find_leak())
+		return "libgc is looking for leaks, and would report more";
 	if (gc.thread_is_registered && !gc.thread_is_registered())
 		return "exit() was called on a thread that libgc does not know";
 	return NULL;
@@ -228,7 +226,9 @@ void collect_at_exit(struct htally *tally)
 		if (why) {
 			preload_warn("no census at exit: %s", why);
 		} else {
-			/* Without us these finalizers would never have run. */
+			/* Without us none of the program's code would run here. */
+			collect_chain(NULL);
+			gc.set_start_callback(NULL);
 			gc.set_finalize_on_demand(1);
 			gc.set_finalizer_notifier(NULL);
 			force("exit");

@@ -2,7 +2,7 @@
 /* The names of Guile's types. */
 #include "hosts/boehm/guile.h"
 
-#include <dlfcn.h>
+#include <string.h>
 
 static const struct {
 	const char *name;
@@ -31,13 +31,12 @@ struct guile_types guile_types;
 
 bool guile_start(struct htally *tally)
 {
-	void *library = dlopen("libguile-3.0.so.1", RTLD_LAZY | RTLD_NOLOAD);
+	struct module guile;
 
-	if (!library) {
-		dlerror(); /* NOLINT(concurrency-mt-unsafe): it is per thread. */
+	/* Other versions have other tags. */
+	if (!runtime_find(&guile, "scm_init_guile") ||
+	    !strstr(guile.name, "libguile-3.0.so"))
 		return false;
-	}
-	dlclose(library);
 	for (size_t tag = 0; tag < TAGS; tag++) {
 		if (!tags[tag].name)
 			continue;

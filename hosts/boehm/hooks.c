@@ -12,37 +12,15 @@
 #define CALLER __builtin_return_address(0)
 /* Single objects poll once in this many bytes, which is about a refill. */
 #define POLL_BYTES 2048
+/* No object is disguised as this. */
+#define NO_HOOK 1
+#define VERSION_8_3 0x80300
 
 static _Thread_local struct {
 	bool passing;	/* the next GC_generic_malloc() is counted above it */
 	GC_word latest; /* the last single object, in disguise */
 	size_t unpolled;
 } self;
-
-static bool found;
-
-/* Another library's constructor may call before ours has run. */
-static void __attribute__((noinline, cold)) find(const void *caller)
-{
-	preload_start();
-	if (!libgc_find(caller)) {
-		preload_warn("libgc was called, but can't be found");
-		__builtin_trap();
-	}
-	/*
-	 * [found] Pairs with recorded(). Without it another thread could call
-	 * through gc while it is still NULL.
-	 */
-	__atomic_store_n(&found, true, __ATOMIC_RELEASE);
-}
-
-static inline bool recorded(const void *caller)
-{
-	/* [found] Pairs with find(), or gc could still read as NULL. */
-	if (unlikely(!__atomic_load_n(&found, __ATOMIC_ACQUIRE)))
-		find(caller);
-	return likely(preload_tally);
-}
 
 static void poll_now(size_t bytes)
 {
@@ -71,9 +49,9 @@ static void *single(void *object, int kind, const void *caller)
 	return object;
 }
 
-PRELOAD_EXPORT void *GC_generic_malloc(size_t size, int kind)
+static void *hook_generic_malloc(size_t size, int kind)
 {
-	if (!recorded(CALLER) || self.passing) {
+	if (unlikely(!preload_tally) || self.passing) {
 		self.passing = false;
 		return gc.generic_malloc(size, kind);
 	}
@@ -86,37 +64,105 @@ static inline void *outer(void *(*real)(size_t, int), size_t size, int kind,
 {
 	void *object;
 
+	if (unlikely(!preload_tally))
+		return real(size, kind);
 	self.passing = true;
 	object = real(size, kind);
 	self.passing = false;
 	return single(object, kind, caller);
 }
 
-PRELOAD_EXPORT void *GC_malloc_kind_global(size_t size, int kind)
+static void *hook_malloc_kind_global(size_t size, int kind)
 {
-	if (!recorded(CALLER))
-		return gc.malloc_kind_global(size, kind);
 	return outer(gc.malloc_kind_global, size, kind, CALLER);
 }
 
-PRELOAD_EXPORT void *GC_generic_malloc_uncollectable(size_t size, int kind)
+static void *hook_generic_malloc_uncollectable(size_t size, int kind)
 {
-	if (!recorded(CALLER))
-		return gc.generic_malloc_uncollectable(size, kind);
 	return outer(gc.generic_malloc_uncollectable, size, kind, CALLER);
 }
 
-PRELOAD_EXPORT void *GC_generic_malloc_ignore_off_page(size_t size, int kind)
+/*
+ * Up to 8.2 the next few end in one of the hooks above, and from 8.3 they don't.
+ * Each clears self.latest, and passes its result through this.
+ */
+static void *unless_counted(void *pointer, const void *caller)
 {
-	void *object;
+	/* An aligned one may start inside its object. */
+	void *object = pointer && preload_tally ? gc.base(pointer) : NULL;
 
-	if (!recorded(CALLER))
-		return gc.generic_malloc_ignore_off_page(size, kind);
+	if (object && self.latest != GC_HIDE_POINTER(object))
+		single(object, gc.get_kind_and_size(object, NULL), caller);
+	return pointer;
+}
+
+/* For those that take small objects from a thread's list, which was counted. */
+static void *if_large(void *pointer, const void *caller)
+{
+	if (pointer && gc.size(pointer) > SMALL_MAX)
+		return unless_counted(pointer, caller);
+	return pointer;
+}
+
+static void *hook_generic_malloc_ignore_off_page(size_t size, int kind)
+{
 	self.latest = 0;
-	object = gc.generic_malloc_ignore_off_page(size, kind);
-	if (self.latest == GC_HIDE_POINTER(object))
-		return object;
-	return single(object, kind, CALLER);
+	return unless_counted(gc.generic_malloc_ignore_off_page(size, kind),
+			      CALLER);
+}
+
+static void *hook_malloc_ignore_off_page(size_t size)
+{
+	self.latest = 0;
+	return unless_counted(gc.malloc_ignore_off_page(size), CALLER);
+}
+
+static void *hook_malloc_atomic_ignore_off_page(size_t size)
+{
+	self.latest = 0;
+	return unless_counted(gc.malloc_atomic_ignore_off_page(size), CALLER);
+}
+
+static void *hook_malloc_explicitly_typed_ignore_off_page(size_t size,
+							  GC_descr layout)
+{
+	self.latest = 0;
+	return if_large(
+		gc.malloc_explicitly_typed_ignore_off_page(size, layout),
+		CALLER);
+}
+
+static void *hook_gcj_malloc_ignore_off_page(size_t size, void *type)
+{
+	self.latest = 0;
+	return if_large(gc.gcj_malloc_ignore_off_page(size, type), CALLER);
+}
+
+/* GC_realloc() ends here. */
+static void *hook_generic_or_special_malloc(size_t size, int kind)
+{
+	if (kind_of(kind) != KIND_CUSTOM)
+		return gc.generic_or_special_malloc(size, kind);
+	self.latest = 0;
+	return unless_counted(gc.generic_or_special_malloc(size, kind), CALLER);
+}
+
+/*
+ * GC_posix_memalign() and GC_valloc() end here. Whether a small object comes
+ * from a thread's list differs within 8.3. One that does moves the collector's
+ * counter only with a refill, which changes self.latest.
+ */
+static void *hook_memalign(size_t alignment, size_t size)
+{
+	const size_t before = gc.get_bytes_since_gc();
+	void *pointer;
+
+	self.latest = NO_HOOK;
+	pointer = gc.memalign(alignment, size);
+	if (self.latest == NO_HOOK && alignment > GC_GRANULE_BYTES &&
+	    gc.get_bytes_since_gc() != before)
+		return unless_counted(pointer, CALLER);
+	return if_large(pointer, CALLER);
 }
 
 /* Returns how many objects are new to us. */
@@ -134,12 +180,12 @@ static size_t fill(const struct refill *refill)
 	return count;
 }
 
-PRELOAD_EXPORT void GC_generic_malloc_many(size_t size, int kind, void **list)
+static void hook_generic_malloc_many(size_t size, int kind, void **list)
 {
 	const struct refill refill = { list, size, kind, CALLER };
 	size_t count;
 
-	if (!recorded(CALLER)) {
+	if (unlikely(!preload_tally)) {
 		gc.generic_malloc_many(size, kind, list);
 		return;
 	}
@@ -153,9 +199,9 @@ PRELOAD_EXPORT void GC_generic_malloc_many(size_t size, int kind, void **list)
 	collect_finish();
 }
 
-PRELOAD_EXPORT void GC_free(void *object)
+static void hook_free(void *object)
 {
-	if (recorded(CALLER) && object) {
+	if (preload_tally && object) {
 		self.latest = 0;
 		htally_free_note(preload_tally, object);
 		ledger_free(object);
@@ -163,36 +209,67 @@ PRELOAD_EXPORT void GC_free(void *object)
 	gc.free(object);
 }
 
-static void asked(void (*const *real)(void), const void *caller)
+static void asked(void (*real)(void))
 {
-	if (recorded(caller))
+	if (preload_tally)
 		collect_note_request("explicit");
-	(*real)();
+	real();
 	if (preload_tally) {
 		collect_finish();
 		preload_poll(0);
 	}
 }
 
-PRELOAD_EXPORT void GC_gcollect(void)
+static void hook_gcollect(void)
 {
-	asked(&gc.gcollect, CALLER);
+	asked(gc.gcollect);
 }
 
-PRELOAD_EXPORT void GC_gcollect_and_unmap(void)
+static void hook_gcollect_and_unmap(void)
 {
-	asked(&gc.gcollect_and_unmap, CALLER);
+	asked(gc.gcollect_and_unmap);
 }
 
-/* libgc has room for one listener. */
-PRELOAD_EXPORT void GC_set_on_collection_event(GC_on_collection_event_proc fn)
+/* clang-format off */
+#define HOOK(name) { "GC_" #name, hook_##name }
+static const struct hook hooks[] = {
+	HOOK(generic_malloc), HOOK(malloc_kind_global),
+	HOOK(generic_malloc_uncollectable), HOOK(generic_malloc_many),
+	HOOK(generic_malloc_ignore_off_page), HOOK(free),
+	HOOK(gcollect), HOOK(gcollect_and_unmap),
+	/* libgc has room for one listener. */
+	{ "GC_set_on_collection_event", collect_chain },
+	{ "GC_get_on_collection_event", collect_chained },
+}, hooks_8_3[] = {
+	HOOK(malloc_ignore_off_page), HOOK(malloc_atomic_ignore_off_page),
+	HOOK(malloc_explicitly_typed_ignore_off_page),
+	HOOK(gcj_malloc_ignore_off_page), HOOK(generic_or_special_malloc),
+	HOOK(memalign),
+};
+/* clang-format on */
+
+/* Each goes where libgc_find() found that function. */
+static bool place(const struct hook *hook, size_t count)
 {
-	recorded(CALLER);
-	collect_chain(fn);
+	for (size_t run; count; hook += run, count -= run) {
+		struct module first, next;
+
+		module_find(&first, MODULE_AFTER_US, hook->name);
+		for (run = 1; run < count; run++) {
+			module_find(&next, MODULE_AFTER_US, hook[run].name);
+			if (next.symbols != first.symbols)
+				break;
+		}
+		if (first.symbols && !runtime_hook(&first, hook, run))
+			return false;
+	}
+	return true;
 }
 
-PRELOAD_EXPORT GC_on_collection_event_proc GC_get_on_collection_event(void)
+void hooks_start(void)
 {
-	recorded(CALLER);
-	return collect_chained();
+	if (!place(hooks, sizeof(hooks) / sizeof(*hooks)) ||
+	    (gc.get_version() >= VERSION_8_3 &&
+	     !place(hooks_8_3, sizeof(hooks_8_3) / sizeof(*hooks_8_3))))
+		runtime_missed();
 }

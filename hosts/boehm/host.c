@@ -4,11 +4,6 @@
 
 #include <errno.h>
 
-static bool applies(void)
-{
-	return libgc_find(NULL);
-}
-
 static int start(struct htally *tally, const struct htally_opts *opts)
 {
 	int err;
@@ -26,12 +21,17 @@ static int start(struct htally *tally, const struct htally_opts *opts)
 	if (err && err != -ENOTSUP)
 		return err;
 	walk_start(tally);
-	return collect_start(tally);
+	err = collect_start(tally);
+	if (err)
+		return err;
+	runtime_watch(tally, LIBGC_PROOF, NULL);
+	hooks_start();
+	return 0;
 }
 
 const struct preload_host preload_host = {
 	.defaults = "census=exit,budget=1%,gc-page-size=4K",
-	.applies = applies,
+	.applies = libgc_find,
 	.start = start,
 	.stop = collect_at_exit,
 };

@@ -4,7 +4,7 @@ if HAVE_LIBGC
 lint_cppflags += $(LIBGC_CFLAGS)
 
 preloadexec_PROGRAMS += heaptally-boehm.so
-heaptally_boehm_so_SOURCES = $(preload_sources) \
+heaptally_boehm_so_SOURCES = $(runtime_sources) \
 	hosts/boehm/boehm.h \
 	hosts/boehm/collect.c \
 	hosts/boehm/guile.c hosts/boehm/guile.h \

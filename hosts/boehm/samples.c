@@ -10,8 +10,6 @@
  */
 #include "hosts/boehm/boehm.h"
 
-#include <errno.h>
-
 /* Free lists lie in arrays, by size, so neighbours never share one of these. */
 #define TAILS 127
 
@@ -35,13 +33,8 @@ static uint64_t sweeps;
 
 static void __attribute__((noinline, cold)) set_up(void)
 {
-	const int saved = errno;
-
-	/* libc may allocate, and its malloc() may be the collector's. */
-	htally_thread_init_bare(&self.sampler, preload_tally);
+	preload_thread_init(&self.sampler);
 	self.ready = true;
-	htally_thread_init(&self.sampler, preload_tally);
-	errno = saved;
 }
 
 static void record(void *object, size_t size, int kind, const void *caller,

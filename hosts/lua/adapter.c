@@ -94,7 +94,7 @@ struct state *htally_lua_state_new(struct htally_lua *lua, lua_Alloc alloc,
 
 	if (!state)
 		return NULL;
-	state->alloc = alloc;
+	state->alloc = state->given = alloc;
 	state->alloc_arg = alloc_arg;
 	state->tally = lua->tally;
 	state->lua = lua;
@@ -113,6 +113,7 @@ struct state *htally_lua_state_new(struct htally_lua *lua, lua_Alloc alloc,
 void htally_lua_state_free(struct state *state)
 {
 	__atomic_sub_fetch(&state->lua->bytes, state->told, __ATOMIC_RELAXED);
+	gate_close(state);
 	htally_local_release(&state->local);
 	htally_lua_free(state->lua);
 	free(state);
@@ -126,11 +127,19 @@ static int set_up(lua_State *L)
 	return 0;
 }
 
+lua_State *htally_lua_main_thread(lua_State *L)
+{
+	lua_State *main;
+
+	lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+	main = lua_tothread(L, -1);
+	lua_pop(L, 1);
+	return main;
+}
+
 static void wrap(lua_State *L, struct state *state)
 {
-	lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-	state->main = lua_tothread(L, -1);
-	lua_pop(L, 1);
+	state->main = htally_lua_main_thread(L);
 	state->main_block = lua_getextraspace(state->main);
 	state->bytes = (uint64_t)lua_gc(L, LUA_GCCOUNT) * 1024 +
 		       (uint64_t)lua_gc(L, LUA_GCCOUNTB);

@@ -9,6 +9,8 @@
 #include <lua.h>
 #include <pthread.h>
 
+#include "hosts/lua/gates.h"
+
 #ifdef HTALLY_LUA_PRELOAD
 #include "hosts/lua/weak.h"
 #endif
@@ -38,6 +40,7 @@ struct htally_lua {
 	uint64_t page_bytes;
 	/* For the preload. */
 	bool uncounted;
+	size_t main_bytes; /* the size of a state's first block */
 	void (*poll)(size_t bytes);
 };
 
@@ -54,13 +57,18 @@ struct state {
 	lua_Alloc alloc;
 	void *alloc_arg;
 	struct htally *tally;
-	void *main_block;
-	uintptr_t home; /* the thread that may use @local */
+	const void *watched; /* the block whose free takes the slow path */
+	uintptr_t home;	     /* the thread that may use @local */
 	struct htally_local local;
 	struct htally_purpose *purposes[KINDS];
 
 	struct htally_lua *lua;
+	lua_Alloc given; /* the program's, which @alloc may stand in for */
+	struct gate *gate;
 	lua_State *main;
+	const void *main_block;
+	const void *sentinel; /* for this and the next, see cycles.c */
+	lua_State *spare;
 	const struct resumption *resumed;
 	uint64_t granted;  /* what @until started from */
 	uint64_t high;	   /* the most @bytes seen in this cycle */
@@ -70,6 +78,8 @@ struct state {
 	bool stack_is_next;
 	bool stack_is_moving;
 	bool has_sentinel;
+	bool sentinel_lost; /* its cycle is yet to be noted */
+	bool bypassed;	    /* its allocations no longer come through us */
 	bool may_hook;
 	bool keep_at_close; /* leave the heap in the recording as it was */
 	struct htally_thread thread;
@@ -100,6 +110,7 @@ typedef int resume_fn(lua_State *L, lua_State *from, int nargs, int *nresults);
 struct state *htally_lua_state_new(struct htally_lua *lua, lua_Alloc alloc,
 				   void *alloc_arg);
 void htally_lua_state_free(struct state *state);
+lua_State *htally_lua_main_thread(lua_State *L);
 int htally_lua_resume_with(resume_fn *resume, lua_State *L, lua_State *from,
 			   int nargs, int *nresults);
 
@@ -113,15 +124,22 @@ void htally_lua_note(struct state *state, void *block, size_t osize,
 
 /* stack.c */
 lua_State *htally_lua_running(const struct state *state);
+/* Whether the running thread and its resumers are about @levels calls deep. */
+bool htally_lua_is_deeper(const struct state *state, int levels);
 void htally_lua_walk(struct htally_walk *walk, void *state);
 
 /* hooks.c */
 void htally_lua_track_lines(struct state *state);
+/* Has a lost sentinel replaced at the next instruction. False if it can't. */
+bool htally_lua_interrupt(struct state *state);
 void htally_lua_await_script(lua_State *L);
+bool htally_lua_has_our_hook(lua_State *L);
 /* This and the next may raise a Lua error. */
 void htally_lua_hide_hooks(lua_State *L);
 
 /* cycles.c */
 void htally_lua_watch_cycles(lua_State *L, struct state *state);
+/* For the allocator, when the watched block is freed and is not the main one. */
+void htally_lua_note_swept(struct state *state);
 
 #endif

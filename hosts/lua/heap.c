@@ -105,6 +105,8 @@ static void plan(struct state *state)
 		way = far;
 	if (!far && !state->stack_is_moving)
 		htally_lua_track_lines(state);
+	if (state->sentinel_lost && !state->stack_is_moving)
+		htally_lua_interrupt(state);
 	if (way)
 		state->patience = 0;
 	if (state->stack_is_next)
@@ -173,6 +175,12 @@ static NOINLINE void *allocate_slowly(struct state *state, size_t osize,
 {
 	void *block = state->alloc(state->alloc_arg, NULL, osize, size);
 
+	/* Another state has borrowed the allocator, and may be on any thread. */
+	if (osize == LUA_TTHREAD && size == state->lua->main_bytes &&
+	    state->main) {
+		gate_abandon(state);
+		return block;
+	}
 	if (!block)
 		return fail(state, size);
 	htally_lua_note(state, block, osize, size);
@@ -253,6 +261,8 @@ static NOINLINE void *release_slowly(struct state *state, void *block,
 	/* The last thing that lua_close() does. */
 	if (block == state->main_block)
 		htally_lua_state_free(state);
+	else if (block == state->watched)
+		htally_lua_note_swept(state);
 	return NULL;
 }
 
@@ -261,7 +271,7 @@ static ALWAYS_INLINE void *release(struct state *state, void *block,
 {
 	enum kind kind = KIND_OTHER;
 
-	if (unlikely(block == state->main_block) ||
+	if (unlikely(block == state->watched) ||
 	    unlikely(htally_maybe_sampled(state->tally, block)))
 		return release_slowly(state, block, size);
 	if (likely(size > TAG_GRAIN)) {
@@ -321,5 +331,5 @@ struct state *htally_lua_state_of(lua_State *L)
 
 	if (alloc == counting || alloc == counting_libc || alloc == sampling)
 		return state;
-	return NULL;
+	return gate_state(alloc);
 }

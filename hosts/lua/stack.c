@@ -20,6 +20,7 @@
 #define THREADS_MAX 200
 /* lua_getstack() starts from the top each time, so a walk is quadratic. */
 #define LEVELS_MAX 128
+#define LEVELS_STEP 10
 
 /* The threads that have resumed one another, the running one last. */
 struct chain {
@@ -100,6 +101,21 @@ lua_State *htally_lua_running(const struct state *state)
 
 	find_chain(state, &chain);
 	return chain.count ? chain.threads[chain.count - 1] : NULL;
+}
+
+bool htally_lua_is_deeper(const struct state *state, int levels)
+{
+	struct chain chain;
+	lua_Debug frame;
+
+	find_chain(state, &chain);
+	/* In steps, since each lua_getstack() starts from the top. */
+	for (int i = 0; i < chain.count; i++)
+		for (int level = 0; levels > 0 && lua_getstack(chain.threads[i],
+							       level, &frame);
+		     level += LEVELS_STEP)
+			levels -= LEVELS_STEP;
+	return levels <= 0;
 }
 
 /* Lua names a function by how it was called, and can't after a tail call. */

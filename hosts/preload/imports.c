@@ -9,41 +9,60 @@
 
 static bool kept_open;
 
-static void replace_in(const struct module *us, int64_t table, int64_t size,
-		       import_fn *choose, const void *arg)
+/* One that was not there at the link has no type. */
+static bool may_be_function(const Elf64_Sym *symbol)
 {
-	const Elf64_Rela *entry = module_table(us, table);
+	const int type = ELF64_ST_TYPE(symbol->st_info);
 
-	for (size_t left = module_value(us, size) / sizeof(*entry); left--;
+	return type == STT_FUNC || (type == STT_NOTYPE && symbol->st_name);
+}
+
+static void replace_in(const struct module *module, int64_t table, int64_t size,
+		       import_fn *choose, const void *arg, bool open)
+{
+	const Elf64_Rela *entry = module_table(module, table);
+
+	for (size_t left = module_value(module, size) / sizeof(*entry); left--;
 	     entry++) {
 		const Elf64_Sym *symbol =
-			&us->symbols[ELF64_R_SYM(entry->r_info)];
+			&module->symbols[ELF64_R_SYM(entry->r_info)];
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		void **slot = (void **)(us->bias + entry->r_offset);
+		void **slot = (void **)(module->bias + entry->r_offset);
 		void *chosen;
 
-		if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
-		    entry->r_addend)
+		if (!may_be_function(symbol) || entry->r_addend)
 			continue;
-		chosen = choose(us->strings + symbol->st_name, *slot, arg);
+		chosen = choose(module->strings + symbol->st_name, *slot, arg);
+		if (chosen == *slot ||
+		    (!open && !module_unprotect(module, slot)))
+			continue;
 		/* Relaxed: another thread may call either function. */
-		if (chosen != *slot)
-			__atomic_store_n(slot, chosen, __ATOMIC_RELAXED);
+		__atomic_store_n(slot, chosen, __ATOMIC_RELAXED);
+		if (!open)
+			module_protect(module, slot);
 	}
 }
 
 /* The table lies with the dynamic section, in what -z relro protects. */
-void imports_replace(import_fn *choose, const void *arg)
+bool imports_replace(import_fn *choose, const void *arg)
 {
 	struct module us;
 
 	module_find(&us, MODULE_US, NULL);
 	if (!kept_open && !module_unprotect(&us, us.dynamic))
-		return;
-	replace_in(&us, DT_RELA, DT_RELASZ, choose, arg);
-	replace_in(&us, DT_JMPREL, DT_PLTRELSZ, choose, arg);
+		return false;
+	replace_in(&us, DT_RELA, DT_RELASZ, choose, arg, true);
+	replace_in(&us, DT_JMPREL, DT_PLTRELSZ, choose, arg, true);
 	if (!kept_open)
 		module_protect(&us, us.dynamic);
+	return true;
+}
+
+void imports_replace_in(const struct module *module, import_fn *choose,
+			const void *arg)
+{
+	replace_in(module, DT_RELA, DT_RELASZ, choose, arg, false);
+	replace_in(module, DT_JMPREL, DT_PLTRELSZ, choose, arg, false);
 }
 
 void imports_keep_open(void)

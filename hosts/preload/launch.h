@@ -47,6 +47,11 @@
 #define LAUNCH_FILTERED                                                        \
 	"is under a seccomp filter that forbids what recording needs"
 
+/* What a preload for a runtime did not count: see runtime.h. */
+#define LAUNCH_GAUGE_COPIES "uncounted-copies"
+#define LAUNCH_GAUGE_MISSED "uncounted-heaps"
+#define LAUNCH_GAUGE_BYPASSED "bypassed-heaps"
+
 /* The preload sets them, and `heaptally run` does while the program is idle. */
 struct launch_gauge {
 	const char *name;

@@ -40,6 +40,8 @@ hosts_preload_libbase_a_CFLAGS = $(preload_cflags)
 # What comes from an archive is hidden, so wrappers can't be in one.
 preload_sources = hosts/preload/deeds.c hosts/preload/exec.c \
 	hosts/preload/kernel.c hosts/preload/names.c hosts/preload/shell.c
+runtime_sources = $(preload_sources) \
+	hosts/preload/runtime.c hosts/preload/runtime.h
 preload_ldflags = -shared -Wl,--exclude-libs,ALL,--as-needed \
 	-Wl,-z,now,-z,relro,-z,nodelete,-u,preload_start
 preload_ldadd = hosts/preload/libbase.a $(library_ldadd)

@@ -130,12 +130,8 @@ static bool is_glibc(const struct module *module)
 	       module_same_name(module->strings + soname, "libc.so.6");
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *arg)
+static void describe(struct module *module, const struct dl_phdr_info *info)
 {
-	struct search *search = arg;
-	struct module *module = search->module;
-
-	(void)size;
 	*module = (struct module){ .name = info->dlpi_name,
 				   .bias = info->dlpi_addr,
 				   .headers = info->dlpi_phdr,
@@ -146,6 +142,15 @@ static int visit(struct dl_phdr_info *info, size_t size, void *arg)
 						  module->headers[i].p_vaddr);
 	module->symbols = module_table(module, DT_SYMTAB);
 	module->strings = module_table(module, DT_STRTAB);
+}
+
+static int visit(struct dl_phdr_info *info, size_t size, void *arg)
+{
+	struct search *search = arg;
+	struct module *module = search->module;
+
+	(void)size;
+	describe(module, info);
 	if (module_holds(module, visit)) {
 		search->past_us = true;
 		return search->place == MODULE_US;
@@ -166,6 +171,27 @@ bool module_find(struct module *module, enum module_place place,
 		return true;
 	*module = (struct module){ .name = "" };
 	return false;
+}
+
+struct tour {
+	void (*fn)(const struct module *module, void *arg);
+	void *arg;
+};
+
+static int visit_each(struct dl_phdr_info *info, size_t size, void *arg)
+{
+	const struct tour *tour = arg;
+	struct module module;
+
+	(void)size;
+	describe(&module, info);
+	tour->fn(&module, tour->arg);
+	return 0;
+}
+
+void module_each(void (*fn)(const struct module *module, void *arg), void *arg)
+{
+	dl_iterate_phdr(visit_each, &(struct tour){ fn, arg });
 }
 
 void *module_next(const char *name)

@@ -34,6 +34,7 @@ enum module_place {
 /* @name is only for the first two places. Without a match, @module is empty. */
 bool module_find(struct module *module, enum module_place place,
 		 const char *name);
+void module_each(void (*fn)(const struct module *module, void *arg), void *arg);
 bool module_holds(const struct module *module, const void *address);
 
 /* The value of an entry of its dynamic section, or 0; and one that is an address. */
@@ -67,9 +68,13 @@ void imports_bind(void *(*adjust)(const char *name, void *bound));
 
 /* Gives what to call for @name from now on; @bound to change nothing. */
 typedef void *import_fn(const char *name, void *bound, const void *arg);
-void imports_replace(import_fn *choose, const void *arg);
+/* False if the table can't be written. */
+bool imports_replace(import_fn *choose, const void *arg);
 /* After this, that makes no system call. */
 void imports_keep_open(void);
+/* Replaces what another module calls. */
+void imports_replace_in(const struct module *module, import_fn *choose,
+			const void *arg);
 
 /* strcmp() may be the program's until imports_bind() has run. */
 static inline bool module_same_name(const char *a, const char *b)

@@ -6,18 +6,6 @@
 
 static struct htally *instance;
 
-/*
- * sqlite3_config() fails once SQLite is initialised. A block that outlived a
- * shutdown would reach an allocator that disagrees about its header.
- */
-static bool sqlite_is_idle(void)
-{
-	sqlite3_mem_methods methods;
-
-	return sqlite3_config(SQLITE_CONFIG_GETMALLOC, &methods) == SQLITE_OK &&
-	       !sqlite3_memory_used();
-}
-
 int htally_sqlite_install(struct htally *tally)
 {
 	int err;
@@ -26,7 +14,7 @@ int htally_sqlite_install(struct htally *tally)
 		return -EINVAL;
 	if (instance)
 		return -EALREADY;
-	if (!sqlite_is_idle())
+	if (!htally_sqlite_is_idle())
 		return -EBUSY;
 	err = htally_sqlite_heap_register(tally);
 	if (!err)
@@ -45,7 +33,7 @@ int htally_sqlite_uninstall(void)
 {
 	if (!instance)
 		return 0;
-	if (!sqlite_is_idle())
+	if (!htally_sqlite_is_idle())
 		return -EBUSY;
 	htally_sqlite_pages_unwrap();
 	htally_sqlite_heap_unwrap();

@@ -6,6 +6,12 @@
 #include <heaptally/heaptally.h>
 #include <heaptally/sqlite.h>
 
+#ifdef HTALLY_SQLITE_PRELOAD
+#include "hosts/sqlite/weak.h"
+#endif
+
+struct htally_thread;
+
 /* What this thread allocates for, or NULL. */
 extern _Thread_local struct htally_purpose *htally_sqlite_current;
 
@@ -25,7 +31,13 @@ extern struct htally_sqlite_tuning {
 	bool uncounted;		    /* heap blocks are only sampled */
 	void (*poll)(size_t bytes); /* runs on the allocator's slow path */
 	struct htally_local *(*counters)(void); /* the calling thread's */
+	void (*thread_init)(struct htally_thread *thread);
 } htally_sqlite_tuning;
+
+/* Whether SQLite's allocator may be changed now. */
+bool htally_sqlite_is_idle(void);
+/* Whether the calling thread has allocated through us. */
+bool htally_sqlite_heap_was_used(void);
 
 /* Registering may fail, so it all comes before anything is wrapped. */
 int htally_sqlite_heap_register(struct htally *tally);

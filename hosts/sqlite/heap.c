@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
  * SQLite's allocator, wrapped. A block is often freed far from where it was
- * allocated, so it carries its purpose in a header. SQLite is told sizes
- * without the header, and the purposes count those same sizes; "mapped" is
- * what the allocator underneath handed out, headers included.
+ * allocated, so it carries its purpose, in a trailer: a header would spoil its
+ * alignment, and break a program that gives it to free(). SQLite is told sizes
+ * without the trailer, and the purposes count those same sizes; "mapped" is
+ * what the allocator underneath handed out, trailers included.
  *
  * SQLite holds its global mutex here, so nothing polls but the preload, whose
  * callbacks make no use of SQLite.
@@ -15,12 +16,8 @@
 #include <limits.h>
 #include <string.h>
 
-/* SQLite asks for 8-byte alignment. */
-struct header {
-	_Alignas(8) struct htally_purpose *purpose;
-};
-
-#define HEADER_BYTES ((int)sizeof(struct header))
+/* Sizes are multiples of 8. */
+#define TRAILER_BYTES 8
 
 _Thread_local struct htally_purpose *htally_sqlite_current;
 
@@ -35,9 +32,18 @@ static struct htally *instance;
 static struct htally_space *heap;
 static struct htally_purpose *purposes[HTALLY_SQLITE_UNKNOWN + 1];
 
-static struct header *header_of(void *block)
+/* Here and in the next, @size includes the trailer. */
+static struct htally_purpose *purpose_of(const char *block, int size)
 {
-	return (struct header *)block - 1;
+	void *purpose;
+
+	memcpy(&purpose, block + size - TRAILER_BYTES, sizeof(purpose));
+	return purpose;
+}
+
+static void set_purpose(char *block, int size, const void *purpose)
+{
+	memcpy(block + size - TRAILER_BYTES, &purpose, sizeof(purpose));
 }
 
 /* Returns whether the thread was set up already. */
@@ -46,37 +52,38 @@ static bool join(void)
 	if (joined == instance)
 		return true;
 	joined = instance;
-	htally_thread_init(&thread, instance);
+	if (htally_sqlite_tuning.thread_init)
+		htally_sqlite_tuning.thread_init(&thread);
+	else
+		htally_thread_init(&thread, instance);
 	return false;
 }
 
-static __attribute__((noinline)) void *sample(struct header *header,
-					      size_t size, const void *caller)
+static __attribute__((noinline)) void *sample(void *block, size_t size,
+					      const void *caller)
 {
 	const struct htally_allocation allocation = {
-		.address = header + 1,
+		.address = block,
 		.size = size,
-		.purpose = header->purpose,
+		.purpose = purpose_of(block, (int)size + TRAILER_BYTES),
 		.caller = caller,
 	};
 
 	if (!join() && !htally_alloc_due(&thread, size))
-		return header + 1;
+		return block;
 	htally_alloc_sample(&thread, &allocation);
 	if (htally_sqlite_tuning.poll)
 		htally_sqlite_tuning.poll(size);
-	return header + 1;
+	return block;
 }
 
-static __attribute__((noinline)) void *sample_resized(struct header *header,
-						      size_t old_size,
-						      size_t size,
-						      const void *caller)
+static __attribute__((noinline)) void *
+sample_resized(void *block, size_t old_size, size_t size, const void *caller)
 {
 	const struct htally_allocation allocation = {
-		.address = header + 1,
+		.address = block,
 		.size = size,
-		.purpose = header->purpose,
+		.purpose = purpose_of(block, (int)size + TRAILER_BYTES),
 		.caller = caller,
 	};
 
@@ -84,7 +91,7 @@ static __attribute__((noinline)) void *sample_resized(struct header *header,
 	htally_resize_note(&thread, NULL, old_size, &allocation);
 	if (htally_sqlite_tuning.poll)
 		htally_sqlite_tuning.poll(size);
-	return header + 1;
+	return block;
 }
 
 static __attribute__((cold)) void *fail(int size, const void *caller)
@@ -100,11 +107,11 @@ static __attribute__((cold)) void *fail(int size, const void *caller)
 	return NULL;
 }
 
-static void *offer(struct header *header, uint32_t size, const void *caller)
+static void *offer(void *block, uint32_t size, const void *caller)
 {
 	if (joined != instance || htally_alloc_due(&thread, size))
-		return sample(header, size, caller);
-	return header + 1;
+		return sample(block, size, caller);
+	return block;
 }
 
 /*
@@ -123,10 +130,10 @@ static void count_alloc(struct htally_purpose *purpose, int size)
 
 	if (local) {
 		htally_local_map(local, heap, size);
-		htally_local_alloc(local, purpose, size - HEADER_BYTES);
+		htally_local_alloc(local, purpose, size - TRAILER_BYTES);
 	} else {
 		htally_count_map(heap, size);
-		htally_count_alloc(purpose, size - HEADER_BYTES);
+		htally_count_alloc(purpose, size - TRAILER_BYTES);
 	}
 }
 
@@ -135,10 +142,10 @@ static void count_free(struct htally_purpose *purpose, int size)
 	struct htally_local *local = counters();
 
 	if (local) {
-		htally_local_free(local, purpose, size - HEADER_BYTES);
+		htally_local_free(local, purpose, size - TRAILER_BYTES);
 		htally_local_unmap(local, heap, size);
 	} else {
-		htally_count_free(purpose, size - HEADER_BYTES);
+		htally_count_free(purpose, size - TRAILER_BYTES);
 		htally_count_unmap(heap, size);
 	}
 }
@@ -146,31 +153,32 @@ static void count_free(struct htally_purpose *purpose, int size)
 static void *heap_malloc(int bytes)
 {
 	struct htally_purpose *purpose = htally_sqlite_current;
-	struct header *header;
+	void *block;
 	int size;
 
-	if (bytes > INT_MAX - HEADER_BYTES)
+	if (bytes > INT_MAX - TRAILER_BYTES)
 		return NULL;
-	header = inner.xMalloc(bytes + HEADER_BYTES);
-	if (!header)
+	block = inner.xMalloc(bytes + TRAILER_BYTES);
+	if (!block)
 		return fail(bytes, __builtin_return_address(0));
 	if (!purpose)
 		purpose = purposes[HTALLY_SQLITE_UNKNOWN];
-	header->purpose = purpose;
-	size = inner.xSize(header);
+	size = inner.xSize(block);
+	set_purpose(block, size, purpose);
 	if (!htally_sqlite_tuning.uncounted)
 		count_alloc(purpose, size);
-	return offer(header, size - HEADER_BYTES, __builtin_return_address(0));
+	return offer(block, size - TRAILER_BYTES, __builtin_return_address(0));
 }
 
 static void heap_free(void *block)
 {
-	struct header *header = header_of(block);
+	if (!htally_sqlite_tuning.uncounted) {
+		const int size = inner.xSize(block);
 
-	if (!htally_sqlite_tuning.uncounted)
-		count_free(header->purpose, inner.xSize(header));
+		count_free(purpose_of(block, size), size);
+	}
 	htally_free_note(instance, block);
-	inner.xFree(header);
+	inner.xFree(block);
 }
 
 static void count_resize(struct htally_purpose *purpose, int before, int after)
@@ -182,39 +190,41 @@ static void count_resize(struct htally_purpose *purpose, int before, int after)
 		htally_count_unmap(heap, before - after);
 }
 
-static void *heap_realloc(void *block, int bytes)
+static void *heap_realloc(void *old, int bytes)
 {
-	struct header *header = header_of(block);
-	const int before = inner.xSize(header);
+	const int before = inner.xSize(old);
+	struct htally_purpose *purpose = purpose_of(old, before);
 	/* Where no block is: the old address may soon be another thread's. */
-	const void *parked = (char *)block + 1;
+	const void *parked = (char *)old + 1;
+	void *block;
 	uint32_t size;
 	bool sampled;
 	int after;
 
-	if (bytes > INT_MAX - HEADER_BYTES)
+	if (bytes > INT_MAX - TRAILER_BYTES)
 		return NULL;
-	sampled = htally_maybe_sampled(instance, block) &&
-		  htally_move_note(instance, block, parked);
-	header = inner.xRealloc(header, bytes + HEADER_BYTES);
+	sampled = htally_maybe_sampled(instance, old) &&
+		  htally_move_note(instance, old, parked);
+	block = inner.xRealloc(old, bytes + TRAILER_BYTES);
 	if (sampled)
-		htally_move_note(instance, parked, header ? NULL : block);
-	if (!header)
+		htally_move_note(instance, parked, block ? NULL : old);
+	if (!block)
 		return fail(bytes, __builtin_return_address(0));
-	after = inner.xSize(header);
+	after = inner.xSize(block);
+	set_purpose(block, after, purpose);
 	if (!htally_sqlite_tuning.uncounted)
-		count_resize(header->purpose, before, after);
-	size = after - HEADER_BYTES;
+		count_resize(purpose, before, after);
+	size = after - TRAILER_BYTES;
 	if (joined != instance || size > htally_alloc_leeway(&thread))
-		return sample_resized(header, before - HEADER_BYTES, size,
+		return sample_resized(block, before - TRAILER_BYTES, size,
 				      __builtin_return_address(0));
 	(void)htally_alloc_due(&thread, size);
-	return header + 1;
+	return block;
 }
 
 static int heap_size(void *block)
 {
-	return inner.xSize(header_of(block)) - HEADER_BYTES;
+	return inner.xSize(block) - TRAILER_BYTES;
 }
 
 /* 0 means that the request can't be met. */
@@ -222,10 +232,27 @@ static int heap_roundup(int bytes)
 {
 	int size;
 
-	if (bytes > INT_MAX - HEADER_BYTES)
+	if (bytes > INT_MAX - TRAILER_BYTES)
 		return 0;
-	size = inner.xRoundup(bytes + HEADER_BYTES);
-	return size ? size - HEADER_BYTES : 0;
+	size = inner.xRoundup(bytes + TRAILER_BYTES);
+	return size ? size - TRAILER_BYTES : 0;
+}
+
+/*
+ * sqlite3_config() fails once SQLite is initialised. A block that outlived a
+ * shutdown would reach an allocator that disagrees about its trailer.
+ */
+bool htally_sqlite_is_idle(void)
+{
+	sqlite3_mem_methods methods = { 0 };
+
+	return sqlite3_config(SQLITE_CONFIG_GETMALLOC, &methods) == SQLITE_OK &&
+	       methods.xMalloc && !sqlite3_memory_used();
+}
+
+bool htally_sqlite_heap_was_used(void)
+{
+	return joined == instance;
 }
 
 int htally_sqlite_heap_register(struct htally *tally)

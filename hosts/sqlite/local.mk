@@ -17,19 +17,20 @@ libheaptally_sqlite_a_CPPFLAGS = $(sqlite_cppflags)
 libheaptally_sqlite_a_CFLAGS = $(library_cflags)
 pkginclude_HEADERS += hosts/sqlite/heaptally/sqlite.h
 
-# The adapter once more, with a preload's cheaper thread-local storage.
+# The adapter once more, with weak references to SQLite and a preload's cheaper
+# thread-local storage.
 noinst_LIBRARIES += hosts/sqlite/libadapter.a
-hosts_sqlite_libadapter_a_SOURCES = $(libheaptally_sqlite_a_SOURCES)
-hosts_sqlite_libadapter_a_CPPFLAGS = $(sqlite_cppflags)
+hosts_sqlite_libadapter_a_SOURCES = hosts/sqlite/heap.c hosts/sqlite/pages.c \
+	hosts/sqlite/weak.h
+hosts_sqlite_libadapter_a_CPPFLAGS = $(sqlite_cppflags) -DHTALLY_SQLITE_PRELOAD
 hosts_sqlite_libadapter_a_CFLAGS = $(preload_cflags)
 
 preloadexec_PROGRAMS += heaptally-sqlite.so
-heaptally_sqlite_so_SOURCES = $(preload_sources) hosts/sqlite/preload.c
-heaptally_sqlite_so_CPPFLAGS = $(sqlite_cppflags)
+heaptally_sqlite_so_SOURCES = $(runtime_sources) hosts/sqlite/preload.c
+heaptally_sqlite_so_CPPFLAGS = $(hosts_sqlite_libadapter_a_CPPFLAGS)
 heaptally_sqlite_so_CFLAGS = $(preload_cflags)
 heaptally_sqlite_so_LDFLAGS = $(preload_ldflags)
-heaptally_sqlite_so_LDADD = hosts/sqlite/libadapter.a $(preload_ldadd) \
-	$(SQLITE_LIBS)
+heaptally_sqlite_so_LDADD = hosts/sqlite/libadapter.a $(preload_ldadd)
 
 pkgconfig_DATA += heaptally-sqlite.pc
 CLEANFILES += heaptally-sqlite.pc

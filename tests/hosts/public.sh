@@ -28,7 +28,8 @@ trespasses() {
 	local flags=()
 	[[ -z $1 ]] || read -ra flags < <(pkg-config --cflags "$1")
 	grep -nwFf private "${@:2}"
-	"${cc[@]}" -fsyntax-only -D_GNU_SOURCE -isystem "$tmp" "${flags[@]}" \
+	"${cc[@]}" -fsyntax-only -D_GNU_SOURCE -DHTALLY_LUA_PRELOAD \
+		-isystem "$tmp" "${flags[@]}" \
 		-I"$top_srcdir" -I"$top_builddir" -I"${2%/*}" "${@:2}" 2>&1 |
 		grep -E 'deprecated-declarations|error'
 }

@@ -69,7 +69,8 @@ void findings_read(struct findings *findings, const struct target *target,
 
 	gather(&evidence, symbols);
 	find_fate(&evidence);
-	if (!find_library_apart(&evidence)) {
+	if (!findings_of_gaps(findings, target->recording) &&
+	    !find_library_apart(&evidence)) {
 		find_resident(&evidence);
 		find_pins(&evidence);
 		find_growth(&evidence);

@@ -53,6 +53,9 @@ const struct member *findings_of_tree(struct findings *findings,
 				      struct tree *tree,
 				      const struct sizes *sizes,
 				      struct symbols *symbols);
+/* Adds only those on what a preload could not count. True if counts are stale. */
+bool findings_of_gaps(struct findings *findings,
+		      const struct htally_recording *recording);
 /* Adds those of a page profile. Its analysis is finished. */
 void findings_of_pages(struct findings *findings,
 		       const struct analysis *analysis,

@@ -7,6 +7,7 @@ tools_libcommand_a_SOURCES += \
 	tools/explain/fate.c \
 	tools/explain/findings.c tools/explain/findings.h \
 	tools/explain/gains.c tools/explain/gains.h \
+	tools/explain/gaps.c \
 	tools/explain/growth.c \
 	tools/explain/holder.c \
 	tools/explain/pins.c \

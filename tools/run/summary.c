@@ -194,13 +194,25 @@ static void print_whereabouts(const struct run *run)
 	free(word);
 }
 
+/* Then the findings have the cause of what was not counted. */
+static bool has_gaps(const struct target *target)
+{
+	struct findings findings = { 0 };
+	bool any;
+
+	findings_of_gaps(&findings, target->recording);
+	any = findings.count;
+	findings_free(&findings);
+	return any;
+}
+
 void run_summarize(const struct run *run, const struct target *target)
 {
 	const struct htally_snapshot *snap =
 		htally_recording_current(target->recording);
 	const struct totals totals = totals_of(snap);
 	const bool counted =
-		totals.counted || !run->exact ||
+		totals.counted || !run->exact || has_gaps(target) ||
 		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES);
 
 	print_ending(run, target);

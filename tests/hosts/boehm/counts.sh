@@ -61,6 +61,20 @@ is "the program's listener hears" "$(said heard)" 2
 is "and so do we" "$(gauge collections)" "$(said collections)"
 like "all were full ones" "$(counters)" "^gc-kind +full collections $(said collections)$"
 
+compile listener '#include <gc/gc.h>
+#include <gc/gc_mark.h>
+#include <stdio.h>
+static void heard(GC_EventType event) { if (event == GC_EVENT_START) puts("event"); }
+static void started(void) { puts("start"); }
+int main(void) {
+	GC_INIT();
+	GC_set_on_collection_event(heard);
+	GC_set_start_callback(started);
+	GC_gcollect();
+}' -lgc
+boehm '' ./listener
+is "it hears nothing of the census at exit" "$out" "$(./listener)"
+
 boehm census=off "$subject" sites child
 is "a forked child runs" "$status" 0
 near "and counts nothing here" "$(total 6)" "$(said total)" 1

@@ -4,6 +4,7 @@ script_tests += \
 	tests/hosts/boehm/census.sh \
 	tests/hosts/boehm/counts.sh \
 	tests/hosts/boehm/guile.sh \
+	tests/hosts/boehm/newer.sh \
 	tests/hosts/boehm/samples.sh
 EXTRA_DIST += tests/hosts/boehm/boehm.bash
 

@@ -45,6 +45,15 @@ LUA_INIT='print(1)' same "LUA_INIT under -E" -E args.lua
 lua "" -e 'local function f() return 1 + f() end print((pcall(f)))'
 is "a stack overflow is caught" "$status/$out" 0/false
 
+for mode in generational incremental; do
+	for way in pcall index coroutine hooked; do
+		record -q --host=lua -- lua5.4 -W overflow.lua $mode $way
+		between "overflow by $way, $mode: the heap is kept" "$(total 4)" "$out" $((out + 999))
+		ok "and collections go on" test "$(collections)" -gt 200
+		[[ $way == hooked ]] || none "with no warning" "$err"
+	done
+done
+
 launch --host=lua -o r.htr -- lua5.4 -e 'print(1) io.stdout:flush() while true do local _ = {} end'
 kill -INT "$pid"
 land

@@ -1,11 +1,13 @@
 # The Lua host, against Lua's own count and the stock interpreter.
 
 EXTRA_DIST += \
+	tests/hosts/lua/allocators.c \
 	tests/hosts/lua/churn.lua \
 	tests/hosts/lua/finding.mjs \
 	tests/hosts/lua/hooks.lua \
 	tests/hosts/lua/leak.lua \
 	tests/hosts/lua/lua.bash \
+	tests/hosts/lua/overflow.lua \
 	tests/hosts/lua/places.lua \
 	tests/hosts/lua/program.c
 
@@ -17,6 +19,7 @@ endif
 
 if BUILD_TOOLS
 script_tests += \
+	tests/hosts/lua/allocators.sh \
 	tests/hosts/lua/counts.sh \
 	tests/hosts/lua/guest.sh \
 	tests/hosts/lua/installed.sh \

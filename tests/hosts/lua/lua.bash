@@ -15,6 +15,9 @@ have lua5.4 || tap_done
 unset LUA_INIT LUA_INIT_5_4
 cp "$top_srcdir"/tests/hosts/lua/*.lua .
 
+lua_package=$(sed -n 's/^Requires: heaptally //p' "$top_builddir/heaptally-lua.pc")
+read -ra lua_flags < <(pkg-config --cflags --libs "$lua_package")
+
 # lua OPTIONS ARG...: records the interpreter, with samples that repeat.
 lua() { record --host=lua -O "seed=1,budget=off,$1" -- lua5.4 "${@:2}"; }
 

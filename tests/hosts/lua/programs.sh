@@ -4,24 +4,22 @@
 # shellcheck source=tests/hosts/lua/lua.bash
 . "${top_srcdir:?run this through make check}/tests/hosts/lua/lua.bash"
 
-read -ra flags < <(pkg-config --cflags --libs \
-	"$(sed -n 's/^Requires: heaptally //p' "$top_builddir/heaptally-lua.pc")")
 source=$(<"$top_srcdir/tests/hosts/lua/program.c")
 
-compile program "$source" "${flags[@]}"
+compile program "$source" "${lua_flags[@]}"
 record --host=lua -O seed=1,budget=off -- ./program
 is "with the shared library, all states add up" "$status/$(total 4)" "0/$out"
 ok "a coroutine that C resumes has its stack" test "$(stacks_hold ';job')" -ge $((2 << 23))
 
 # Only the state from luaL_newstate() is in reach, and not the call that resumes.
-if compile static "$source" -rdynamic -Wl,-Bstatic "${flags[@]}" -Wl,-Bdynamic -lm -ldl 2>/dev/null; then
+if compile static "$source" -rdynamic -Wl,-Bstatic "${lua_flags[@]}" -Wl,-Bdynamic -lm -ldl 2>/dev/null; then
 	record --host=lua -- ./static
 	is "with Lua linked in, one of the two" "$status/$(($(total 4) >> 23))" 0/1
 else
 	skip "Lua has no static library here"
 fi
 
-compile plugin.so "$source" -shared -fPIC -Dmain=work "${flags[@]}"
+compile plugin.so "$source" -shared -fPIC -Dmain=work "${lua_flags[@]}"
 compile loader '#include <dlfcn.h>
 int main(void) { return ((int (*)(void))dlsym(dlopen("./plugin.so", RTLD_NOW), "work"))(); }' -ldl
 record --host=lua -- ./loader
@@ -43,7 +41,4 @@ like "an earlier run's children don't count" "$status $err" '^125 .*no Lua 5.4 s
 
 record --host=lua -- true
 like "a program without Lua" "$status $err" '^125 .*no Lua 5.4 state'
-none "the preload brings no Lua, and needs none" \
-	"$(objdump -p "$top_builddir/heaptally-lua.so" | grep 'NEEDED.*lua'
-	nm -D "$top_builddir/heaptally-lua.so" | grep ' U lua')"
 tap_done

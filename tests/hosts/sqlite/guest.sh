@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What a program can see of SQLite's allocator under the preload.
+# shellcheck source=tests/tools/run/run.bash
+. "${top_srcdir:?}/tests/tools/run/run.bash"
+
+if [[ ! -f $top_builddir/heaptally-sqlite.so ]]; then
+	skip "not installed: libsqlite3-dev"
+	tap_done
+fi
+read -ra flags < <(pkg-config --cflags --libs sqlite3)
+
+compile program '#include <pthread.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static void *take(int size) { long *block = malloc(size + 8); *block = size; return block + 1; }
+static void give(void *block) { free((long *)block - 1); }
+static void *resize(void *old, int size) {
+	long *block = realloc((long *)old - 1, size + 8);
+	*block = size;
+	return block + 1;
+}
+static int size_of(void *block) { return ((long *)block)[-1]; }
+static int round_up(int size) { return (size + 7) & ~7; }
+static int begin(void *arg) { return 0; }
+static void end(void *arg) {}
+static void *query(void *arg) {
+	sqlite3 *db;
+	printf("%d", sqlite3_open(":memory:", &db));
+	printf(" %d\n", sqlite3_exec(db, "create table t as select randomblob(4000000)", 0, 0, 0));
+	return NULL;
+}
+int main(int argc, char **argv) {
+	pthread_t thread;
+	int status;
+	if (*argv[1] == *"own")
+		sqlite3_config(SQLITE_CONFIG_MALLOC, &(sqlite3_mem_methods){
+			take, give, resize, size_of, round_up, begin, end });
+	if (*argv[1] == *"fork" && fork())
+		return wait(&status) < 0 || status;
+	printf("%d\n", (int)((size_t)sqlite3_malloc(100) % 16));
+	return pthread_create(&thread, NULL, query, NULL) || pthread_join(thread, NULL);
+}' "${flags[@]}" -pthread
+
+same() {
+	try ./program "$2"
+	local alone=0/$out
+	record --host=sqlite -- ./program "$2"
+	is "$1" "$status/$out" "$alone"
+}
+
+same "blocks keep their alignment" plain
+ok "and are counted" test "$(total 4)" -gt 4000000
+same "a forked child starts a thread" fork
+same "a program sets an allocator of its own" own
+like "which is given as the cause" "$err" "the program replaced"
+tap_done
