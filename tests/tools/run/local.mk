@@ -1,6 +1,7 @@
 # heaptally run.
 
 script_tests += \
+	tests/tools/run/alike.sh \
 	tests/tools/run/children.sh \
 	tests/tools/run/disk.sh \
 	tests/tools/run/descriptors.sh \
@@ -16,6 +17,7 @@ script_tests += \
 	tests/tools/run/refusals.sh \
 	tests/tools/run/users.sh
 check_PROGRAMS += tests/tools/run/kin
+check_PROGRAMS += tests/tools/run/probe
 check_PROGRAMS += tests/tools/run/subject tests/tools/run/threads
 check_PROGRAMS += tests/tools/run/brood
 tests_tools_run_brood_LDADD =
@@ -24,6 +26,8 @@ EXTRA_DIST += tests/tools/run/run.bash
 
 tests_tools_run_kin_CFLAGS = $(AM_CFLAGS) -fno-builtin
 tests_tools_run_kin_LDADD =
+tests_tools_run_probe_CFLAGS = $(AM_CFLAGS) -fno-builtin
+tests_tools_run_probe_LDADD =
 tests_tools_run_subject_CFLAGS = $(AM_CFLAGS) -fno-builtin
 tests_tools_run_subject_LDADD =
 tests_tools_run_threads_CFLAGS = $(AM_CFLAGS) -fno-builtin

@@ -1,60 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# shellcheck disable=SC2016 # the programs expand these themselves
-# Real programs behave under `heaptally run` as they do without it.
+# Real programs' recordings, against their own figures.
 # shellcheck source=tests/tools/run/run.bash
 . "${top_srcdir:?}/tests/tools/run/run.bash"
-
-# same NAME COMMAND...: by default, and sampling densely.
-same() {
-	local name=$1 want options
-	shift
-	try "$@"
-	want="0/$out/$err"
-	for options in exact=1 sample-bytes=1K,budget=off; do
-		record -q -O $options -- "$@"
-		is "$name, $options" "$status/$out/$err" "$want"
-	done
-	ok "$name allocated, and no class is negative" test "$(total 6)" -gt 50000 \
-		-a -z "$(counters | awk '$1 == "purpose" && $4 < 0')"
-	ok "$name has a profile" test "$(stacks_hold . allocated)" -gt 50000
-}
-
-have python3 && same python3 python3 -c '
-import ctypes, hashlib, json, os, subprocess, threading
-sums = {}
-def work(n):
-    sums[n] = hashlib.sha1(json.dumps(list(range(n * 9000))).encode()).hexdigest()
-threads = [threading.Thread(target=work, args=(n,)) for n in range(4)]
-[t.start() for t in threads]
-[t.join() for t in threads]
-if not os.fork():
-    os._exit(len(bytearray(1 << 20)) >> 18)
-print(sorted(sums.items()), os.wait()[1], subprocess.check_output(["echo", "x"]))
-print(sorted(set(os.environ) - {"_"}))'
-
-have perl && same perl perl -e '
-my %h = map { $_ => "x" x ($_ % 500) } 1 .. 20000;
-eval { die "caught\n" }; warn $@;
-$0 = "a new title, over the environment" x 9;
-print length(join "", values %h), `echo child`;
-exec "perl", "-e", "print length(q(y) x 900000)"'
-
-seq 150000 | rev >numbers
-same sort sh -c 'exec sort --parallel=2 -S 20M numbers -o sorted'
-is "sort sorted" "$(cksum <sorted)" "$(sort numbers | cksum)"
-
-if have git; then
-	export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
-	git=(git -C repo -c user.name=test -c user.email=test@example.invalid)
-	git init -q repo && head -n 5000 numbers >repo/a && "${git[@]}" add a
-	record -q -- "${git[@]}" commit -qm first
-	is "git commits" "$status/$out/$err" 0//
-	sed -i 's/7/x/' repo/a
-	same "git diff" "${git[@]}" diff --stat -p
-	same "git gc" "${git[@]}" gc -q --aggressive
-	ok "and the repository is sound" "${git[@]}" fsck --strict
-fi
 
 if have redis-server redis-cli python3; then
 	port=$(python3 -c 'import socket; s = socket.socket()
