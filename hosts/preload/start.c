@@ -11,6 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/hash.h"
+
 #define WHY_SIZE 512
 #define FIRST_INTERVAL_NS 1000000
 /* More than any preload has. */
@@ -20,6 +22,7 @@ struct htally *preload_tally;
 
 /* Too large for the stack of whichever thread forks. */
 static struct htally_opts opts;
+static uint32_t forks;
 
 void preload_warn(const char *fmt, ...)
 {
@@ -172,6 +175,19 @@ static void rejoin(struct htally *old)
 		htally_sample(preload_tally, NULL);
 }
 
+static void before_fork(void)
+{
+	__atomic_add_fetch(&forks, 1, __ATOMIC_RELAXED);
+}
+
+/* With one seed, workers that do the same would all sample the same blocks. */
+static void vary_seed(void)
+{
+	if (opts.seed)
+		opts.seed =
+			(htally_mix(htally_mix(opts.seed) + forks) >> 1) | 1;
+}
+
 /* Registered after the library's own handler, so it runs after that. */
 static void in_child(void)
 {
@@ -190,6 +206,7 @@ static void in_child(void)
 	if (preload_host.leave)
 		preload_host.leave();
 	if (preload_launch.children && preload_host.rejoin) {
+		vary_seed();
 		if (preload_may_start())
 			rejoin(old);
 		else
@@ -215,7 +232,7 @@ static int start(char *why)
 	if (err)
 		return err;
 	preload_locals_start();
-	pthread_atfork(NULL, NULL, in_child);
+	pthread_atfork(before_fork, NULL, in_child);
 	return 0;
 }
 

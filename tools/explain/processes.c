@@ -261,6 +261,13 @@ static void take_chosen(struct findings *findings, const struct suspect *chosen,
 	}
 }
 
+static int by_falling_bytes(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+
+	return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+}
+
 const struct member *findings_of_tree(struct findings *findings,
 				      struct tree *tree,
 				      const struct sizes *sizes,
@@ -268,7 +275,7 @@ const struct member *findings_of_tree(struct findings *findings,
 {
 	struct suspects all = { .count = 0 };
 	const struct suspect *chosen = NULL;
-	size_t news = 0;
+	size_t news = 0, others;
 
 	round_up(&all, tree, sizes, symbols);
 	for (size_t i = 0; i < all.count; i++)
@@ -277,11 +284,15 @@ const struct member *findings_of_tree(struct findings *findings,
 	if (!chosen)
 		return NULL;
 	take_chosen(findings, chosen, false);
+	others = findings->count;
 	find_common(findings, tree, sizes, symbols, chosen->size->weight);
 	for (size_t i = 0; i < all.count && news < NAMED; i++)
 		if (&all.items[i] != chosen)
 			news += take_news(findings, &all.items[i],
 					  MAX_OF(sizes->peak / 100, NEWS_MIN));
+	if (news)
+		qsort(findings->items + others, findings->count - others,
+		      sizeof(*findings->items), by_falling_bytes);
 	find_sum(findings, sizes);
 	take_chosen(findings, chosen, true);
 	find_dead(findings, sizes, chosen->size->member);
@@ -292,6 +303,7 @@ const struct member *findings_of_tree(struct findings *findings,
 			tree->set.failures);
 	findings_sort(findings);
 	findings->about_the_end = chosen->findings.about_the_end;
+	findings->refuted = chosen->findings.refuted;
 	for (size_t i = 0; i < all.count; i++)
 		findings_free(&all.items[i].findings);
 	return chosen->size->member;

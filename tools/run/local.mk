@@ -9,6 +9,7 @@ tools_libcommand_a_SOURCES += $(launch_sources) \
 	tools/run/run.c tools/run/run.h \
 	tools/run/shrink.c tools/run/shrink.h \
 	tools/run/summary.c \
+	tools/run/summary-tree.c \
 	tools/run/supervise.c \
 	tools/run/tree.c \
 	tools/run/trim.c

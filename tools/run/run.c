@@ -106,15 +106,13 @@ static bool note_recorded_children(const struct run *run)
 	struct targets tree;
 	size_t count;
 
-	run_find_tree(run, &tree);
-	count = tree.count;
-	if (count && !run->quiet)
-		cli_note(
-			"%s left no recording, but %zu of its children did; the last is %s",
-			*run->argv, count, tree.items[count - 1].path);
-	targets_free(&tree);
+	if (!run->quiet && run_summarize_tree(run, NULL))
+		return true;
 	if (!run->quiet)
 		run_note_children(run, NULL);
+	run_find_tree(run, &tree);
+	count = tree.count;
+	targets_free(&tree);
 	return count || run->survivors;
 }
 

@@ -4,6 +4,7 @@
 #define HTALLY_TOOLS_RUN_RUN_H
 
 #include "hosts/preload/launch.h"
+#include "tools/explain/findings.h"
 #include "tools/target/find.h"
 #include "tools/util/cli.h"
 
@@ -118,6 +119,18 @@ void run_trim_children(const struct run *run);
 void run_trim(const char *path, uint64_t group);
 
 /* summary.c */
+#define RUN_ITEM "  %-10s "
 void run_summarize(const struct run *run, const struct target *target);
+void run_print_ending(const struct run *run, const char *name);
+/* Its totals and findings. False if it counted nothing. */
+bool run_print_process(const struct run *run, const struct target *target);
+/* These, and then the holders in @target, which @whose names unless it is NULL. */
+void run_print_findings(const struct findings *findings,
+			const struct target *target, const char *whose,
+			struct symbols *symbols);
+void run_suggest_report(const char *operands);
+
+/* summary-tree.c: false, having said nothing, if no child has a recording. */
+bool run_summarize_tree(const struct run *run, const struct target *root);
 
 #endif

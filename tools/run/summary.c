@@ -13,7 +13,6 @@
 
 #define HOLDERS_SHOWN 5
 #define FRAMES_SHOWN 3
-#define ITEM "  %-10s "
 
 struct totals {
 	bool counted; /* there are exact counters */
@@ -58,9 +57,8 @@ static double gauge(const struct htally_snapshot *snap, const char *name)
 		       (double)row.live;
 }
 
-static void print_ending(const struct run *run, const struct target *target)
+void run_print_ending(const struct run *run, const char *name)
 {
-	const char *name = target_host(target)->name;
 	const int signal = WTERMSIG(run->status);
 
 	if (WIFSIGNALED(run->status))
@@ -76,12 +74,12 @@ static void print_ending(const struct run *run, const struct target *target)
 static void print_pair(const char *name, double end, double peak)
 {
 	if (end == LAUNCH_UNKNOWN && peak <= 0)
-		fprintf(stderr, ITEM "unknown\n", name);
+		fprintf(stderr, RUN_ITEM "unknown\n", name);
 	else if (end == LAUNCH_UNKNOWN)
-		fprintf(stderr, ITEM "unknown at the end, %s at most\n", name,
-			human_size(peak).text);
+		fprintf(stderr, RUN_ITEM "unknown at the end, %s at most\n",
+			name, human_size(peak).text);
 	else if (peak > 0)
-		fprintf(stderr, ITEM "%s at the end, %s at most\n", name,
+		fprintf(stderr, RUN_ITEM "%s at the end, %s at most\n", name,
 			human_size(end).text, human_size(peak).text);
 }
 
@@ -92,9 +90,10 @@ static void print_totals(const struct htally_recording *recording,
 		htally_recording_current(recording);
 
 	if (totals->counted) {
-		fprintf(stderr, ITEM "%s in %" PRIu64 " calls\n", "allocated",
-			human_size(totals->added).text, totals->calls);
-		fprintf(stderr, ITEM "%s at the end\n", "live",
+		fprintf(stderr, RUN_ITEM "%s in %" PRIu64 " calls\n",
+			"allocated", human_size(totals->added).text,
+			totals->calls);
+		fprintf(stderr, RUN_ITEM "%s at the end\n", "live",
 			human_size(totals->live).text);
 	}
 	if (!usage_mapped_reading(recording))
@@ -115,7 +114,7 @@ static void print_samples(const struct htally_snapshot *snap)
 
 	if (!distance && !samples)
 		return;
-	fprintf(stderr, ITEM "%" PRIu64, "samples", samples);
+	fprintf(stderr, RUN_ITEM "%" PRIu64, "samples", samples);
 	if (distance > HTALLY_SAMPLE_ALL)
 		fputs(profile_distance(snap).text, stderr);
 	for (uint32_t i = 1; (loss = htally_loss_at(HTALLY_LOSS_SUMMARY, i));
@@ -132,12 +131,12 @@ static void print_samples(const struct htally_snapshot *snap)
 	fputc('\n', stderr);
 }
 
-static void print_holders(const struct run *run, const struct target *target,
-			  const struct findings *findings,
+static void print_holders(const struct findings *findings,
+			  const struct target *target, const char *whose,
 			  struct symbols *symbols)
 {
 	/* Many programs free all before they exit; a killed one could not. */
-	const bool killed = WIFSIGNALED(run->status);
+	const bool killed = target_host(target)->state == HTALLY_HOST_DIED;
 	const bool end = killed || findings->about_the_end;
 	const struct holders_query query = {
 		.heap.view = end ? HTALLY_VIEW_LIVE : HTALLY_VIEW_PEAK,
@@ -146,11 +145,14 @@ static void print_holders(const struct run *run, const struct target *target,
 	};
 	struct holders holders;
 	struct profile profile;
+	char name[128];
 
 	profile_init(&profile, symbols, target->recording, 0);
 	holders_find(&holders, &profile, &query);
 	if (holders.count) {
-		fprintf(stderr, "Top holders %s:\n",
+		fprintf(stderr, "Top holders %s%s%s%s:\n", whose ? "in " : "",
+			whose ? human_name(name, sizeof(name), whose) : "",
+			whose ? " " : "",
 			killed ? "when it was killed" :
 			end    ? "at the end" :
 				 "at the peak");
@@ -160,37 +162,48 @@ static void print_holders(const struct run *run, const struct target *target,
 	profile_exit(&profile);
 }
 
-static void print_findings(const struct run *run, const struct target *target)
+void run_print_findings(const struct findings *findings,
+			const struct target *target, const char *whose,
+			struct symbols *symbols)
+{
+	fputs("Findings:\n", stderr);
+	findings_print(stderr, findings, "  ");
+	if (htally_recording_site(target->recording, 0) && !findings->refuted)
+		print_holders(findings, target, whose, symbols);
+}
+
+static void explain(const struct target *target)
 {
 	struct symbols *symbols = symbols_new();
 	struct findings findings = { 0 };
 
 	findings_read(&findings, target, symbols);
-	fputs("Findings:\n", stderr);
-	findings_print(stderr, &findings, "  ");
-	if (htally_recording_site(target->recording, 0) && !findings.refuted)
-		print_holders(run, target, &findings, symbols);
+	run_print_findings(&findings, target, NULL, symbols);
 	symbols_warn(symbols);
 	findings_free(&findings);
 	symbols_free(symbols);
 }
 
+void run_suggest_report(const char *operands)
+{
+	cli_note(
+		"for charts and a flame graph: heaptally report %s -o report.html",
+		operands);
+}
+
 static void print_whereabouts(const struct run *run)
 {
-	const char *path =
-		run->output && !run->stage ? run->output : run->record;
+	const bool as_named = run->output && !run->stage && !run->folder;
+	const char *path = as_named ? run->output : run->record;
 	struct stat info;
 	char *word;
 
-	cli_note("the recording is %s%s", path,
-		 run->children ? ", and any children's are beside it" : "");
+	cli_note("the recording is %s", path);
 	/* What went to a pipe or a device can't be read back. */
 	if (stat(path, &info) || !S_ISREG(info.st_mode))
 		return;
 	word = target_operand(path);
-	cli_note(
-		"for charts and a flame graph: heaptally report %s -o report.html",
-		word);
+	run_suggest_report(word);
 	free(word);
 }
 
@@ -206,7 +219,7 @@ static bool has_gaps(const struct target *target)
 	return any;
 }
 
-void run_summarize(const struct run *run, const struct target *target)
+bool run_print_process(const struct run *run, const struct target *target)
 {
 	const struct htally_snapshot *snap =
 		htally_recording_current(target->recording);
@@ -215,11 +228,21 @@ void run_summarize(const struct run *run, const struct target *target)
 		totals.counted || !run->exact || has_gaps(target) ||
 		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES);
 
-	print_ending(run, target);
 	print_totals(target->recording, &totals);
 	print_samples(snap);
 	if (counted)
-		print_findings(run, target);
+		explain(target);
+	return counted;
+}
+
+void run_summarize(const struct run *run, const struct target *target)
+{
+	bool counted;
+
+	if (run_summarize_tree(run, target))
+		return;
+	run_print_ending(run, target_host(target)->name);
+	counted = run_print_process(run, target);
 	if (!run_note_children(run, target) && !counted)
 		cli_note("nothing was counted: %s", run->host->unused);
 	print_whereabouts(run);

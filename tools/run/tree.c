@@ -19,11 +19,12 @@
 /* How a child's file begins: "a." for a.htr. */
 bool run_may_be_childs(const struct run *run, const char *leaf)
 {
-	const char *root = run->record ? basename(run->record) : run->leaf;
+	const char *root;
 	size_t len;
 
 	if (run->folder)
 		return named_as_recording(leaf);
+	root = run->leaf ?: basename(run->record);
 	len = strlen(root);
 	if (ends_with(root, HTALLY_RECORD_SUFFIX))
 		len -= strlen(HTALLY_RECORD_SUFFIX);

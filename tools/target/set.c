@@ -38,11 +38,6 @@ static void add_entry(struct targets *set, const char *path)
 	if (named_as_draft(basename(path)) || stat(path, &info) ||
 	    !S_ISREG(info.st_mode))
 		return;
-	if (ends_with(path,
-		      HTALLY_RECORD_SUFFIX HTALLY_RECORD_PREVIOUS_SUFFIX)) {
-		cli_note("%s is of an earlier run, and is left out", path);
-		return;
-	}
 	ret = target_open_file(&target, path, 0, &error);
 	if (!ret) {
 		add(set, &target);
@@ -60,6 +55,7 @@ static int add_folder(struct targets *set, const char *folder)
 	const size_t before = set->count, failed = set->failures;
 	DIR *dir = opendir(folder);
 	const struct dirent *entry;
+	size_t earlier = 0;
 
 	if (!dir)
 		return cli_fail_errno(-errno, "%s: can't open it", folder);
@@ -69,10 +65,19 @@ static int add_folder(struct targets *set, const char *folder)
 					ends_with(folder, "/") ? "" : "/",
 					entry->d_name);
 
-		add_entry(set, path);
+		if (ends_with(
+			    path,
+			    HTALLY_RECORD_SUFFIX HTALLY_RECORD_PREVIOUS_SUFFIX))
+			earlier++;
+		else
+			add_entry(set, path);
 		free(path);
 	}
 	closedir(dir);
+	if (earlier)
+		cli_note("%s: left out %zu recording%s of an earlier run (*%s)",
+			 folder, earlier, earlier > 1 ? "s" : "",
+			 HTALLY_RECORD_PREVIOUS_SUFFIX);
 	if (set->count > before)
 		return 0;
 	return cli_fail("%s: a directory with no %srecording in it", folder,

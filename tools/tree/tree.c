@@ -96,7 +96,8 @@ void tree_of(struct tree *tree, struct targets *set, char *operands)
 
 		*member = (struct member){
 			.target = target,
-			.name = cli_format("%s (%u)", host->name, host->pid),
+			.name = cli_format("%s (%u)", target_title(target),
+					   host->pid),
 			.start_ns = host->started_ns -
 				    target_host(set->items)->started_ns,
 		};

@@ -35,7 +35,7 @@ record --host=lua -- sh -c './script; true'
 like "a script in a child" "$status $err" '^125 .*add --children$'
 record --host=lua --children -- sh -c './script; ./script; true'
 like "is recorded with --children" "$status $err" \
-	'^0 .* 2 of its children did; the last is /.*/r\.[0-9]+\.htr$'
+	'^0 .* processes +2 recorded, not the command itself.*the recordings are .*r\.\[0-9\]\*\.htr'
 record --host=lua --children -- true
 like "an earlier run's children don't count" "$status $err" '^125 .*no Lua 5.4 state'
 
