@@ -11,12 +11,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/hash.h"
-
 #define WHY_SIZE 512
 #define FIRST_INTERVAL_NS 1000000
 /* More than any preload has. */
 #define AMPLE_GAUGES 32
+/* Any large odd number: the library mixes a seed. */
+#define SEED_FACTOR UINT64_C(0x5851f42d4c957f2d)
 
 struct htally *preload_tally;
 
@@ -184,8 +184,7 @@ static void before_fork(void)
 static void vary_seed(void)
 {
 	if (opts.seed)
-		opts.seed =
-			(htally_mix(htally_mix(opts.seed) + forks) >> 1) | 1;
+		opts.seed = (opts.seed * SEED_FACTOR + forks) % INT64_MAX + 1;
 }
 
 /* Registered after the library's own handler, so it runs after that. */
