@@ -36,8 +36,8 @@ extern struct htally_sqlite_tuning {
 
 /* Whether SQLite's allocator may be changed now. */
 bool htally_sqlite_is_idle(void);
-/* Whether the calling thread has allocated through us. */
-bool htally_sqlite_heap_was_used(void);
+/* Changes whenever the calling thread allocates through us. */
+unsigned int htally_sqlite_heap_calls(void);
 
 /* Registering may fail, so it all comes before anything is wrapped. */
 int htally_sqlite_heap_register(struct htally *tally);

@@ -26,6 +26,7 @@ struct htally_sqlite_tuning htally_sqlite_tuning;
 static _Thread_local struct htally_thread thread;
 /* The instance that it is set up for. */
 static _Thread_local const struct htally *joined;
+static _Thread_local unsigned int calls;
 
 static sqlite3_mem_methods inner;
 static struct htally *instance;
@@ -156,6 +157,7 @@ static void *heap_malloc(int bytes)
 	void *block;
 	int size;
 
+	calls++;
 	if (bytes > INT_MAX - TRAILER_BYTES)
 		return NULL;
 	block = inner.xMalloc(bytes + TRAILER_BYTES);
@@ -250,9 +252,9 @@ bool htally_sqlite_is_idle(void)
 	       methods.xMalloc && !sqlite3_memory_used();
 }
 
-bool htally_sqlite_heap_was_used(void)
+unsigned int htally_sqlite_heap_calls(void)
 {
-	return joined == instance;
+	return calls;
 }
 
 int htally_sqlite_heap_register(struct htally *tally)

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Page sizes are the powers of two from 512 to 65536. */
@@ -123,14 +124,15 @@ static sqlite3_pcache *cache_create(int page_bytes, int extra, int purgeable)
 				    HTALLY_SQLITE_MEMORY_CACHE),
 	};
 	struct htally_purpose *before = cache_enter(&blank);
-	struct cache *cache = sqlite3_malloc(sizeof(*cache));
+	/* Not from SQLite, whose figures and heap limit are the program's. */
+	struct cache *cache = malloc(sizeof(*cache));
 
 	if (!cache)
 		goto out;
 	*cache = blank;
 	cache->inner = inner.xCreate(page_bytes, extra, purgeable);
 	if (!cache->inner) {
-		sqlite3_free(cache);
+		free(cache);
 		cache = NULL;
 		goto out;
 	}
@@ -209,7 +211,7 @@ static void cache_destroy(sqlite3_pcache *handle)
 
 	cache_count(cache, 0);
 	inner.xDestroy(cache->inner);
-	sqlite3_free(cache);
+	free(cache);
 }
 
 int htally_sqlite_pages_register(struct htally *tally)

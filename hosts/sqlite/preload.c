@@ -26,12 +26,15 @@ static void thread_init(struct htally_thread *thread)
 		htally_thread_init_bare(thread, htally_off());
 }
 
-/* Each open allocates, unless sqlite3_config() has replaced our allocator. */
-static void check_opened(void)
+/*
+ * Each open allocates, unless sqlite3_config() has replaced our allocator. It
+ * may do so after any shutdown, so each open is checked.
+ */
+static void check_opened(unsigned int calls_before)
 {
 	static bool reported;
 
-	if (!htally_sqlite_heap_was_used() &&
+	if (htally_sqlite_heap_calls() == calls_before &&
 	    !__atomic_test_and_set(&reported, __ATOMIC_RELAXED))
 		runtime_bypassed();
 }
@@ -40,17 +43,22 @@ static void check_opened(void)
 	static int hook_##name parameters                                      \
 	{                                                                      \
 		struct htally_purpose *before = htally_sqlite_enter(use);      \
+		const unsigned int calls =                                     \
+			(use) == HTALLY_SQLITE_OPEN ?                          \
+				htally_sqlite_heap_calls() :                   \
+				0;                                             \
 		const int rc = sqlite3_##name(__VA_ARGS__);                    \
                                                                                \
 		htally_sqlite_current = before;                                \
 		if ((use) == HTALLY_SQLITE_OPEN && rc == SQLITE_OK)            \
-			check_opened();                                        \
+			check_opened(calls);                                   \
 		safepoint();                                                   \
 		return rc;                                                     \
 	}
 
 /* clang-format off */
 WRAP(open, HTALLY_SQLITE_OPEN, (const char *path, sqlite3 **db), path, db)
+WRAP(open16, HTALLY_SQLITE_OPEN, (const void *path, sqlite3 **db), path, db)
 WRAP(open_v2, HTALLY_SQLITE_OPEN,
      (const char *path, sqlite3 **db, int flags, const char *vfs),
      path, db, flags, vfs)
@@ -70,7 +78,7 @@ WRAP(step, HTALLY_SQLITE_STEP, (sqlite3_stmt *stmt), stmt)
 
 #define HOOK(name) { "sqlite3_" #name, hook_##name }
 static const struct hook hooks[] = {
-	HOOK(open), HOOK(open_v2),
+	HOOK(open), HOOK(open16), HOOK(open_v2),
 	HOOK(prepare), HOOK(prepare_v2), HOOK(prepare_v3),
 	HOOK(step),
 };
@@ -79,9 +87,7 @@ static const struct hook hooks[] = {
 /* Other databases imitate a part of SQLite's API. */
 static bool is_whole(const struct module *copy)
 {
-	return module_symbol(copy, "sqlite3_malloc") &&
-	       module_symbol(copy, "sqlite3_free") &&
-	       module_symbol(copy, "sqlite3_memory_used");
+	return module_symbol(copy, "sqlite3_memory_used");
 }
 
 static bool adopt(const struct module *copy)

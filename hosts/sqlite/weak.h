@@ -6,10 +6,9 @@
 #include <sqlite3.h>
 
 #pragma weak sqlite3_config
-#pragma weak sqlite3_free
-#pragma weak sqlite3_malloc
 #pragma weak sqlite3_memory_used
 #pragma weak sqlite3_open
+#pragma weak sqlite3_open16
 #pragma weak sqlite3_open_v2
 #pragma weak sqlite3_prepare
 #pragma weak sqlite3_prepare_v2

@@ -14,6 +14,7 @@ compile program '#include <pthread.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 static void *take(int size) { long *block = malloc(size + 8); *block = size; return block + 1; }
@@ -36,9 +37,25 @@ static void *query(void *arg) {
 int main(int argc, char **argv) {
 	pthread_t thread;
 	int status;
-	if (*argv[1] == *"own")
+	sqlite3 *db;
+	if (*argv[1] == *"later") {
+		sqlite3_open(":memory:", &db);
+		sqlite3_close(db);
+		sqlite3_shutdown();
+	}
+	if (strchr("olw", *argv[1]))
 		sqlite3_config(SQLITE_CONFIG_MALLOC, &(sqlite3_mem_methods){
 			take, give, resize, size_of, round_up, begin, end });
+	if (*argv[1] == *"wide")
+		return sqlite3_open16(u":memory:", &db);
+	if (*argv[1] == *"later")
+		return !!query(NULL);
+	if (*argv[1] == *"blocks") {
+		int count, most;
+		query(NULL);
+		sqlite3_status(SQLITE_STATUS_MALLOC_COUNT, &count, &most, 0);
+		return printf("%d\n", count) < 0;
+	}
 	if (*argv[1] == *"fork" && fork())
 		return wait(&status) < 0 || status;
 	printf("%d\n", (int)((size_t)sqlite3_malloc(100) % 16));
@@ -55,6 +72,10 @@ same() {
 same "blocks keep their alignment" plain
 ok "and are counted" test "$(total 4)" -gt 4000000
 same "a forked child starts a thread" fork
-same "a program sets an allocator of its own" own
-like "which is given as the cause" "$err" "the program replaced"
+same "SQLite counts no block of ours" blocks
+# At once; after a shutdown; and before an open in UTF-16.
+for way in own later wide; do
+	same "$way: a program sets an allocator of its own" $way
+	like "$way: which is given as the cause" "$err" "the program replaced"
+done
 tap_done
