@@ -14,6 +14,8 @@
 #define POLL_BYTES 2048
 /* No object is disguised as this. */
 #define NO_HOOK 1
+/* The largest object that a thread has a list for. */
+#define LISTED_MAX ((size_t)(GC_TINY_FREELISTS - 1) * GC_GRANULE_BYTES)
 #define VERSION_8_3 0x80300
 
 static _Thread_local struct {
@@ -132,12 +134,6 @@ static void *hook_malloc_explicitly_typed_ignore_off_page(size_t size,
 		CALLER);
 }
 
-static void *hook_gcj_malloc_ignore_off_page(size_t size, void *type)
-{
-	self.latest = 0;
-	return if_large(gc.gcj_malloc_ignore_off_page(size, type), CALLER);
-}
-
 /* GC_realloc() ends here. */
 static void *hook_generic_or_special_malloc(size_t size, int kind)
 {
@@ -163,6 +159,27 @@ static void *hook_memalign(size_t alignment, size_t size)
 	    gc.get_bytes_since_gc() != before)
 		return unless_counted(pointer, CALLER);
 	return if_large(pointer, CALLER);
+}
+
+/* In every version, these two pass no other hook unless they use a thread's list. */
+static void *hook_gcj_malloc(size_t size, void *type)
+{
+	void *object;
+
+	if (size < LISTED_MAX)
+		return gc.gcj_malloc(size, type);
+	self.latest = 0;
+	object = gc.gcj_malloc(size, type);
+	return object && gc.size(object) > LISTED_MAX ?
+		       unless_counted(object, CALLER) :
+		       object;
+}
+
+static void *hook_gcj_malloc_ignore_off_page(size_t size, void *type)
+{
+	self.latest = 0;
+	return unless_counted(gc.gcj_malloc_ignore_off_page(size, type),
+			      CALLER);
 }
 
 /* Returns how many objects are new to us. */
@@ -236,6 +253,7 @@ static const struct hook hooks[] = {
 	HOOK(generic_malloc), HOOK(malloc_kind_global),
 	HOOK(generic_malloc_uncollectable), HOOK(generic_malloc_many),
 	HOOK(generic_malloc_ignore_off_page), HOOK(free),
+	HOOK(gcj_malloc), HOOK(gcj_malloc_ignore_off_page),
 	HOOK(gcollect), HOOK(gcollect_and_unmap),
 	/* libgc has room for one listener. */
 	{ "GC_set_on_collection_event", collect_chain },
@@ -243,8 +261,7 @@ static const struct hook hooks[] = {
 }, hooks_8_3[] = {
 	HOOK(malloc_ignore_off_page), HOOK(malloc_atomic_ignore_off_page),
 	HOOK(malloc_explicitly_typed_ignore_off_page),
-	HOOK(gcj_malloc_ignore_off_page), HOOK(generic_or_special_malloc),
-	HOOK(memalign),
+	HOOK(generic_or_special_malloc), HOOK(memalign),
 };
 /* clang-format on */
 

@@ -39,7 +39,7 @@
 	X(set_start_callback) X(size)
 /* These depend on how it was configured. */
 #define LIBGC_OPTIONAL(X)						\
-	X(gcj_malloc_ignore_off_page)					\
+	X(gcj_malloc) X(gcj_malloc_ignore_off_page)			\
 	X(get_prof_stats_unsafe) X(malloc_atomic_uncollectable)		\
 	X(malloc_kind_global) X(thread_is_registered)
 /* clang-format on */

@@ -22,10 +22,13 @@ void *GC_memalign(size_t align, size_t size) {
 			END { print "0x" to "L-0x" from "L" }')"
 
 source='#include <gc/gc.h>
+#include <gc/gc_gcj.h>
 #include <stdio.h>
 int main(int argc, char **argv) {
+	static void *type[2];
 	void *object;
 	GC_INIT();
+	GC_init_gcj_malloc(0, NULL);
 	for (int i = 0; i < 20000; i++) {
 		const size_t size = i % 50 ? 100 : 9000;
 		switch (*argv[1]) {
@@ -34,6 +37,8 @@ int main(int argc, char **argv) {
 		case 50: object = GC_memalign(64, size); break;
 		case 51: object = GC_memalign(16, size); break;
 		case 52: GC_posix_memalign(&object, 64, size); break;
+		case 53: object = GC_gcj_malloc(size + i % 600, type); break;
+		case 54: object = GC_gcj_malloc_ignore_off_page(size, type); break;
 		}
 	}
 	printf("total %zu\n", GC_get_total_bytes());
@@ -41,11 +46,15 @@ int main(int argc, char **argv) {
 compile installed "$source" -lgc
 compile newer "$source" -L. -lnewer -lgc "-Wl,-rpath,$tmp"
 
-calls=(ignore_off_page atomic_ignore_off_page memalign "memalign to a granule" posix_memalign)
+calls=(ignore_off_page atomic_ignore_off_page memalign "memalign to a granule" posix_memalign
+	gcj_malloc gcj_malloc_ignore_off_page)
 for program in installed newer; do
 	for i in "${!calls[@]}"; do
-		boehm census=off "./$program" "$i"
+		boehm census=off,budget=off,sample-bytes=8K "./$program" "$i"
 		near "$program: ${calls[i]} counts once" "$(total 6)" "$(said total)" 2
+		is "$program: and main holds it" "$(
+			"$heaptally" export --format=folded --trim --raw --profile=allocated r.htr 2>/dev/null |
+				sed 's/ [0-9]*$//; s/.*;//' | sort -u)" main
 	done
 done
 tap_done
