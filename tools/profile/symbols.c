@@ -187,6 +187,13 @@ const struct symbol_chain *symbols_named(struct symbols *symbols,
 	return chain;
 }
 
+/* A generic lambda's has template arguments. */
+static bool is_bare_call_operator(const char *name)
+{
+	return !strcmp(name, "operator()") ||
+	       !strncmp(name, "operator()<", strlen("operator()<"));
+}
+
 /* @linked is the symbol table's name, for a function that is not inlined. */
 static void describe(struct symbols *symbols, struct symbol *symbol,
 		     const struct debuginfo_scope *scope, const char *linked)
@@ -216,10 +223,10 @@ static void describe(struct symbols *symbols, struct symbol *symbol,
 		symbol->file = symbols_intern(symbols, scope->file);
 	symbol->line = scope->line;
 	/* With line tables only, nothing but its place tells a lambda apart. */
-	if (!strcmp(symbol->name, "operator()") && *symbol->file)
+	if (is_bare_call_operator(symbol->name) && *symbol->file)
 		symbol->name = intern_and_free(
 			symbols,
-			cli_format("operator() at %s:%" PRIu32,
+			cli_format("%s at %s:%" PRIu32, symbol->name,
 				   basename(symbol->file), symbol->line));
 }
 

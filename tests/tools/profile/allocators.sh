@@ -116,6 +116,9 @@ for build in 'g++ -O2 -g1' 'g++ -O2' 'clang++ -O2 -gline-tables-only'; do
 	is "$build: lambdas stay apart" \
 		"$(holders 40000 | grep -E 'lambda|[$]_' | cut -d' ' -f1 | xargs)" \
 		'90000 80000 70000 40000'
+	[[ $build == *-g* ]] || continue
+	is "$build: and generic ones" \
+		"$(holders 20000 | grep -F 'operator()<int>' | cut -d' ' -f1 | xargs)" '30000 20000'
 done
 
 for flags in '-O -g' -O '-Copt-level=0 -Csymbol-mangling-version=v0'; do

@@ -43,6 +43,15 @@ APART static void deliver()
 	jobs[2] = [] { sink = malloc(70000); };
 }
 
+APART static void generic()
+{
+	std::function<void(int)> first = [](auto) { sink = malloc(30000); };
+	std::function<void(int)> second = [](auto) { sink = malloc(20000); };
+
+	first(1);
+	second(2);
+}
+
 int main()
 {
 	shop::till().open();
@@ -52,4 +61,5 @@ int main()
 		job();
 	shop::shelf().load();
 	shop::cart().load();
+	generic();
 }
