@@ -277,18 +277,48 @@ static void say_growth(struct finding *finding, const struct evidence *evidence,
 			    TIME(points[evidence->end + 1].ns));
 }
 
+/*
+ * One whose samples are all of one purpose gained no more than that did. If that
+ * is much less than @bytes, it has moved on to others, as a buffer that doubles.
+ */
+static double within_purpose(const struct evidence *evidence,
+			     const struct growth *growth,
+			     const struct holder *holder, double bytes)
+{
+	const struct htally_recording *recording = evidence->recording;
+
+	for (uint32_t id = 0; growth->purpose < 0 && id < recording->name_count;
+	     id++) {
+		struct series series;
+		double rise;
+
+		if (recording->names[id].kind != HTALLY_ROW_PURPOSE ||
+		    !is_of(evidence, holder, id))
+			continue;
+		series = series_new(&evidence->past);
+		series_add(&series, id, 1);
+		rise = series.values[growth->trend.last] -
+		       series.values[growth->trend.first];
+		series_free(&series);
+		return rise > bytes * 0.75 ? MIN_OF(rise, bytes) : bytes;
+	}
+	return bytes;
+}
+
 static void blame_grower(struct evidence *evidence, const struct growth *growth,
 			 const struct gain *own, double all, bool alone)
 {
 	const double gain = growth->trend.gain;
 	/* If it may be all that the counters gained, their figure is the better. */
 	const bool whole = alone && own->bytes + 2 * own->margin >= all * 0.99;
-	struct finding *finding = add_growth(
-		evidence, whole ? gain : gain * MIN_OF(own->bytes / all, 1));
+	const double bytes = within_purpose(
+		evidence, growth, &own->change->holder,
+		whole ? gain : gain * MIN_OF(own->bytes / all, 1));
+	struct finding *finding = add_growth(evidence, bytes);
 
 	finding_blame(finding, evidence, own->change->holder.site);
 	say_growth(finding, evidence, growth,
-		   !whole || !evidence->usage.counted);
+		   !whole || bytes < gain || !evidence->usage.counted);
 	/* Then it is not what the reader came for. */
 	if (finding->bytes < evidence->outside / 10) {
 		free(finding->holder);

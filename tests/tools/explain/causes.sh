@@ -57,6 +57,10 @@ like "where the end is the problem, run shows the end" "$(<resident.err)" '^Top 
 
 "$heaptally" run -q -O seed=1 -o example.htr -- "$top_builddir/examples/leak" 1000000 >/dev/null
 is "the manual's leak" "$(found example '.[0].holder')" read_request
+# So short a run ends with the cache just full, and the whole heap as the trend.
+"$heaptally" run -q -O seed=1,budget=off -o short.htr -- "$top_builddir/examples/leak" 30000 >/dev/null
+between "a function gains no more than its purpose" \
+	"$(found short 'map(select(.holder == "cache_reply").bytes) | max')" 1 $((16384 * 4008))
 
 # It grows, frees most of that, and is left with pages that one type pins.
 if [[ -e $top_builddir/heaptally-boehm.so ]] && have guile; then
