@@ -182,6 +182,23 @@ static void find_sum(struct findings *findings, const struct sizes *sizes)
 		    tree->operands);
 }
 
+/* Whether their last heaps were all there at the peak. Those are known best. */
+static bool ended_at_peak(const struct sizes *sizes)
+{
+	double apart = 0;
+
+	for (size_t i = 0; i < sizes->tree->count; i++) {
+		const struct member *member = sizes->of[i].member;
+		const bool gone = target_host(member->target)->state ==
+				  HTALLY_HOST_EXITED;
+
+		if (member->start_ns > sizes->peak_ns ||
+		    (gone && member->last_ns < sizes->peak_ns))
+			apart += sizes->of[i].live;
+	}
+	return fabs(sizes->live - sizes->peak_high) + apart <= sizes->live / 16;
+}
+
 /* Workers that each hold a little of one thing may together hold the most. */
 static void find_common(struct findings *findings, struct tree *tree,
 			const struct sizes *sizes, struct symbols *symbols,
@@ -189,9 +206,7 @@ static void find_common(struct findings *findings, struct tree *tree,
 {
 	const struct holders_query query = { .by = HOLDERS_BY_LINE,
 					     .depth = BLAME_DEPTH };
-	/* Their last heaps are known best, and often are the peak. */
-	const bool last =
-		fabs(sizes->live - sizes->peak_high) <= sizes->live / 16;
+	const bool last = ended_at_peak(sizes);
 	struct holders holders;
 	struct tour tour;
 

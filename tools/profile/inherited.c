@@ -51,7 +51,8 @@ void inherited_split(const struct htally_recording *recording, uint32_t id,
 	htally_estimate_interval(sampled, &low, &high);
 	/* If it may have kept all that it allocated, that exact figure is better. */
 	if (low > least)
-		own = most < pool->exact && most <= high ?
+		own = added - given <= pool->exact &&
+				      most <= 2 * high - sampled.value ?
 			      most :
 			      MIN_OF(sampled.value, most);
 	for (size_t i = 0; own > low && low > least && i < count; i++)

@@ -34,8 +34,9 @@ ok "a script behind a shell and env" test "$(live string "$(counters)")" -gt $((
 record --host=lua -- sh -c './script; true'
 like "a script in a child" "$status $err" '^125 .*add --children$'
 record --host=lua --children -- sh -c './script; ./script; true'
-like "is recorded with --children" "$status $err" \
+like "is recorded with --children" "$status ${err//$'\n'/ }" \
 	'^0 .* processes +2 recorded, not the command itself.*the recordings are .*r\.\[0-9\]\*\.htr'
+none "and what ran in turn is not added up" "$(grep 'In 2 processes' <<<"$err")"
 record --host=lua --children -- true
 like "an earlier run's children don't count" "$status $err" '^125 .*no Lua 5.4 state'
 
