@@ -17,7 +17,8 @@ fuzz_targets += eh-frame
 fuzz_targets += census
 fuzz_targets += options
 fuzz_targets += rows
-fuzz_rows_sources = tools/target/rows.c tools/util/cli.c tools/util/human.c
+fuzz_rows_sources = tools/target/rows.c tools/util/cli.c tools/util/human.c \
+	tools/util/map.c
 fuzz_targets += recording
 if BUILD_TOOLS
 fuzz_targets += pages
@@ -25,8 +26,8 @@ fuzz_targets += shrink
 fuzz_shrink_sources = tools/run/shrink.c
 fuzz_shrink_seeds = $(fuzz_findings_seeds)
 fuzz_targets += findings
-fuzz_findings_sources = $(filter tools/explain/% tools/pack/% tools/pages/% \
-	tools/profile/% tools/target/% tools/tree/% \
+fuzz_findings_sources = $(filter tools/explain/% tools/export/% tools/pack/% \
+	tools/pages/% tools/profile/% tools/target/% tools/tree/% \
 	tools/util/%,$(tools_libcommand_a_SOURCES))
 fuzz_findings_libs = $(PROFILE_LIBS) -liberty -lm
 fuzz_findings_seeds = stress/fuzz/seeds/recording/moments-packed.gz \

@@ -331,7 +331,7 @@ const struct command diff_command = {
 		"      --from=TIME        A is TARGET at TIME since its start (default 0)\n"
 		"      --to=TIME          B is TARGET at TIME (default: its end)\n"
 		"  -a, --all              show unchanged rows too\n"
-		CHOICES_HELP("or label", "function")
+		CHOICES_HELP(" or label", "function")
 		"      --folded           only the stacks, for a differential flame graph\n"
 		"  -o, --output=FILE      write to FILE\n",
 	/* clang-format on */

@@ -26,7 +26,7 @@ enum {
 #define CHOICES_HELP(last, by)						\
 	"      --profile=WHICH    live (default), allocated or peak\n"	\
 	"      --by=KEY,...       what tells holders apart: line, function, module,\n" \
-	"                         purpose, type, " last " (default " by ")\n" \
+	"                         purpose, type" last " (default " by ")\n" \
 	"      --sort=WHAT        rank by bytes (default) or objects\n"	\
 	"      --depth=N          frames to a holder (default 4; 0 for whole stacks)\n" \
 	"  -n, --limit=N          holders to show (default 10; 0 for all)\n"	\

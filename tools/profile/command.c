@@ -294,7 +294,7 @@ const struct command profile_command = {
 	.help = "Show which code holds or allocated the most, with 95% intervals, and how long\n"
 		"objects lived. Several processes are added up, unless --by has process.\n"
 		TREE_HELP "\n"
-		CHOICES_HELP("label or process", "line")
+		CHOICES_HELP(", label or process", "line")
 		"      --at=TIME          the live heap at TIME since the start, such as 2.5s\n"
 		"      --lifetimes        lifetimes for each of those that allocated the most\n"
 		"  -o, --output=FILE      write to FILE\n",

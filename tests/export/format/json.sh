@@ -58,9 +58,9 @@ same "the events" "$(jq -c 'select(.type | startswith("gc_")) |
 {"reserved_pages":30,"total_pages":100,"cycle":1,"pause_ns":250000000,"reclaimed_pages":80}
 END
 # All but the four in a snapshot's head, the host's gc_page_bytes, the worker, and
-# the lost peaks, which show only if there are any.
+# the lost peaks and refused room, which show only if there are any.
 is "each enum htally_stat is a figure" \
-	"$(jq 'select(.current) | [.[] | objects[]] | length + 7' plain.jsonl)" \
+	"$(jq 'select(.current) | [.[] | objects[]] | length + 8' plain.jsonl)" \
 	"$(grep -c $'^\tHTALLY_STAT_' "$top_srcdir/include/heaptally/snapshot.h")"
 undocumented=$(jq -r 'paths | .[] | strings' plain.jsonl | sort -u |
 	while read -r key; do

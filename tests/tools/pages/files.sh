@@ -165,7 +165,7 @@ fails 'damaged gzip' 1 'the gzip data is damaged' <(gzip <julia.json | head -c -
 fails 'a name with no end' 1 'byte 13: a name has no end within 16 MiB' \
 	<(printf '{"objects": ["'; head -c 20M /dev/zero | tr '\0' x)
 fails 'a missing file' 1 'absent.json: .*No such file' absent.json
-fails 'a directory' 1 'Is a directory' .
+fails 'a directory' 1 'a directory' .
 fails 'a page size of 0' 2 'page-size' --page-size=0 julia.json
 fails 'no operand' 2 'missing operand'
 

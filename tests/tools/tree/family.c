@@ -79,7 +79,7 @@ static pid_t worker(void (*work)(void))
 	await(leave[0]);
 	if (work == hold)
 		free(kept);
-	exit(0);
+	exit(0); /* NOLINT(concurrency-mt-unsafe): there is one thread. */
 }
 
 static void serve(void)
@@ -120,13 +120,13 @@ static void finish(void)
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
-	pid_t pids[WORKERS];
+	pid_t pids[WORKERS] = { 0 };
 
 	if (pipe(ready) || pipe(leave))
 		return 1;
 	config = load_config(64 * MIB);
 	if (!strcmp(mode, "daemon") && fork())
-		exit(0);
+		return 0;
 	for (int i = 0; !strcmp(mode, "crowd") && i < 64; i++)
 		worker(nibble);
 	for (int i = 0; strcmp(mode, "crowd") != 0 && i < WORKERS; i++) {
