@@ -276,8 +276,10 @@ static void other_versions(void)
 	tap_eq(try_open(PATH), 0, "an unknown kind of event is skipped");
 	memcpy(copy, good, size);
 	*extent_of(copy, HTALLY_SECTIONS - 1) =
-		(struct htally_extent){ 1024, HTALLY_LINE };
+		(struct htally_extent){ size, HTALLY_LINE };
+	((struct htally_region_header *)copy)->size = size + HTALLY_LINE;
 	write_file(PATH, copy, size);
+	tap_require(!truncate(PATH, (off_t)(size + HTALLY_LINE)));
 	tap_eq(try_open(PATH), 0, "as is an unknown section");
 }
 
