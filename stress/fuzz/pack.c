@@ -56,7 +56,8 @@ static void use(struct pack *pack)
 	for (size_t i = 0; i < pack->count; i++) {
 		struct htally_recording *recording;
 
-		if (refused(pack_member_load(pack, i, HTALLY_LOAD_ALL,
+		if (refused(pack_member_check(pack, i, &error)) ||
+		    refused(pack_member_load(pack, i, HTALLY_LOAD_ALL,
 					     &recording, &error)))
 			continue;
 		name_stacks(recording, naming.symbols);
@@ -89,6 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pack *pack;
 
 	/* The input must not lead us to other files. */
+	/* NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread. */
 	unsetenv("HEAPTALLY_DEBUG_PATH");
 	fuzz_check(file);
 	mend(memcpy(file, data, size), size);

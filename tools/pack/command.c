@@ -60,8 +60,11 @@ static int add(struct job *job, const struct target *target)
 	if (!ret) {
 		naming_add(&job->naming, recording, target->pid, &modules);
 		pack_member_encode(&block, &copy, &modules);
-		pack_writer_add(&job->writer, &block, copy.size,
-				recording->host.pid);
+		pack_writer_add(
+			&job->writer, &block,
+			(struct pack_member){ .size = copy.size,
+					      .pid = recording->host.pid },
+			pack_member_contents(recording));
 		job->running += copy.was_live;
 	}
 	htally_recording_close(recording);
@@ -111,7 +114,7 @@ static int write_pack(const struct targets *set, struct output *out)
 	struct job job = { .naming.symbols = symbols_new(), .error = &error };
 	int status = 0;
 
-	pack_writer_start(&job.writer, out->fd);
+	pack_writer_start(&job.writer, out->fd, set->count);
 	for (size_t i = 0; !status && !job.writer.error && i < set->count; i++)
 		status = add(&job, &set->items[i]);
 	if (!status && !job.writer.error)
@@ -179,7 +182,8 @@ const struct command pack_command = {
 	.synopsis = "TARGET... -o FILE",
 	.help = "Put recordings in one compressed file, with the names of their functions.\n"
 		"Every command reads it as a TARGET, also on a machine without the binaries;\n"
-		"FILE:PID is one recording in it. A running host is copied as it is now.\n"
+		"FILE:PID is one recording in it, and - is a pack on standard input.\n"
+		"A running host is copied as it is now.\n"
 		"A pack holds what recordings do, such as paths and labels, and is private.\n" TREE_HELP
 		"\n"
 		"  -o, --output=FILE      write to FILE, or with - to standard output\n",

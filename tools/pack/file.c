@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "tools/pack/format.h"
+#include "tools/pack/pipe.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
 
@@ -25,7 +26,7 @@ static int open_file(const char *path)
 	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
-bool pack_is_at(int fd)
+static bool has_magic(int fd)
 {
 	char magic[sizeof(HTALLY_PACK_MAGIC) - 1];
 
@@ -39,34 +40,32 @@ bool pack_is_named(const char *path)
 	bool found;
 	int fd;
 
-	/* To open a FIFO would wake its writer. */
-	if (stat(path, &info) || !S_ISREG(info.st_mode))
+	if (pack_pipe_find(path))
+		return true;
+	if (stat(path, &info))
+		return !strcmp(path, "-") && pack_pipe_take(STDIN_FILENO, path);
+	if (!S_ISREG(info.st_mode) && !S_ISFIFO(info.st_mode))
 		return false;
 	fd = open_file(path);
 	if (fd < 0)
 		return false;
-	found = pack_is_at(fd);
+	found = S_ISREG(info.st_mode) ?
+			has_magic(fd) :
+			!fcntl(fd, F_SETFL, 0) && pack_pipe_take(fd, path);
 	close(fd);
 	return found;
 }
 
-static int read_at(int fd, uint64_t offset, void *buf, size_t size,
-		   const struct htally_error *error)
+static int check_header(const struct htally_input *in)
 {
-	const struct htally_input in = { .fd = fd, .error = *error };
-
-	return htally_input_read_at(&in, offset, buf, size);
-}
-
-static int check_header(int fd, uint64_t size, const struct htally_error *error)
-{
+	const struct htally_error *error = &in->error;
 	struct pack_header header;
 	int ret;
 
-	if (size < sizeof(header))
+	if (in->size < sizeof(header))
 		return htally_fail(error, -EBADMSG,
 				   "the pack is cut short, inside its header");
-	ret = read_at(fd, 0, &header, sizeof(header), error);
+	ret = htally_input_read_at(in, 0, (char *)&header, sizeof(header));
 	if (ret)
 		return ret;
 	if (memcmp(header.magic, HTALLY_PACK_MAGIC, sizeof(header.magic)) != 0)
@@ -83,26 +82,29 @@ static int check_header(int fd, uint64_t size, const struct htally_error *error)
 	return 0;
 }
 
-static int check_sum(int fd, uint64_t size, uint32_t wanted,
-		     const struct htally_error *error)
+static int check_sum(const struct htally_input *in, uint64_t size,
+		     uint32_t wanted)
 {
 	Bytef buf[CHUNK];
 	uLong sum = 0;
 
 	for (uint64_t at = 0; at < size; at += CHUNK) {
 		const uInt part = MIN_OF(size - at, CHUNK);
-		const int ret = read_at(fd, at, buf, part, error);
+		const int ret = htally_input_read_at(in, at, (char *)buf, part);
 
 		if (ret)
 			return ret;
 		sum = crc32(sum, buf, part);
 	}
-	return sum == wanted ? 0 : pack_damaged(error, "its checksum is wrong");
+	return sum == wanted ?
+		       0 :
+		       pack_damaged(&in->error, "its checksum is wrong");
 }
 
-static int find_index(int fd, uint64_t size, struct pack_block *index,
-		      const struct htally_error *error)
+static int find_index(const struct htally_input *in, struct pack_block *index)
 {
+	const struct htally_error *error = &in->error;
+	const uint64_t size = in->size;
 	const uint64_t ends =
 		sizeof(struct pack_header) + sizeof(struct pack_trailer);
 	struct pack_trailer trailer = { 0 };
@@ -110,7 +112,8 @@ static int find_index(int fd, uint64_t size, struct pack_block *index,
 	int ret = 0;
 
 	if (size >= ends)
-		ret = read_at(fd, at, &trailer, sizeof(trailer), error);
+		ret = htally_input_read_at(in, at, (char *)&trailer,
+					   sizeof(trailer));
 	if (ret)
 		return ret;
 	if (memcmp(trailer.magic, PACK_END_MAGIC, sizeof(trailer.magic)) != 0)
@@ -122,8 +125,8 @@ static int find_index(int fd, uint64_t size, struct pack_block *index,
 	index->packed = le64toh(trailer.index_packed);
 	index->unpacked = le64toh(trailer.index_unpacked);
 	index->offset = at - index->packed;
-	ret = check_sum(fd, at + offsetof(struct pack_trailer, sum),
-			le32toh(trailer.sum), error);
+	ret = check_sum(in, at + offsetof(struct pack_trailer, sum),
+			le32toh(trailer.sum));
 	if (!ret &&
 	    (index->packed > size - ends || index->unpacked > INDEX_MAX))
 		return pack_damaged(error, "its index has a wrong size");
@@ -131,9 +134,10 @@ static int find_index(int fd, uint64_t size, struct pack_block *index,
 }
 
 /* Never makes more than the block claims, which the limits have bounded. */
-static int inflate_block(int fd, const struct pack_block *block,
-			 struct bytes *out, const struct htally_error *error)
+static int inflate_block(const struct htally_input *in,
+			 const struct pack_block *block, struct bytes *out)
 {
+	const struct htally_error *error = &in->error;
 	z_stream stream = { 0 };
 	int ret = 0, state = Z_OK;
 	Bytef buf[CHUNK];
@@ -149,8 +153,8 @@ static int inflate_block(int fd, const struct pack_block *block,
 	     at += CHUNK) {
 		stream.next_in = buf;
 		stream.avail_in = MIN_OF(block->packed - at, CHUNK);
-		ret = read_at(fd, block->offset + at, buf, stream.avail_in,
-			      error);
+		ret = htally_input_read_at(in, block->offset + at, (char *)buf,
+					   stream.avail_in);
 		if (!ret)
 			state = inflate(&stream, Z_NO_FLUSH);
 	}
@@ -162,8 +166,8 @@ static int inflate_block(int fd, const struct pack_block *block,
 	return ret;
 }
 
-static int over_limit(const struct htally_error *error, const char *what,
-		      uint64_t size, uint64_t limit)
+int pack_over_limit(const struct htally_error *error, const char *what,
+		    uint64_t size, uint64_t limit)
 {
 	return htally_fail(error, -EFBIG, "%s %s, over the limit of %s", what,
 			   human_size((double)size).text,
@@ -187,19 +191,20 @@ int pack_check_limits(const struct pack *pack, uint64_t file_size,
 		most_holes = MAX_OF(most_holes, own);
 	}
 	if (unpacked > pack_unpacked_max(file_size))
-		return over_limit(error, "for its size, the pack unpacks to",
-				  unpacked, pack_unpacked_max(file_size));
+		return pack_over_limit(error,
+				       "for its size, the pack unpacks to",
+				       unpacked, pack_unpacked_max(file_size));
 	if (largest > PACK_BLOCK_MAX)
-		return over_limit(error, "a part of the pack unpacks to",
-				  largest, PACK_BLOCK_MAX);
+		return pack_over_limit(error, "a part of the pack unpacks to",
+				       largest, PACK_BLOCK_MAX);
 	if (most_holes > PACK_HOLES_MAX)
-		return over_limit(error,
-				  "a packed recording has unused room of",
-				  most_holes, PACK_HOLES_MAX);
+		return pack_over_limit(error,
+				       "a packed recording has unused room of",
+				       most_holes, PACK_HOLES_MAX);
 	if (holes > pack_all_holes_max(pack->count))
-		return over_limit(error,
-				  "the packed recordings have unused room of",
-				  holes, pack_all_holes_max(pack->count));
+		return pack_over_limit(
+			error, "the packed recordings have unused room of",
+			holes, pack_all_holes_max(pack->count));
 	return 0;
 }
 
@@ -242,22 +247,21 @@ static int parse_index(struct pack *pack, const struct bytes *index,
 	return 0;
 }
 
-static int read_index(struct pack *pack, int fd,
-		      const struct htally_error *error)
+static int read_index(struct pack *pack, const struct htally_input *in)
 {
-	const uint64_t size = (uint64_t)pack->info.st_size;
+	const struct htally_error *error = &in->error;
 	struct pack_block block = { 0 };
 	struct bytes index = { 0 };
-	int ret = check_header(fd, size, error);
+	int ret = check_header(in);
 
 	if (!ret)
-		ret = find_index(fd, size, &block, error);
+		ret = find_index(in, &block);
 	if (!ret)
-		ret = inflate_block(fd, &block, &index, error);
+		ret = inflate_block(in, &block, &index);
 	if (!ret)
 		ret = parse_index(pack, &index, block.offset, error);
 	free(index.data);
-	return ret ? ret : pack_check_limits(pack, size, error);
+	return ret ? ret : pack_check_limits(pack, in->size, error);
 }
 
 static bool unchanged(const struct stat *then, const struct stat *now)
@@ -268,42 +272,65 @@ static bool unchanged(const struct stat *then, const struct stat *now)
 	       then->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
 }
 
-/* Returns a descriptor or -errno. */
-static int open_and_stat(const char *path, struct stat *info,
-			 const struct htally_error *error)
+static int open_piped(struct htally_input *in, const struct pack_pipe *piped,
+		      struct stat *info)
 {
-	const int fd = open_file(path);
-	int ret;
+	*info = piped->info;
+	in->memory = piped->bytes.data;
+	if (piped->error == -EFBIG)
+		return htally_fail(
+			&in->error, -EFBIG,
+			"the pack is over the limit of %s for a pipe; save it to a file",
+			human_size((double)PACK_PIPED_MAX).text);
+	if (piped->error)
+		return htally_fail_errno(&in->error, piped->error,
+					 "can't read it");
+	return 0;
+}
 
-	if (fd >= 0 && !fstat(fd, info))
-		return fd;
-	ret = htally_fail_errno(error, -errno, "can't open it");
-	if (fd >= 0)
-		close(fd);
+/* Call close_input() also after a failure. */
+static int open_input(struct htally_input *in, const char *path,
+		      struct stat *info, const struct htally_error *error)
+{
+	const struct pack_pipe *piped = pack_pipe_find(path);
+	int ret = 0;
+
+	*info = (struct stat){ 0 };
+	*in = (struct htally_input){ .fd = piped ? -1 : open_file(path),
+				     .error = *error };
+	if (piped)
+		ret = open_piped(in, piped, info);
+	else if (in->fd < 0 || fstat(in->fd, info))
+		ret = htally_fail_errno(error, -errno, "can't open it");
+	in->size = (uint64_t)info->st_size;
 	return ret;
+}
+
+static void close_input(const struct htally_input *in)
+{
+	if (in->fd >= 0)
+		close(in->fd);
 }
 
 int pack_open(const char *path, struct pack **out,
 	      const struct htally_error *error)
 {
+	struct pack *pack = NULL;
+	struct htally_input in;
 	struct stat info;
-	const int fd = open_and_stat(path, &info, error);
-	struct pack *pack;
-	int ret = 0;
+	int ret = open_input(&in, path, &info, error);
 
-	if (fd < 0)
-		return fd;
-	if (latest && unchanged(&latest->info, &info) &&
+	if (!ret && latest && unchanged(&latest->info, &info) &&
 	    !strcmp(latest->path, path)) {
 		pack = pack_hold(latest);
-	} else {
+	} else if (!ret) {
 		pack = cli_resize(NULL, 1, sizeof(*pack));
 		*pack = (struct pack){ .path = cli_format("%s", path),
 				       .info = info,
 				       .users = 1 };
-		ret = read_index(pack, fd, error);
+		ret = read_index(pack, &in);
 	}
-	close(fd);
+	close_input(&in);
 	if (ret)
 		pack_release(pack);
 	else
@@ -314,18 +341,17 @@ int pack_open(const char *path, struct pack **out,
 int pack_unpack(const struct pack *pack, const struct pack_block *block,
 		struct bytes *out, const struct htally_error *error)
 {
+	struct htally_input in;
 	struct stat info;
-	const int fd = open_and_stat(pack->path, &info, error);
-	int ret;
+	int ret = open_input(&in, pack->path, &info, error);
 
 	*out = (struct bytes){ 0 };
-	if (fd < 0)
-		return fd;
-	ret = unchanged(&pack->info, &info) ?
-		      inflate_block(fd, block, out, error) :
-		      htally_fail(error, -EBADMSG,
-				  "the pack changed while it was read");
-	close(fd);
+	if (!ret)
+		ret = unchanged(&pack->info, &info) ?
+			      inflate_block(&in, block, out) :
+			      htally_fail(error, -EBADMSG,
+					  "the pack changed while it was read");
+	close_input(&in);
 	return ret;
 }
 

@@ -33,8 +33,10 @@ struct pack {
 	size_t users;
 };
 
-/* By its first bytes. A pipe is none, and loses nothing by the test. */
-bool pack_is_at(int fd);
+/*
+ * By its first bytes. If @path is a pipe, or "-" for standard input, the pack is
+ * read now. A named pipe that has anything else may lose it.
+ */
 bool pack_is_named(const char *path);
 
 /* These return 0, or -errno with a cause. */
@@ -47,6 +49,9 @@ int pack_load_names(struct pack *pack, const struct htally_error *error);
 /* Whether the sizes of @pack's blocks and members are within the limits. */
 int pack_check_limits(const struct pack *pack, uint64_t file_size,
 		      const struct htally_error *error);
+/* Says that @what is @size, and over @limit. Returns -EFBIG. */
+int pack_over_limit(const struct htally_error *error, const char *what,
+		    uint64_t size, uint64_t limit);
 
 static inline struct pack *pack_hold(struct pack *pack)
 {

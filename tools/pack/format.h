@@ -26,18 +26,31 @@ struct pack_trailer {
 #define PACK_WAS_LIVE 0x1u
 
 #define PACK_MIB (UINT64_C(1) << 20)
+#define PACK_ALLOWANCE (16 * PACK_MIB)
+#define PACK_RATIO 128
 #define PACK_MEMBERS_MAX 65536
 #define PACK_BINARIES_MAX (1 << 20)
 #define PACK_WARNINGS_MAX 64
 #define PACK_CHAIN_MAX 1024
 #define PACK_BLOCK_MAX (1024 * PACK_MIB)
+/* That is held in memory. */
+#define PACK_PIPED_MAX (256 * PACK_MIB)
 /* A reader may allocate what a recording claims, even if that is all zeros. */
 #define PACK_HOLES_MAX (256 * PACK_MIB)
 
 /* What all blocks of a file of @size bytes may unpack to. */
 static inline uint64_t pack_unpacked_max(uint64_t size)
 {
-	return 16 * PACK_MIB + 128 * size;
+	return PACK_ALLOWANCE + PACK_RATIO * size;
+}
+
+/*
+ * The zeros of a snapshot are holes too, but a reader keeps and prints them. So
+ * each of @members recordings has a limit on its contents, by its packed size.
+ */
+static inline uint64_t pack_contents_max(uint64_t packed, uint64_t members)
+{
+	return PACK_ALLOWANCE / members + PACK_RATIO * packed;
 }
 
 /* Holes cost no memory between loads, but each load takes time to pass them. */

@@ -10,5 +10,6 @@ tools_libcommand_a_SOURCES += \
 	tools/pack/member.c tools/pack/member.h \
 	tools/pack/names.c tools/pack/names.h \
 	tools/pack/naming.c tools/pack/naming.h \
+	tools/pack/pipe.c tools/pack/pipe.h \
 	tools/pack/sparse.c tools/pack/sparse.h \
 	tools/pack/writer.c tools/pack/writer.h

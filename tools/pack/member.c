@@ -144,6 +144,47 @@ int pack_member_load(struct pack *pack, size_t index, uint32_t load,
 	return ret;
 }
 
+uint64_t pack_member_contents(const struct htally_recording *recording)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < recording->history_count; i++)
+		bytes += htally_snapshot_data_size(recording->history[i].count);
+	if (!profile)
+		return bytes;
+	for (size_t i = 0; i < profile->moment_count; i++)
+		bytes += htally_moment_size(profile->moments[i]->names,
+					    profile->moments[i]->holders);
+	return bytes + (profile->site_count + profile->labels.slice_count) *
+			       sizeof(struct htally_site_record);
+}
+
+int pack_member_check(struct pack *pack, size_t index,
+		      const struct htally_error *error)
+{
+	const struct pack_member *member = &pack->members[index];
+	const uint64_t most =
+		pack_contents_max(member->block.packed, pack->count);
+	struct htally_recording *recording;
+	uint64_t contents;
+	int ret;
+
+	if (member->size <= most)
+		return 0;
+	ret = pack_member_load(pack, index,
+			       HTALLY_LOAD_HISTORY | HTALLY_LOAD_PROFILE,
+			       &recording, error);
+	if (ret)
+		return ret;
+	contents = pack_member_contents(recording);
+	htally_recording_close(recording);
+	if (contents <= most)
+		return 0;
+	return pack_over_limit(error, "for its size, a packed recording holds",
+			       contents, most);
+}
+
 const struct pack_binary *
 pack_binary_of(const struct htally_recording *recording,
 	       const struct htally_module *module)

@@ -10,7 +10,13 @@
 void pack_member_encode(struct bytes *block, const struct copy *copy,
 			const struct bytes *modules);
 
-/* Both return 0, or -errno with a cause. Free @copy in either case. */
+/* The bytes of its snapshots, sites and moments, if all those are loaded. */
+uint64_t pack_member_contents(const struct htally_recording *recording);
+
+/* Whether its contents are within their limit. Call it before any other use. */
+int pack_member_check(struct pack *pack, size_t index,
+		      const struct htally_error *error);
+/* These return 0, or -errno with a cause. Free @copy in either case. */
 int pack_member_copy(const struct pack *pack, size_t index, struct copy *copy,
 		     const struct htally_error *error);
 /* With HTALLY_LOAD_PROFILE, the recording holds @pack until it is closed. */

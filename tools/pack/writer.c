@@ -10,9 +10,14 @@
 #include "tools/util/cli.h"
 
 #define MEMORY_LEVEL 8
+/* In a deflate stream, a stored block with nothing in it. */
+#define PADDING "\0\0\0\xff\xff"
 
 static void put(struct pack_writer *writer, const void *data, size_t size)
 {
+	/* crc32() would take NULL as a call to start again. */
+	if (!size)
+		return;
 	if (!writer->error)
 		writer->error = htally_write_all(writer->fd, data, size);
 	writer->sum = (uint32_t)crc32(writer->sum, data, (uInt)size);
@@ -27,17 +32,17 @@ static void put_sum(struct pack_writer *writer)
 	put(writer, &sum, sizeof(sum));
 }
 
-void pack_writer_start(struct pack_writer *writer, int fd)
+void pack_writer_start(struct pack_writer *writer, int fd, uint64_t members)
 {
 	const uint32_t version = htole32(PACK_VERSION);
 
-	*writer = (struct pack_writer){ .fd = fd };
+	*writer = (struct pack_writer){ .fd = fd, .members = members };
 	put(writer, HTALLY_PACK_MAGIC, sizeof(HTALLY_PACK_MAGIC) - 1);
 	put(writer, &version, sizeof(version));
 	put_sum(writer);
 }
 
-static int squeeze(const struct bytes *block, int strategy, struct bytes *out)
+static int squeeze(const struct bytes *block, struct bytes *out)
 {
 	z_stream stream = { .next_in = (const Bytef *)block->data,
 			    .avail_in = (uInt)block->size };
@@ -46,9 +51,8 @@ static int squeeze(const struct bytes *block, int strategy, struct bytes *out)
 	if (block->size > UINT32_MAX)
 		return -EFBIG;
 	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS,
-			 MEMORY_LEVEL, strategy) != Z_OK)
+			 MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		return -ENOMEM;
-	out->size = 0;
 	while (state == Z_OK) {
 		Bytef buf[1 << 15];
 
@@ -62,36 +66,43 @@ static int squeeze(const struct bytes *block, int strategy, struct bytes *out)
 	return state == Z_STREAM_END ? 0 : -EIO;
 }
 
+/* Whether readers would take the block for a bomb, at @packed bytes. */
+static bool is_too_dense(const struct pack_writer *writer, uint64_t packed,
+			 uint64_t contents)
+{
+	return writer->unpacked > pack_unpacked_max(writer->size + packed) ||
+	       contents > pack_contents_max(packed, writer->members);
+}
+
 static struct pack_block put_block(struct pack_writer *writer,
-				   const struct bytes *block)
+				   const struct bytes *block, uint64_t contents)
 {
 	struct pack_block place = { writer->size, 0, block->size };
-	struct bytes packed = { 0 };
-	int ret = squeeze(block, Z_DEFAULT_STRATEGY, &packed);
+	struct bytes packed = { 0 }, padding = { 0 };
+	const int ret = squeeze(block, &packed);
 
 	writer->unpacked += block->size;
-	/* Readers would take it for a bomb. This way a byte is at least a bit. */
-	if (!ret &&
-	    writer->unpacked > pack_unpacked_max(writer->size + packed.size))
-		ret = squeeze(block, Z_HUFFMAN_ONLY, &packed);
+	while (is_too_dense(writer, padding.size + packed.size, contents))
+		bytes_put(&padding, PADDING, sizeof(PADDING) - 1);
 	if (ret && !writer->error)
 		writer->error = ret;
-	if (!ret)
-		put(writer, packed.data, packed.size);
+	put(writer, padding.data, padding.size);
+	put(writer, packed.data, packed.size);
+	free(padding.data);
 	free(packed.data);
-	place.packed = packed.size;
+	place.packed = padding.size + packed.size;
 	return place;
 }
 
 void pack_writer_add(struct pack_writer *writer, const struct bytes *block,
-		     uint64_t size, uint32_t pid)
+		     struct pack_member member, uint64_t contents)
 {
 	struct pack *pack = &writer->pack;
 
 	pack->members =
 		cli_grow(pack->members, pack->count, sizeof(*pack->members));
-	pack->members[pack->count++] =
-		(struct pack_member){ put_block(writer, block), size, pid };
+	member.block = put_block(writer, block, contents);
+	pack->members[pack->count++] = member;
 }
 
 static void list_block(struct bytes *index, const struct pack_block *block)
@@ -107,7 +118,7 @@ void pack_writer_finish(struct pack_writer *writer, const struct bytes *names)
 	struct pack_block place;
 	uint64_t sizes[2];
 
-	pack->names_block = put_block(writer, names);
+	pack->names_block = put_block(writer, names, 0);
 	bytes_put_number(&index, pack->count);
 	for (size_t i = 0; i < pack->count; i++) {
 		list_block(&index, &pack->members[i].block);
@@ -115,7 +126,7 @@ void pack_writer_finish(struct pack_writer *writer, const struct bytes *names)
 		bytes_put_number(&index, pack->members[i].pid);
 	}
 	list_block(&index, &pack->names_block);
-	place = put_block(writer, &index);
+	place = put_block(writer, &index, 0);
 	free(index.data);
 	sizes[0] = htole64(place.packed);
 	sizes[1] = htole64(place.unpacked);

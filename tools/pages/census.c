@@ -10,6 +10,7 @@
 #include "lib/clock.h"
 #include "lib/region.h"
 #include "tools/export/format.h"
+#include "tools/pack/pipe.h"
 #include "tools/target/packed.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
@@ -27,20 +28,24 @@ static const char standard_input[] = "standard input";
 
 int pages_input_open(struct pages_input *input, const char *word)
 {
-	struct stat info;
+	struct stat info = { 0 };
 
 	*input = (struct pages_input){ word, -1 };
 	if (!strcmp(word, "-")) {
-		*input = (struct pages_input){ standard_input, STDIN_FILENO };
+		if (!pack_pipe_take(STDIN_FILENO, word))
+			*input = (struct pages_input){ standard_input,
+						       STDIN_FILENO };
 		return 0;
 	}
-	if (target_is_pid(word) || packed_is(word))
+	/* A pipe is opened only once, or a page profile in it could be lost. */
+	stat(word, &info);
+	if (target_is_pid(word) || (!S_ISFIFO(info.st_mode) && packed_is(word)))
 		return 0;
 	input->fd = open(word, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	if (input->fd < 0)
 		return cli_fail_errno(-errno, "%s: can't open it", word);
-	if (is_recording(input->fd) ||
-	    (!fstat(input->fd, &info) && S_ISDIR(info.st_mode))) {
+	if (is_recording(input->fd) || S_ISDIR(info.st_mode) ||
+	    pack_pipe_take(input->fd, word)) {
 		close(input->fd);
 		input->fd = -1;
 	}

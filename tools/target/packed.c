@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tools/pack/file.h"
+#include "tools/pack/member.h"
 #include "tools/util/cli.h"
 #include "tools/util/map.h"
 #include "tools/util/output.h"
@@ -101,6 +101,11 @@ static void choice_free(struct choice *choice)
 
 static int load_member(struct target *target, uint32_t load)
 {
+	char why[CLI_ERROR_SIZE];
+	const struct htally_error error = { why, sizeof(why) };
+
+	if (pack_member_check(target->pack, target->member, &error))
+		return cli_fail("%s: %s", target->path, why);
 	if (target_reload(target, load))
 		return EXIT_FAILURE;
 	/* A host that was running is no process of this machine. */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/pack/pipe.h"
 #include "tools/target/names.h"
 #include "tools/util/cli.h"
 #include "tools/util/output.h"
@@ -52,7 +53,7 @@ static int read_target(struct side *side, const char *word)
 	return side_rows(&side->rows, &side->target);
 }
 
-/* A pipe, or a file that starts as text does. Returns a descriptor, or -1. */
+/* A pipe with no pack in it, or a file that starts as text does; or else -1. */
 static int open_if_text(const char *path)
 {
 	/* A FIFO with no writer must not hang us. */
@@ -63,7 +64,7 @@ static int open_if_text(const char *path)
 	if (fd < 0)
 		return -1;
 	if (!fstat(fd, &info) && S_ISFIFO(info.st_mode) &&
-	    !fcntl(fd, F_SETFL, 0))
+	    !fcntl(fd, F_SETFL, 0) && !pack_pipe_take(fd, path))
 		return fd;
 	if (pread(fd, start, sizeof(start) - 1, 0) > 0 &&
 	    !strcmp(start, ROWS_SIGNATURE))
@@ -77,7 +78,9 @@ int side_read(struct side *side, const char *word)
 	int fd;
 
 	if (!strcmp(word, "-"))
-		return read_text(&side->rows, stdin, "standard input");
+		return pack_pipe_take(STDIN_FILENO, word) ?
+			       read_target(side, word) :
+			       read_text(&side->rows, stdin, "standard input");
 	fd = target_is_pid(word) ? -1 : open_if_text(word);
 	return fd < 0 ? read_target(side, word) :
 			read_text(&side->rows, fdopen(fd, "r"), word);

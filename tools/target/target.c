@@ -60,9 +60,12 @@ static int load_from(struct target *target, int fd, uint32_t load,
 	if (fstat(fd, &info))
 		return htally_fail_errno(error, -errno, "can't read it");
 	if (!S_ISREG(info.st_mode))
-		return htally_fail(error, -ENOEXEC, "%s, not a recording",
+		return htally_fail(error, -ENOEXEC, "%s, not a recording%s",
 				   S_ISDIR(info.st_mode) ? "a directory" :
-							   "a pipe or device");
+							   "a pipe or device",
+				   S_ISFIFO(info.st_mode) ?
+					   ", and no pack comes through it" :
+					   "");
 	in.size = (uint64_t)info.st_size;
 	ret = htally_recording_load(&in, load, &fresh);
 	if (ret)
@@ -242,6 +245,8 @@ int target_open(struct target *target, const char *word, uint32_t load)
 		return open_pid(target, word, load);
 	if (packed_is(word))
 		return packed_open(target, word, load);
+	if (!strcmp(word, "-") && access(word, F_OK))
+		return cli_fail("standard input has no pack in it");
 	if (target_open_file(target, word, load, &error))
 		return cli_fail("%s: %s", word, why);
 	return 0;

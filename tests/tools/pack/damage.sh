@@ -41,6 +41,7 @@ refused() {
 	local limit='ulimit -d 50000;'
 	[[ ${CFLAGS-} != *-fsanitize=* ]] || limit=
 	forge "$1" good bad
+	# shellcheck disable=SC2016 # the inner shell expands it
 	try bash -c "$limit"' exec "$0" profile bad' "$heaptally"
 	failed "$1" 1 "bad: $2"
 }
@@ -70,6 +71,22 @@ head -c 32M /dev/zero | tr '\0' x >>dull.htr
 pack dull.htr -o dull
 is "what deflates like a bomb is packed so that it reads" \
 	"$(said cat dull)" "$(said cat r.htr)"
+
+# Its snapshots are nearly all zeros, which a pack leaves out.
+idle=()
+for i in {1..200}; do idle+=("gauge g$i 0"); done
+mapfile -t -O 200 idle < <(yes sample | head -n 3000)
+start "record=$tmp/idle.htr,max-gauges=200,history=3000" "${idle[@]}"
+slay "$pid"
+pack idle.htr -o idle
+is "so is a long history of zeros" \
+	"$("$heaptally" export -f mpl idle 2>/dev/null | cksum)" \
+	"$("$heaptally" export -f mpl idle.htr 2>/dev/null | cksum)"
+forge unpadded idle bad
+run cat bad
+failed "which is a bomb without its padding" 1 \
+	"bad: for its size, a packed recording holds 2[0-9.]+ MiB, over the limit of"
+
 truncate -s 300M r.htr
 run pack r.htr -o roomy
 failed "nor is anything else written that can't be read" 1 "over the limit of 256 MiB"

@@ -134,6 +134,8 @@ def change(pack, kind):
     first = pack.members[0]
     if kind == "stored":
         pack.level = 0
+    elif kind == "unpadded":
+        pack.level = 6
     elif kind == "newer":
         pack.version = 2
     elif kind == "grown":

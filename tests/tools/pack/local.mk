@@ -3,6 +3,7 @@
 script_tests += \
 	tests/tools/pack/damage.sh \
 	tests/tools/pack/live.sh \
+	tests/tools/pack/pipe.sh \
 	tests/tools/pack/same.sh \
 	tests/tools/pack/tree.sh \
 	tests/tools/pack/version-1.sh

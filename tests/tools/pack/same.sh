@@ -107,6 +107,7 @@ ok "a pack replaces another" "$heaptally" pack packed/a -o again/b
 run pack packed/a -o /dev/full
 failed "a full disk" 1 "No space left"
 mkdir empty
+# shellcheck disable=SC2016 # the inner shell expands it
 try bash -c 'ulimit -f 1; "$0" pack packed/a -o empty/p' "$heaptally"
 is "a pack that fails leaves nothing" "$status/$(ls -A empty)" 1/
 run set packed/a interval=1s

@@ -12,11 +12,11 @@ fi
 
 mkdir -p plain/tree packed folder
 cp "$top_builddir/tests/tools/tree/family" .
-must "$heaptally" run -q --children -O seed=1 -o plain/tree/ -- ./family hungry >hungry
+must "$heaptally" run -q --children -O seed=1 -o plain/tree/ -- ./family hungry >hungry.pid
 pack plain/tree -o packed/tree
 pack plain/tree/*.htr packed/tree -o folder/twice
 members=(plain/tree/*.htr)
-hungry=$(<hungry)
+hungry=$(<hungry.pid)
 
 commands=("explain" "explain --json" "check --max-peak=1G" "profile"
 	"profile --by=process,function --profile=peak" "export --format=folded"
@@ -74,6 +74,7 @@ like "a tree is packed whole or not at all" "$status $(ls partial 2>&1) $(xargs 
 must "$heaptally" run -q -o true.htr -- true
 pack true.htr -o true
 forge 1000 true crowd
+# shellcheck disable=SC2016 # the inner shell expands it
 try bash -c 'ulimit -v 400000 -n 32; "$0" pack crowd -o crowd-again &&
 	"$0" export --format=prometheus crowd-again' "$heaptally"
 is "1,000 members take little memory and few descriptors" \
