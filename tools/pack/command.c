@@ -50,6 +50,13 @@ static int take(const struct target *target, struct copy *copy,
 					HTALLY_LOAD_ALL, recording, error);
 }
 
+/* A running host's file goes at an exec, or with record=auto as it exits. */
+static bool was_running(const struct target *target)
+{
+	return target_is_running(target) ||
+	       target->recording->host_section.flags & HTALLY_HOST_EXEC;
+}
+
 static int add(struct job *job, const struct target *target)
 {
 	struct bytes modules = { 0 }, block = { 0 };
@@ -71,6 +78,12 @@ static int add(struct job *job, const struct target *target)
 	copy_free(&copy);
 	free(modules.data);
 	free(block.data);
+	if (ret == -ENOENT && !target->pack && was_running(target)) {
+		cli_note(
+			"%s is left out: its process has ended since, or become another program",
+			target->path);
+		return 0;
+	}
 	return ret ? cli_fail("%s: %s", target->path, job->error->text) : 0;
 }
 
@@ -81,6 +94,8 @@ static int finish(struct job *job)
 	struct bytes block = { 0 };
 	int ret;
 
+	if (!job->writer.pack.count)
+		return cli_fail("no recording is left to pack");
 	naming_encode(&job->naming, &block);
 	pack_writer_finish(&job->writer, &block);
 	ret = pack_names_parse(block, job->writer.size, &names, job->error) ?:

@@ -32,6 +32,21 @@ for command in cat explain "top --plain" "export --format=json --every=1ms"; do
 		"$status $(grep -Eci 'died|killed|crash' <<<"$out$err")" "0 0"
 done
 
+# Only eight stay open. All have been seen once the pipe has taken a large pack.
+mkdir many
+hosts=()
+for i in {1..9}; do
+	start "record=$tmp/many/$i.htr"
+	hosts+=("$pid")
+done
+record large.htr keep=1
+head -c 2M /dev/urandom >>large.htr
+pack large.htr -o large
+run pack many/{1..9}.htr <(cat large; rm many/9.htr) -o rest
+like "a running host whose file goes meanwhile is left out" "$status $(xargs <<<"$err")" \
+	'^0 heaptally: many/9.htr is left out: .*packed 9 recordings'
+for pid in "${hosts[@]}"; do slay "$pid"; done
+
 "$top_builddir/tests/tools/pack/busy" "record=$tmp/busy.htr,sample-bytes=all,history=8" >ready &
 busy=$!
 reap "$busy"
