@@ -63,8 +63,7 @@ static void resolve_usable_size(void)
 	if (!found)
 		return;
 	/* No trial there, for mcheck() fails after the first allocation. */
-	if (allocator.bias != glibc_module.bias &&
-	    module_symbol(&allocator, "mcheck_pedantic")) {
+	if (module_is_named(&allocator, "libc_malloc_debug.so.0")) {
 		debug_usable_size = found;
 		next.usable_size = unchecked_size;
 		return;
@@ -74,8 +73,9 @@ static void resolve_usable_size(void)
 		const size_t size = found(block);
 
 		sizes_come_late = !size;
-		next.glibc =
-			glibc && chunk_usable_size(chunk_word(block)) == size;
+		/* valgrind gives 1, and would report a look at the header. */
+		next.glibc = glibc && size > 1 &&
+			     chunk_usable_size(chunk_word(block)) == size;
 		next.route.free(block);
 	}
 	next.usable_size = found;
@@ -86,7 +86,9 @@ static void redirect_to(const struct module *us, const char *name,
 {
 	Elf64_Sym *symbol = module_symbol(&allocator, name);
 
-	if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+	/* Another library's wrapper would find ours as the next, and loop. */
+	if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+	    module_holds(&allocator, module_next(name)))
 		module_redefine(&allocator, symbol, module_function(us, ours));
 }
 

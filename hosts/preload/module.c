@@ -7,6 +7,10 @@
 
 /* In a symbol's version: it is not the default one. */
 #define VERSION_HIDDEN 0x8000
+#define LASTING_MAX 256
+#define GLIBC "libc.so.6"
+
+typedef int visit_fn(struct dl_phdr_info *info, size_t size, void *arg);
 
 struct search {
 	struct module *module;
@@ -14,6 +18,43 @@ struct search {
 	const char *name;
 	bool past_us;
 };
+
+/*
+ * The first modules of the linker's list, which are never unloaded. A forked
+ * child must use these: the list's lock stays held there if another thread had
+ * it, as one that throws or calls dlopen() does.
+ */
+static struct {
+	uintptr_t bias;
+	const char *name;
+	const Elf64_Phdr *headers;
+	uint16_t count;
+} lasting[LASTING_MAX];
+static size_t lasting_count; /* 0 if they are not known */
+
+static int (*libc_iterate)(visit_fn *fn, void *arg);
+
+static int iterate_all(visit_fn *fn, void *arg)
+{
+	return libc_iterate ? libc_iterate(fn, arg) : dl_iterate_phdr(fn, arg);
+}
+
+static int iterate_lasting(visit_fn *fn, void *arg)
+{
+	int ret = 0;
+
+	if (!lasting_count)
+		return iterate_all(fn, arg);
+	for (size_t i = 0; !ret && i < lasting_count; i++) {
+		struct dl_phdr_info info = { .dlpi_addr = lasting[i].bias,
+					     .dlpi_name = lasting[i].name,
+					     .dlpi_phdr = lasting[i].headers,
+					     .dlpi_phnum = lasting[i].count };
+
+		ret = fn(&info, offsetof(struct dl_phdr_info, dlpi_adds), arg);
+	}
+	return ret;
+}
 
 static void *pointer(uintptr_t address)
 {
@@ -93,6 +134,8 @@ Elf64_Sym *module_symbol(const struct module *module, const char *name)
 	Elf64_Sym *old = NULL;
 	uint32_t i;
 
+	if (!module->symbols)
+		return NULL;
 	for (const uint32_t end = candidates(module, name, &i); i < end; i++) {
 		Elf64_Sym *symbol = &module->symbols[i];
 		const int type = ELF64_ST_TYPE(symbol->st_info);
@@ -122,12 +165,11 @@ void *module_function(const struct module *module, const char *name)
 	return choose(getauxval(AT_HWCAP));
 }
 
-static bool is_glibc(const struct module *module)
+bool module_is_named(const struct module *module, const char *soname)
 {
-	const uint64_t soname = module_value(module, DT_SONAME);
+	const uint64_t own = module_value(module, DT_SONAME);
 
-	return soname &&
-	       module_same_name(module->strings + soname, "libc.so.6");
+	return own && module_same_name(module->strings + own, soname);
 }
 
 static void describe(struct module *module, const struct dl_phdr_info *info)
@@ -156,7 +198,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *arg)
 		return search->place == MODULE_US;
 	}
 	if (search->place == MODULE_GLIBC)
-		return is_glibc(module);
+		return module_is_named(module, GLIBC);
 	return search->place ==
 		       (search->past_us ? MODULE_AFTER_US : MODULE_BEFORE_US) &&
 	       module_symbol(module, search->name);
@@ -167,7 +209,9 @@ bool module_find(struct module *module, enum module_place place,
 {
 	struct search search = { module, place, name, false };
 
-	if (dl_iterate_phdr(visit, &search))
+	if (place == MODULE_US || place == MODULE_GLIBC ?
+		    iterate_lasting(visit, &search) :
+		    iterate_all(visit, &search))
 		return true;
 	*module = (struct module){ .name = "" };
 	return false;
@@ -191,7 +235,31 @@ static int visit_each(struct dl_phdr_info *info, size_t size, void *arg)
 
 void module_each(void (*fn)(const struct module *module, void *arg), void *arg)
 {
-	dl_iterate_phdr(visit_each, &(struct tour){ fn, arg });
+	iterate_all(visit_each, &(struct tour){ fn, arg });
+}
+
+/* Whatever comes before a module that was there at the start was there too. */
+static void note_lasting(const struct module *module, void *arg)
+{
+	size_t *seen = arg;
+
+	if (*seen < LASTING_MAX) {
+		lasting[*seen].bias = module->bias;
+		lasting[*seen].name = module->name;
+		lasting[*seen].headers = module->headers;
+		lasting[*seen].count = (uint16_t)module->count;
+	}
+	++*seen;
+	if (module_holds(module, visit) || module_is_named(module, GLIBC) ||
+	    module_holds(module, pointer(getauxval(AT_BASE))))
+		lasting_count = *seen <= LASTING_MAX ? *seen : 0;
+}
+
+void *module_import_iterate(void *bound)
+{
+	libc_iterate = bound;
+	module_each(note_lasting, &(size_t){ 0 });
+	return iterate_lasting;
 }
 
 void *module_next(const char *name)

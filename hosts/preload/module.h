@@ -35,7 +35,13 @@ enum module_place {
 bool module_find(struct module *module, enum module_place place,
 		 const char *name);
 void module_each(void (*fn)(const struct module *module, void *arg), void *arg);
+/*
+ * Gives what our copy of the library is to call for dl_iterate_phdr(), which is
+ * @bound. It lists only the modules that it keeps anyway, and takes no lock.
+ */
+void *module_import_iterate(void *bound);
 bool module_holds(const struct module *module, const void *address);
+bool module_is_named(const struct module *module, const char *soname);
 
 /* The value of an entry of its dynamic section, or 0; and one that is an address. */
 uint64_t module_value(const struct module *module, int64_t tag);
@@ -75,6 +81,9 @@ void imports_keep_open(void);
 /* Replaces what another module calls. */
 void imports_replace_in(const struct module *module, import_fn *choose,
 			const void *arg);
+
+/* Whether @name is @plain, or what libc's headers turn a call of that into. */
+bool import_is(const char *name, const char *plain);
 
 /* strcmp() may be the program's until imports_bind() has run. */
 static inline bool module_same_name(const char *a, const char *b)

@@ -56,6 +56,19 @@ compile copier '#include <stdio.h>
 int main(void) { fputs(strdup("ours"), stdout); }' -fno-builtin "$PWD/libstrings.so" -Wl,-z,now
 same "a library's own strdup stays" "0 theirs" ./copier
 
+for name in free realloc; do
+	compile wrapper.so '#include <dlfcn.h>
+void *NAME(void *block, long size) {
+	static void *(*next)(void *, long);
+	if (!next) next = dlsym(RTLD_NEXT, TEXT);
+	return next(block, size);
+}' -D_GNU_SOURCE -DNAME=$name -DTEXT="\"$name\"" -shared -fPIC -fno-builtin -w -ldl
+	compile resizer '#include <stdlib.h>
+int main(void) { free(realloc(malloc(1), 100)); }' -fno-builtin
+	same "a library that wraps only $name reaches libc's" "0 " \
+		env LD_PRELOAD=./wrapper.so ./resizer
+done
+
 compile overrun '#include <mcheck.h>
 #include <stdlib.h>
 int main(int argc, char **argv) {

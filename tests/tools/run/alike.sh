@@ -100,6 +100,24 @@ with sqlite3.connect("db") as db:
 os.closerange(3, 2000)
 print(len(bytes(1 << 24)), os.open("new", os.O_CREAT))'
 
+cat >seed/pools.py <<'END'
+import multiprocessing
+def work(n):
+    return len(bytearray(n << 20))
+if __name__ == "__main__":
+    for method in "fork", "spawn":
+        with multiprocessing.get_context(method).Pool(2) as pool:
+            print(pool.map(work, range(4)))
+END
+alike multiprocessing 0 "" "${python:-python3}" -IS pools.py
+
+# memcheck sees the preload as a part of the program that it checks.
+if have valgrind; then
+	checked=(sh -c 'valgrind -q --error-exitcode=9 true; echo $?')
+	outcome "${checked[@]}" >alone
+	none "valgrind finds no fault of ours in a child" "$(differences --children "${checked[@]}")"
+fi
+
 alike sort 0 "" sort --parallel=2 -S 200K -T . -o sorted
 alike tar 0 "" tar -czf numbers.tgz numbers
 alike xz 0 "" xz -0 -T2 --block-size=100K numbers
