@@ -47,8 +47,8 @@ static __attribute__((noinline)) void note(const char *file)
 		return;
 	apart_start(preload_tally);
 	if (!__atomic_load_n(&gauge, __ATOMIC_RELAXED))
-		preload_warn("%s has a libc of its own, which is not counted",
-			     file);
+		preload_complain(
+			"%s has a libc of its own, which is not counted", file);
 }
 
 /* libc searches the paths of whoever it will return to. */

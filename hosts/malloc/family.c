@@ -54,7 +54,7 @@ slow_path void free_slowly(void *block)
 		return;
 	}
 	uncount_block(block);
-	sampled = htally_move_note(preload_tally, block, NULL);
+	sampled = htally_move_note(preload_latest, block, NULL);
 	next.route.free(block);
 	if (sampled)
 		thread_poll(HTALLY_SAMPLE_DEFAULT);
@@ -81,13 +81,13 @@ slow_path void *realloc_sampled(void *old, size_t size, const void *caller)
 {
 	const void *parked = (char *)old + 1;
 	const bool sampled =
-		preload_tally && htally_move_note(preload_tally, old, parked);
+		preload_tally && htally_move_note(preload_latest, old, parked);
 	void *block;
 
 	self.offering = true;
 	block = route.realloc(old, size);
 	if (sampled)
-		htally_move_note(preload_tally, parked,
+		htally_move_note(preload_latest, parked,
 				 !block && size ? old : NULL);
 	self.offering = false;
 	if (!block)

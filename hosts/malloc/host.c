@@ -77,7 +77,7 @@ static void warn_of_own(void)
 	struct module owner;
 
 	if (module_find(&owner, MODULE_BEFORE_US, "malloc"))
-		preload_warn(
+		preload_complain(
 			"%s has its own malloc, which no preload can wrap: the counts will miss it",
 			*owner.name ? owner.name : program_invocation_name);
 }
@@ -99,10 +99,10 @@ static int join(struct htally *tally, const struct htally_opts *opts)
 static int start(struct htally *tally, const struct htally_opts *opts)
 {
 	if (opts->exact != HTALLY_SWITCH_OFF && !next.usable_size)
-		preload_warn(
+		preload_complain(
 			"the allocator has no malloc_usable_size(), so this run only samples");
 	if (opts->exact != HTALLY_SWITCH_OFF && sizes_come_late)
-		preload_warn(
+		preload_complain(
 			"the allocator gives no sizes before its constructor has run: the counters miss earlier blocks, and may go negative");
 	warn_of_own();
 	return join(tally, opts);
@@ -123,4 +123,5 @@ const struct preload_host preload_host = {
 	.leave = leave,
 	.rejoin = join,
 	.reserves = true,
+	.wraps_malloc = true,
 };

@@ -26,11 +26,13 @@ void thread_forget(void)
 
 static void set_up(void)
 {
+	/* First, so that a signal handler's fork from here on can undo it. */
+	self.ready = true;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	preload_thread_init(&self.sampler);
 	self.held = 0;
 	self.armed = leeway();
 	self.stride = FIRST_STRIDE;
-	self.ready = true;
 }
 
 static void hold_back(void)

@@ -14,6 +14,7 @@
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -69,15 +70,27 @@ static const char *file_of(const struct exec *exec, char *buf, size_t size)
 	return buf;
 }
 
+/* No more than it takes: a child of clone() may have a stack of one page. */
+static size_t room_for_file(const struct exec *exec)
+{
+	const char *dirs = launch_getenv(environ, "PATH");
+	size_t size = strlen(exec->path) + sizeof("/proc/self/fd/-2147483648/");
+
+	if (exec->how == BY_SEARCH && dirs)
+		size += strlen(dirs);
+	return size < HTALLY_PATH_SIZE ? size : HTALLY_PATH_SIZE;
+}
+
 /* Not inline, so that the path's room is given back before alloca(). */
 static __attribute__((noinline)) struct preload_plan
 plan_for(const struct exec *exec, char *const *env, bool self)
 {
-	char buf[HTALLY_PATH_SIZE];
+	size_t size;
 
 	if (!exec->path || !(self ? preload_wanted() : preload_launch.children))
 		return (struct preload_plan){ 0 };
-	return preload_plan(file_of(exec, buf, sizeof(buf)), env, self);
+	size = room_for_file(exec);
+	return preload_plan(file_of(exec, alloca(size), size), env, self);
 }
 
 /* After vfork(), only the stack is undone by exec. */

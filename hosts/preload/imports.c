@@ -73,6 +73,21 @@ void imports_keep_open(void)
 	kept_open = kept_open || module_unprotect(&us, us.dynamic);
 }
 
+/* As open64, __open_2, __read_chk, and before glibc 2.33 __fxstat. */
+bool import_is(const char *name, const char *plain)
+{
+	const bool inner = name[0] == '_' && name[1] == '_';
+
+	for (name += inner ? 2 : 0; *plain; name++, plain++) {
+		name += inner && *name == 'x';
+		if (*name != *plain)
+			return false;
+	}
+	name += name[0] == '6' && name[1] == '4' ? 2 : 0;
+	return !*name || module_same_name(name, "_2") ||
+	       module_same_name(name, "_chk");
+}
+
 /* A block that we take or free for the program belongs to its allocator. */
 static bool is_allocators(const char *name)
 {
@@ -108,7 +123,10 @@ static void *bind_one(const char *name, void *bound, const void *arg)
 {
 	const struct homes *homes = arg;
 
-	return homes->adjust(name, prefer_glibc(homes, name, bound));
+	bound = prefer_glibc(homes, name, bound);
+	if (homes->glibc.count && module_same_name(name, "dl_iterate_phdr"))
+		return module_import_iterate(bound);
+	return homes->adjust(name, bound);
 }
 
 void imports_bind(void *(*adjust)(const char *name, void *bound))

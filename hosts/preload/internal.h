@@ -42,9 +42,6 @@ struct preload_plan {
 struct preload_plan preload_plan(const char *file, char *const *env, bool self);
 char **preload_plan_apply(const struct preload_plan *plan, char *const *env,
 			  void *memory);
-/* A warning that stays out of the program's output, if the desk can print it. */
-void preload_complain(const char *fmt, ...)
-	__attribute__((format(printf, 1, 2)));
 
 /* exec.c: as dlsym(RTLD_NEXT), which before glibc 2.36 gives the @old version. */
 void *preload_next(const char *name, const char *old, const char *current);
@@ -103,6 +100,9 @@ void preload_room_forked(void);
 
 /* stack.c; on the main thread. */
 void preload_stacks_start(void);
+
+/* aside.c: calls @fn on a stack of our own if it can, with signals blocked. */
+void preload_call_aside(void (*fn)(void));
 
 /* local.c; the second is for a forked child, whose instance may go. */
 void preload_locals_start(void);

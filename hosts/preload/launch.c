@@ -2,7 +2,6 @@
 /* The environment that carries a launch. */
 #include "hosts/preload/launch.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,43 +89,62 @@ static char *copy_slots(char **copy, char *const *env)
 	return (char *)(copy + slots);
 }
 
+/* At least @width digits, and a space. snprintf() would take 2 KiB of stack. */
+static char *put_number(char *text, uint64_t value, unsigned int base,
+			size_t width)
+{
+	size_t len = 1;
+
+	for (uint64_t rest = value / base; rest || len < width; rest /= base)
+		len++;
+	for (size_t i = len; i--; value /= base)
+		text[i] = "0123456789abcdef"[value % base];
+	text[len] = ' ';
+	return text + len + 1;
+}
+
+static char *put_state(char *text, const struct launch *launch)
+{
+	text = put_number(text, (uint64_t)launch->root, 10, 1);
+	text = put_number(text, (uint64_t)launch->recorder, 10, 1);
+	text = put_number(text, launch->children, 10, 1);
+	text = put_number(text, launch->pass.id, 16, 16);
+	text = put_number(text, launch->pass.key, 16, 16);
+	text = put_number(text, launch->pass.proof, 16, 16);
+	text = put_number(text, launch->forbidden, 16, 16);
+	return stpcpy(text, launch->previous);
+}
+
 char **launch_environment(const struct launch *launch, char *const *env,
 			  void *memory)
 {
 	char **copy = memory;
 	char *text = copy_slots(copy, env);
-	char state[STATE_BYTES];
 
-	snprintf(state, sizeof(state),
-		 "%d %d %d " LAUNCH_HEX " " LAUNCH_HEX " " LAUNCH_HEX
-		 " " LAUNCH_HEX " %s",
-		 launch->root, launch->recorder, launch->children,
-		 launch->pass.id, launch->pass.key, launch->pass.proof,
-		 launch->forbidden, launch->previous);
-	text = put(copy, text, LAUNCH_STATE, state) + 1;
+	text = put_state(put(copy, text, LAUNCH_STATE, ""), launch) + 1;
 	text = put(copy, text, LAUNCH_OPTIONS, launch->options) + 1;
 	text = put(copy, text, LAUNCH_RECORD, launch->record) + 1;
 	put_preload(copy, text, launch->preload);
 	return copy;
 }
 
-/* The program may have put others before ours. */
+/* The program may have put others before ours, and then we came first again. */
 static void take_preload(char **env, char *text, const char *ours)
 {
 	const char *all = launch_getenv(env, LAUNCH_PRELOAD);
-	const char *at = all ? strstr(all, ours) : NULL;
-	const char *rest;
+	char *value, *end;
 
-	if (!at)
+	if (!all || !strstr(all, ours))
 		return;
-	rest = at + strlen(ours);
-	if (at == all && !*rest) {
-		launch_unsetenv(env, LAUNCH_PRELOAD);
-		return;
+	end = value = put(env, text, LAUNCH_PRELOAD, "");
+	for (const char *at; (at = strstr(all, ours)); all += !!*all) {
+		end = mempcpy(end, all, (size_t)(at - all));
+		all = at + strlen(ours);
 	}
-	text = put(env, text, LAUNCH_PRELOAD, "");
-	text = mempcpy(text, all, (size_t)(at - all) - !*rest);
-	stpcpy(text, *rest ? rest + 1 : "");
+	/* If ours was the last, the separator before it goes too. */
+	stpcpy(end - (!*all && end > value), all);
+	if (!*value)
+		launch_unsetenv(env, LAUNCH_PRELOAD);
 }
 
 char **launch_environment_without(const struct launch *launch, char *const *env,
@@ -152,6 +170,7 @@ void launch_read_state(struct launch *launch, const char *state)
 	launch->pass.key = strtoull(text, &text, 16);
 	launch->pass.proof = strtoull(text, &text, 16);
 	launch->forbidden = strtoull(text, &text, 16);
-	snprintf(launch->previous, sizeof(launch->previous), "%s",
-		 *text ? text + 1 : "");
+	text += !!*text;
+	*(char *)mempcpy(launch->previous, text, strnlen(text, NAME_MAX)) =
+		'\0';
 }

@@ -179,8 +179,10 @@ const char *launch_which(const char *name, char *buf, size_t size);
 /*
  * Says why a preload can't get into the program at @path, or into a script's
  * interpreter: "is statically linked". NULL if nothing is known to stop it.
+ * @env is the program's, and @wraps_malloc tells of the preload.
  */
-const char *launch_obstacle(const char *path);
+const char *launch_obstacle(const char *path, char *const *env,
+			    bool wraps_malloc);
 /* Whether it is of a program that ignores LD_PRELOAD, and may hand it on. */
 bool launch_obstacle_is_static(const char *why);
 /* Whether it is set-uid or set-gid, even if to the ids that we have. */

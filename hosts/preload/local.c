@@ -43,5 +43,5 @@ void preload_local_missed(void)
 	    !preload_tally)
 		return;
 	if (!pthread_setspecific(key, &preload_local))
-		htally_local_init(&preload_local, preload_tally);
+		htally_local_init(&preload_local, preload_latest);
 }

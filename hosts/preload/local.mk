@@ -16,6 +16,7 @@ preload_cflags = $(library_cflags) -fasynchronous-unwind-tables \
 
 noinst_LIBRARIES += hosts/preload/libbase.a
 hosts_preload_libbase_a_SOURCES = $(launch_sources) \
+	hosts/preload/aside.c \
 	hosts/preload/ask.c \
 	hosts/preload/environment.c \
 	hosts/preload/file.c \

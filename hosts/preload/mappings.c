@@ -14,8 +14,8 @@
 
 #include "hosts/preload/module.h"
 
-/* Enough for two instances, as a forked child has. Any more count as the program's. */
-#define MAPPINGS 128
+/* Enough for four instances, as a forked child may have. Any more count as the program's. */
+#define MAPPINGS 256
 #define LOCK_ON_FAULT 1
 
 /* Relaxed, since a reader that races with a change is only off by that mapping. */
@@ -117,7 +117,7 @@ static int own_munmap(void *start, size_t size)
 
 void *preload_mappings_import(const char *name, void *bound)
 {
-	if (module_same_name(name, "mmap")) {
+	if (import_is(name, "mmap")) {
 		libc_mmap = bound;
 		return own_mmap;
 	}

@@ -179,7 +179,7 @@ void preload_poll(size_t bytes)
 	preload_reserve();
 	__atomic_add_fetch(&offered, bytes, __ATOMIC_RELAXED);
 	/* A snapshot that shares an earlier reading leaves the sum as it is. */
-	htally_poll(preload_tally, NULL);
+	htally_poll(preload_latest, NULL);
 	sum = load(&offered);
 	if (sum >= EARLY_BYTES_MIN && sum >= load(&mapped) / LAUNCH_MAPPED_LAG)
 		refresh(true);

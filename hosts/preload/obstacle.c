@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -16,6 +15,7 @@
 #define INTERPRETERS_MAX 5
 
 #define STATIC "is statically linked"
+#define SANITIZED "uses a sanitizer's library, which must come first"
 
 #ifdef __GLIBC__
 #define BUILT_FOR_MUSL false
@@ -47,12 +47,16 @@ const char *launch_which(const char *name, char *buf, size_t size)
 	if (strchr(name, '/'))
 		return name;
 	for (dirs = dirs ? dirs : "/bin:/usr/bin";; dirs++) {
-		const int len = (int)strcspn(dirs, ":");
+		const size_t len = strcspn(dirs, ":");
 
-		if ((size_t)snprintf(buf, size, "%.*s%s%s", len, dirs,
-				     len ? "/" : "", name) < size &&
-		    runnable(buf))
-			return buf;
+		/* Not by snprintf(), for the sake of a small stack. */
+		if (len + strlen(name) + 1 < size) {
+			char *end = mempcpy(buf, dirs, len);
+
+			stpcpy(stpcpy(end, len ? "/" : ""), name);
+			if (runnable(buf))
+				return buf;
+		}
 		dirs += len;
 		if (!*dirs)
 			return NULL;
@@ -98,7 +102,74 @@ static const char *check_linker(int fd, const ElfW(Phdr) * segment)
 	return NULL;
 }
 
-static const char *check_elf(int fd, const ElfW(Ehdr) * elf, const char *path)
+/* The last two can't bear an allocator in front of theirs, and the others anything. */
+static bool names_sanitizer(const char *text, bool wraps_malloc)
+{
+	return strstr(text, "libasan.so") || strstr(text, "libhwasan.so") ||
+	       strstr(text, "libclang_rt.asan") ||
+	       (wraps_malloc &&
+		(strstr(text, "libtsan.so") || strstr(text, "liblsan.so") ||
+		 strstr(text, "libclang_rt.tsan")));
+}
+
+static bool read_segment(int fd, const ElfW(Ehdr) * elf, size_t i,
+			 ElfW(Phdr) * segment)
+{
+	return i < elf->e_phnum &&
+	       pread(fd, segment, sizeof(*segment),
+		     (off_t)(elf->e_phoff + i * sizeof(*segment))) ==
+		       sizeof(*segment);
+}
+
+/* Returns the address of the name of the first library that it needs, or 0. */
+static uint64_t first_needed(int fd, const ElfW(Phdr) * dynamic)
+{
+	uint64_t strings = 0, needed = 0;
+	ElfW(Dyn) entries[16];
+
+	for (uint64_t at = 0; at < dynamic->p_filesz; at += sizeof(entries)) {
+		const ssize_t len = pread(fd, entries, sizeof(entries),
+					  (off_t)(dynamic->p_offset + at));
+
+		if (len < (ssize_t)sizeof(*entries))
+			return 0;
+		for (size_t i = 0; i < (size_t)len / sizeof(*entries); i++) {
+			if (entries[i].d_tag == DT_NULL)
+				return 0;
+			if (entries[i].d_tag == DT_STRTAB)
+				strings = entries[i].d_un.d_ptr;
+			if (entries[i].d_tag == DT_NEEDED && !needed)
+				needed = entries[i].d_un.d_val;
+			if (strings && needed)
+				return strings + needed;
+		}
+	}
+	return 0;
+}
+
+/* Compilers make a sanitizer's library the first. */
+static bool needs_sanitizer(int fd, const ElfW(Ehdr) * elf, bool wraps_malloc)
+{
+	ElfW(Phdr) segment;
+	uint64_t address = 0;
+	char name[32] = "";
+
+	for (size_t i = 0; !address && read_segment(fd, elf, i, &segment); i++)
+		if (segment.p_type == PT_DYNAMIC)
+			address = first_needed(fd, &segment);
+	for (size_t i = 0; address && read_segment(fd, elf, i, &segment); i++) {
+		const uint64_t within = address - segment.p_vaddr;
+
+		if (segment.p_type == PT_LOAD && within < segment.p_filesz)
+			return pread(fd, name, sizeof(name) - 1,
+				     (off_t)(segment.p_offset + within)) > 0 &&
+			       names_sanitizer(name, wraps_malloc);
+	}
+	return false;
+}
+
+static const char *check_elf(int fd, const ElfW(Ehdr) * elf, const char *path,
+			     bool wraps_malloc)
 {
 	ElfW(Phdr) segment;
 
@@ -106,13 +177,12 @@ static const char *check_elf(int fd, const ElfW(Ehdr) * elf, const char *path)
 	    elf->e_machine != own_header.e_machine)
 		return "is built for another architecture";
 	for (size_t i = 0; i < elf->e_phnum; i++) {
-		const uint64_t offset = elf->e_phoff + i * sizeof(segment);
-
-		if (pread(fd, &segment, sizeof(segment), (off_t)offset) !=
-		    sizeof(segment))
+		if (!read_segment(fd, elf, i, &segment))
 			return NULL;
 		if (segment.p_type == PT_INTERP)
-			return check_linker(fd, &segment);
+			return needs_sanitizer(fd, elf, wraps_malloc) ?
+				       SANITIZED :
+				       check_linker(fd, &segment);
 	}
 	/* The dynamic linker names no linker either, and runs programs. */
 	if (elf->e_type == ET_DYN && !strncmp(basename(path), "ld-", 3))
@@ -120,10 +190,11 @@ static const char *check_elf(int fd, const ElfW(Ehdr) * elf, const char *path)
 	return STATIC;
 }
 
+/* @line is shorter than @name. */
 static const char *interpreter_of(const char *line, char name[HEAD_BYTES])
 {
 	line += strspn(line, " \t");
-	snprintf(name, HEAD_BYTES, "%.*s", (int)strcspn(line, " \t\n"), line);
+	*(char *)mempcpy(name, line, strcspn(line, " \t\n")) = '\0';
 	return name;
 }
 
@@ -147,10 +218,28 @@ const char *launch_own_obstacle(const char *preload)
 		       "can't find the preload";
 }
 
-const char *launch_obstacle(const char *path)
+static bool is_sanitizer(const char *why)
 {
+	return !strcmp(why, SANITIZED);
+}
+
+static const char *blame_interpreter(const char *why)
+{
+	if (launch_obstacle_is_static(why))
+		return "has an interpreter that " STATIC;
+	return is_sanitizer(why) ?
+		       why :
+		       "has an interpreter that is set-uid or foreign";
+}
+
+const char *launch_obstacle(const char *path, char *const *env,
+			    bool wraps_malloc)
+{
+	const char *preloads = launch_getenv(env, LAUNCH_PRELOAD);
 	char name[HEAD_BYTES];
 
+	if (preloads && names_sanitizer(preloads, wraps_malloc))
+		return SANITIZED;
 	for (int i = 0; i < INTERPRETERS_MAX && runnable(path); i++) {
 		const int fd = open(path, O_RDONLY | O_CLOEXEC);
 		union head head = { .text = "" };
@@ -162,13 +251,13 @@ const char *launch_obstacle(const char *path)
 		if (read(fd, &head, sizeof(head) - 1) >= SELFMAG &&
 		    !memcmp(head.text, ELFMAG, SELFMAG)) {
 			why = privilege_of(path);
-			why = why ? why : check_elf(fd, &head.elf, path);
+			why = why ? why :
+				    check_elf(fd, &head.elf, path,
+					      wraps_malloc);
 		}
 		close(fd);
 		if (why && i)
-			return launch_obstacle_is_static(why) ?
-				       "has an interpreter that " STATIC :
-				       "has an interpreter that is set-uid or foreign";
+			return blame_interpreter(why);
 		if (strncmp(head.text, "#!", 2) != 0)
 			return why;
 		path = interpreter_of(head.text + 2, name);

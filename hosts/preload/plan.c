@@ -20,13 +20,16 @@ static bool is_of_inner_run(char *const *env)
 	return other.pass.id != preload_launch.pass.id;
 }
 
-static void decide(struct preload_plan *plan, const char *file)
+static void decide(struct preload_plan *plan, const char *file,
+		   char *const *env)
 {
 	const bool root = plan->self && preload_launch.root;
 	const char *ours = preload_may_start() ?
 				   launch_own_obstacle(preload_launch.preload) :
 				   LAUNCH_FILTERED;
-	const char *its = file ? launch_obstacle(file) : NULL;
+	const char *its =
+		file ? launch_obstacle(file, env, preload_host.wraps_malloc) :
+		       NULL;
 
 	plan->loads = !ours && (!its || (preload_launch.children &&
 					 launch_obstacle_is_static(its)));
@@ -35,8 +38,8 @@ static void decide(struct preload_plan *plan, const char *file)
 	if ((!ours && !its) || !file || (access(file, X_OK) && errno != EPERM))
 		return;
 	if (root)
-		preload_warn("%s %s, so the recording ends at this exec", file,
-			     its ? its : ours);
+		preload_complain("%s %s, so the recording ends at this exec",
+				 file, its ? its : ours);
 	else if (!its)
 		preload_complain("%s %s, so it goes unrecorded", file, ours);
 }
@@ -48,7 +51,7 @@ struct preload_plan preload_plan(const char *file, char *const *env, bool self)
 
 	if (!is_of_inner_run(env)) {
 		plan.size = launch_environment_size(&preload_launch, env);
-		decide(&plan, file);
+		decide(&plan, file, env);
 	}
 	errno = saved;
 	return plan;

@@ -43,6 +43,7 @@
  *	that one goes. Without this, a child is recorded only once it calls exec.
  * @reserves: it reports no GC events, and calls preload_reserve_sample(). So a
  *	process that takes no sample needs no disk space for one.
+ * @wraps_malloc: it stands in front of the program's allocator
  */
 struct preload_host {
 	const char *defaults;
@@ -52,12 +53,18 @@ struct preload_host {
 	void (*leave)(void);
 	int (*rejoin)(struct htally *tally, const struct htally_opts *opts);
 	bool reserves;
+	bool wraps_malloc;
 };
 
 extern const struct preload_host preload_host;
 
 /* NULL while this process is not recorded. */
 extern struct htally *preload_tally;
+/*
+ * What to use once that has been seen to be set. A signal handler may fork at
+ * any point, and in its child this stays valid while that becomes NULL.
+ */
+extern struct htally *preload_latest;
 
 /*
  * The constructor calls this. A host that can be entered earlier may call it
@@ -70,6 +77,9 @@ void preload_bind(void);
 
 /* Writes "heaptally: ", the message and a newline to standard error. */
 void preload_warn(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+/* A warning that stays out of the program's output, if the desk can print it. */
+void preload_complain(const char *fmt, ...)
+	__attribute__((format(printf, 1, 2)));
 
 /* Has @space, which counts bytes, show the process's private memory as mapped. */
 void preload_map_process(struct htally_space *space);

@@ -20,15 +20,15 @@ static bool refused;
 
 void preload_reserve_sample(void)
 {
-	htally_reserve(preload_tally, SAMPLES_AT_ONCE, 0);
+	htally_reserve(preload_latest, SAMPLES_AT_ONCE, 0);
 }
 
 void preload_reserve(void)
 {
 	if (preload_host.reserves)
-		htally_reserve(preload_tally, 0, 0);
+		htally_reserve(preload_latest, 0, 0);
 	else /* Any number of collections may pass without a poll. */
-		htally_reserve(preload_tally, SAMPLES_PER_POLL, UINT32_MAX);
+		htally_reserve(preload_latest, SAMPLES_PER_POLL, UINT32_MAX);
 }
 
 static bool is_child(void)

@@ -89,6 +89,7 @@ static const struct call calls[] = {
 	CALL(lstat, EITHER(lstat, newfstatat)),
 	CALL(madvise, SYS_madvise),
 	CALL(mkdir, FIRST(mkdir, mkdirat)),
+	CALL(mknod, EITHER(mknod, mknodat)),
 	CALL(mlock2, SYS_mlock2, SYS_munlock),
 	CALL(mremap, SYS_mremap),
 	CALL(nanosleep, SYS_clock_nanosleep, SYS_nanosleep),
@@ -118,7 +119,7 @@ static const struct call calls[] = {
 _Static_assert(COUNT(calls) <= 64, "each has a bit in launch.forbidden");
 
 static preload_syscall_fn *libc_syscall;
-static __typeof__(clock_gettime) *libc_gettime;
+static int (*libc_gettime)(clockid_t id, struct timespec *now);
 static pid_t last_pid;
 static bool strict;
 
@@ -155,6 +156,12 @@ static long fail(void)
 	return -1;
 }
 
+static void *fail_with_null(void)
+{
+	errno = EPERM;
+	return NULL;
+}
+
 static int return_error(void)
 {
 	return EPERM;
@@ -177,7 +184,9 @@ static void *stand_in_for(const char *name)
 {
 	if (module_same_name(name, "getpid"))
 		return known_pid;
-	if (module_same_name(name, "posix_fallocate") ||
+	if (import_is(name, "getcwd"))
+		return fail_with_null;
+	if (import_is(name, "posix_fallocate") ||
 	    module_same_name(name, "pthread_sigmask"))
 		return return_error;
 	return fail;
@@ -193,7 +202,7 @@ static void *withhold(const char *name, void *bound, const void *arg)
 		return coarse_gettime;
 	}
 	for (size_t i = 0; i < COUNT(calls); i++)
-		if (*set >> i & 1 && module_same_name(name, calls[i].name))
+		if (*set >> i & 1 && import_is(name, calls[i].name))
 			return stand_in_for(name);
 	return bound;
 }

@@ -110,7 +110,7 @@ void preload_thread_init(struct htally_thread *thread)
 	const struct stack stack =
 		pthread_self() == main_thread ? main_stack : other_stack();
 
-	htally_thread_init_bare(thread, preload_tally);
+	htally_thread_init_bare(thread, preload_latest);
 	if (stack.size)
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 		htally_thread_set_stack(thread, (void *)stack.low, stack.size);

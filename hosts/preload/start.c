@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <heaptally/recording.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,10 +19,11 @@
 /* Any large odd number: the library mixes a seed. */
 #define SEED_FACTOR UINT64_C(0x5851f42d4c957f2d)
 
-struct htally *preload_tally;
+struct htally *preload_tally, *preload_latest;
 
 /* Too large for the stack of whichever thread forks. */
 static struct htally_opts opts;
+static bool forked_in_handler; /* or it may have been */
 static uint32_t forks;
 
 void preload_warn(const char *fmt, ...)
@@ -111,7 +113,7 @@ static int read_options(char *why)
 
 static int record(bool forked, const struct htally_snapshot *parent, char *why)
 {
-	struct htally *tally;
+	struct htally *tally, *const former = preload_latest;
 	int err;
 
 	preload_room_choose(&opts);
@@ -120,7 +122,7 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 		return 0;
 	if (err)
 		return err;
-	preload_tally = tally;
+	preload_tally = preload_latest = tally;
 	preload_reserve();
 	preload_names_start(tally);
 	err = preload_memory_start(tally);
@@ -133,6 +135,7 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 				     (uint32_t)preload_launch.recorder);
 	if (err) {
 		preload_tally = NULL;
+		preload_latest = former;
 		unlink(htally_recording_path(tally));
 		htally_destroy(tally);
 		snprintf(why, WHY_SIZE, "can't set the host up: %s",
@@ -150,13 +153,40 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 
 static void warn_unrecorded(const char *why)
 {
-	preload_warn("%s (%d) goes on unrecorded: %s", preload_name(), getpid(),
-		     why);
+	preload_complain("%s (%d) goes on unrecorded: %s", preload_name(),
+			 getpid(), why);
 }
 
-/* The parent's names go with its instance, so that one must go last. */
-static void rejoin(struct htally *old)
+/* A handler runs with its signal blocked, unless it asked for SA_NODEFER. */
+static bool may_be_in_handler(void)
 {
+	sigset_t blocked;
+
+	sigemptyset(&blocked);
+	return pthread_sigmask(SIG_BLOCK, NULL, &blocked) ||
+	       !sigisemptyset(&blocked);
+}
+
+/*
+ * A signal handler that forks may return into an allocation that is still using
+ * @old, and a daemon's forks twice. So then it goes only later.
+ */
+static void retire(struct htally *old)
+{
+	static struct htally *parents, *grandparents;
+
+	if (!forked_in_handler) {
+		htally_destroy(old);
+		return;
+	}
+	htally_destroy(grandparents);
+	grandparents = parents;
+	parents = old;
+}
+
+static void rejoin(void)
+{
+	struct htally *old = preload_latest;
 	const size_t size = htally_snapshot_size(old);
 	void *buf = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -169,8 +199,8 @@ static void rejoin(struct htally *old)
 		warn_unrecorded(why);
 	if (buf != MAP_FAILED)
 		munmap(buf, size);
-	htally_destroy(old);
-	/* Only now, or the old instance would count as the program's memory. */
+	retire(old);
+	/* Only now, or the old instance would count towards the RSS. */
 	if (preload_tally)
 		htally_sample(preload_tally, NULL);
 }
@@ -206,8 +236,9 @@ static void in_child(void)
 		preload_host.leave();
 	if (preload_launch.children && preload_host.rejoin) {
 		vary_seed();
+		forked_in_handler = may_be_in_handler();
 		if (preload_may_start())
-			rejoin(old);
+			preload_call_aside(rejoin);
 		else
 			preload_complain("a child of %s " LAUNCH_FILTERED
 					 ", so it goes unrecorded",

@@ -84,7 +84,9 @@ static int check_program(const struct run *run)
 {
 	char buf[HTALLY_PATH_SIZE];
 	const char *path = launch_which(*run->argv, buf, sizeof(buf));
-	const char *why = path ? launch_obstacle(path) : NULL;
+	const bool wraps_malloc = !strcmp(run->host->name, "malloc");
+	const char *why =
+		path ? launch_obstacle(path, environ, wraps_malloc) : NULL;
 	struct stat info;
 
 	if (why)

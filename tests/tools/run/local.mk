@@ -5,6 +5,7 @@ script_tests += \
 	tests/tools/run/children.sh \
 	tests/tools/run/disk.sh \
 	tests/tools/run/descriptors.sh \
+	tests/tools/run/forks.sh \
 	tests/tools/run/gauges.sh \
 	tests/tools/run/history.sh \
 	tests/tools/run/installed.sh \
@@ -22,6 +23,7 @@ check_PROGRAMS += tests/tools/run/subject tests/tools/run/threads
 check_PROGRAMS += tests/tools/run/brood
 tests_tools_run_brood_LDADD =
 EXTRA_DIST += tests/tools/run/confine.c
+EXTRA_DIST += tests/tools/run/forks.c
 EXTRA_DIST += tests/tools/run/run.bash
 
 tests_tools_run_kin_CFLAGS = $(AM_CFLAGS) -fno-builtin

@@ -40,9 +40,33 @@ if compile static "$hello" -static; then
 	record -- env ./static
 	is "an exec of a static program goes ahead" "$status $out" "0 ran"
 	like "with a warning" "$err" "statically linked, so the recording ends"
+	record -- sh -c 'exec ./static 2>errors'
+	none "which is not put into the program's own file" "$(<errors)"
 else
 	skip "not installed: a static libc"
 fi
+
+# Stand-ins for the sanitizers' libraries, which end a program that has us.
+for name in libasan.so.8 libtsan.so.2; do
+	compile $name '#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+__attribute__((constructor)) static void check(void) {
+	Dl_info first;
+	if (dladdr(dlsym(RTLD_DEFAULT, "malloc"), &first) && strstr(first.dli_fname, "heaptally-malloc"))
+		_exit(9);
+}' -D_GNU_SOURCE -shared -fPIC -Wl,-soname,$name -ldl
+	compile sanitized "$hello" -Wl,--no-as-needed ./$name -Wl,-rpath,"$tmp"
+	refused 125 "sanitized uses a sanitizer's library" ./sanitized
+	record -q --children -- sh -c "./sanitized && LD_PRELOAD=./$name ./dynamic && true"
+	is "a child with $name runs as it would alone" "$status $(xargs <<<"$out$err")" "0 ran ran"
+done
+compile shows '#include <stdio.h>
+#include <stdlib.h>
+int main(void) { puts(getenv("LD_PRELOAD")); }' -Wl,--no-as-needed ./libasan.so.8 -Wl,-rpath,"$tmp"
+# shellcheck disable=SC2016 # the command's shell expands it
+record -q --children -- sh -c 'LD_PRELOAD=libm.so.6:$LD_PRELOAD env ./shows; true'
+is "such a child keeps only the other preloads" "$status $out" "0 libm.so.6"
 
 compile own-malloc '#include <stddef.h>
 static char pool[1 << 20], *next = pool;
