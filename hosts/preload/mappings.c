@@ -66,9 +66,10 @@ static void forget(const void *start)
 }
 
 /* A mapping that is born locked may be unlocked while it is small. */
-static void *map_unlocked(size_t size, int rights, int flags)
+static void *map_unlocked(size_t size, int rights, int flags, int fd,
+			  off_t offset)
 {
-	void *seed = libc_mmap(NULL, 1, rights, flags, -1, 0), *start;
+	void *seed = libc_mmap(NULL, 1, rights, flags, fd, offset), *start;
 
 	if (seed == MAP_FAILED)
 		return seed;
@@ -85,9 +86,9 @@ static void *own_mmap(void *hint, size_t size, int rights, int flags, int fd,
 	const bool data = flags & MAP_PRIVATE && rights & PROT_WRITE;
 	void *start;
 
-	if (load(&future_locked) && data && !hint && fd < 0 &&
+	if (load(&future_locked) && (data || fd >= 0) && !hint &&
 	    preload_may_call(SYS_mlock2) && preload_may_call(SYS_mremap))
-		start = map_unlocked(size, rights, flags);
+		start = map_unlocked(size, rights, flags, fd, offset);
 	else
 		start = libc_mmap(hint, size, rights, flags, fd, offset);
 	if (!(flags & MAP_FIXED))

@@ -2,12 +2,13 @@
 /*
  * system() and popen() start a shell with environ, by calls that can't be
  * wrapped. So if that is not fit for a child, as after clearenv(), a copy that
- * is stands in for it during the call.
+ * is stands in for it until the last such call has ended.
  */
 #include "hosts/preload/internal.h"
 
 #include <dlfcn.h>
 #include <heaptally/recording.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,16 +20,31 @@
 static __typeof__(system) *next_system;
 static __typeof__(popen) *next_popen;
 
-/* Whoever sets this owns what follows. Others go ahead with what is there. */
-static bool busy;
+/* It guards what follows, and is not held while a shell starts or runs. */
+static pthread_mutex_t lock;
+static unsigned int users; /* calls that count on the copy */
 /* Never unmapped, since another thread's getenv() may be reading it. */
 static void *room;
 static size_t room_size;
 static char **original;
 static uintptr_t digest;
 
+/* So that a signal handler's call fails to take it, and does not hang. */
+static void make_lock(void)
+{
+	pthread_mutexattr_t attr;
+
+	pthread_mutexattr_init(&attr);
+	pthread_mutexattr_settype(&attr, PTHREAD_MUTEX_ERRORCHECK);
+	pthread_mutex_init(&lock, &attr);
+}
+
 static void __attribute__((constructor)) resolve(void)
 {
+	if (next_popen)
+		return;
+	make_lock();
+	pthread_atfork(NULL, NULL, make_lock);
 	next_system = dlsym(RTLD_NEXT, "system");
 	next_popen = dlsym(RTLD_NEXT, "popen");
 }
@@ -75,40 +91,61 @@ static bool make_room(size_t size)
 	return true;
 }
 
-static bool stand_in(void)
+/* Returns whether the caller counts on a copy. */
+static bool stand_in_locked(void)
 {
 	struct preload_plan plan;
 
-	if (!next_popen)
-		resolve();
-	htally_note_deed(preload_tally, HTALLY_DEED_CHILD, 0);
-	if (!preload_launch.children)
-		return false;
+	if (users && environ == room)
+		return true;
 	plan = preload_plan(SHELL, environ, false);
-	/* [stand-in] Pairs with the releases, or we could reuse a room given up. */
-	if (!plan.size || is_fit(&plan) ||
-	    __atomic_test_and_set(&busy, __ATOMIC_ACQUIRE))
+	if (!plan.size || is_fit(&plan))
 		return false;
-	if (!make_room(plan.size)) {
-		/* [stand-in] Pairs with the acquire above. */
-		__atomic_clear(&busy, __ATOMIC_RELEASE);
+	/* The program has replaced a copy that other calls may still read. */
+	if (users)
+		room_size = 0;
+	if (!make_room(plan.size))
 		return false;
-	}
 	original = environ;
 	environ = preload_plan_apply(&plan, original, room);
 	digest = digest_of(environ);
 	return true;
 }
 
+static bool stand_in(void)
+{
+	bool stood_in = false;
+	int cancel;
+
+	resolve();
+	htally_note_deed(preload_tally, HTALLY_DEED_CHILD, 0);
+	if (!preload_launch.children)
+		return false;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	if (!pthread_mutex_lock(&lock)) {
+		stood_in = stand_in_locked();
+		users += stood_in;
+		pthread_mutex_unlock(&lock);
+	}
+	pthread_setcancelstate(cancel, NULL);
+	return stood_in;
+}
+
 /* What another thread has set meanwhile must stay, and so must the room. */
-static void step_down(void)
+static void restore_locked(void)
 {
 	if (environ == room && digest_of(environ) == digest)
 		environ = original;
 	else
 		room_size = 0;
-	/* [stand-in] Pairs with stand_in(), which must see the room's state. */
-	__atomic_clear(&busy, __ATOMIC_RELEASE);
+}
+
+static void step_down(void)
+{
+	pthread_mutex_lock(&lock);
+	if (!--users)
+		restore_locked();
+	pthread_mutex_unlock(&lock);
 }
 
 PRELOAD_EXPORT int system(const char *command)

@@ -13,6 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define THREADS 4
+#define SHELLS 25
 #define LITTLE 4096
 #define GUARD (1 << 16)
 #define STACK (1 << 18)
@@ -136,6 +138,27 @@ static int exec_on_small_stack(void)
 	return reap();
 }
 
+static void *run_shells(void *arg)
+{
+	for (int i = 0; i < SHELLS; i++)
+		/* NOLINTNEXTLINE(cert-env33-c,concurrency-mt-unsafe) */
+		if (system(":"))
+			failed = 1;
+	return arg;
+}
+
+static int run_shells_at_once(void)
+{
+	pthread_t threads[THREADS];
+
+	*environ = NULL;
+	for (int i = 0; i < THREADS; i++)
+		pthread_create(&threads[i], NULL, run_shells, NULL);
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	return failed || *environ;
+}
+
 static long pages_mapped(void)
 {
 	FILE *file = fopen("/proc/self/statm", "r");
@@ -178,6 +201,8 @@ int main(int argc, char **argv)
 		return fork_on_signal_stack();
 	if (!strcmp(name, "clone"))
 		return exec_on_small_stack();
+	if (!strcmp(name, "shells"))
+		return run_shells_at_once();
 	if (!strcmp(name, "chain"))
 		return fork_in_line();
 	return 0;

@@ -27,6 +27,7 @@ starts "from a handler, and back into the allocation that it interrupted" handle
 starts "the same with two forks" twice 201 -O sample-bytes=off
 starts "with 4 KiB of stack" little 2
 starts "an exec with 4 KiB of stack" clone 2
+starts "shells from several threads, with no environment" shells 101
 
 rm -rf t
 run run -q --children -o t/ -- ./forks chain

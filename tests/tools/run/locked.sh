@@ -67,6 +67,11 @@ between "a child goes on from its parent's counts" "$(total 4 r.*.htr)" 5000 100
 as_alone "only as it is touched" "0 0 0" "${plain[@]}" ./lock 7 2
 as_alone "too much of the program's own" "12 0 0" "${plain[@]}" ./lock 3 9
 as_alone "bad flags" "22 0 0" "${plain[@]}" ./lock 9 2
+compile libearly.so '#include <sys/mman.h>
+__attribute__((constructor)) static void lock(void) { mlockall(MCL_CURRENT | MCL_FUTURE); }' \
+	-shared -fPIC
+as_alone "by a library, before we have started" "0 1 1" \
+	"${plain[@]}" env LD_PRELOAD=./libearly.so ./lock 3 1
 if [[ $(./lock 3 20) == 0* ]]; then
 	as_alone "with no limit" "0 1 1" ./lock 3 20
 	between "our tables stay untouched" "$(gauge peak-rss)" $((20 << 20)) $((28 << 20))
