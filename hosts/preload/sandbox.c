@@ -252,13 +252,14 @@ void preload_sandbox_watch(long number, long a, long b, long c)
 {
 	const bool by_prctl = number == SYS_prctl && (int)a == PR_SET_SECCOMP;
 	const int mode = by_prctl ? (int)b : (int)a + 1;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const struct filter *filter = (const struct filter *)c;
 
 	if (!by_prctl && number != SYS_seccomp)
 		return;
 	preload_bind();
-	if (mode == MODE_FILTER && c)
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		expect((const struct filter *)c);
+	if (mode == MODE_FILTER && filter && filter->length && filter->steps)
+		expect(filter);
 	else if (mode == MODE_STRICT && (by_prctl || (!(int)b && !c)))
 		expect(NULL);
 }

@@ -88,6 +88,10 @@ static long install(const char *how)
 	/* As libseccomp does, to learn what the kernel has. */
 	syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1L, NULL);
 	syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0L, NULL);
+	syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0L,
+		&(struct sock_fprog){ .len = 1 });
+	syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0L,
+		&(struct sock_fprog){ .filter = steps });
 	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0L, &program);
 }
 
@@ -105,8 +109,10 @@ int main(int argc, char **argv)
 	int status = 0;
 
 	/* A heap that needs no system call. */
+	/* NOLINTBEGIN(concurrency-mt-unsafe) */
 	mallopt(M_MMAP_MAX, 0);
 	mallopt(M_TRIM_THRESHOLD, 1 << 30);
+	/* NOLINTEND(concurrency-mt-unsafe) */
 	free(malloc((size_t)2 * BLOCKS * BLOCK_BYTES));
 	build(argv[2], !strcmp(argv[3], "allow"), argv[4]);
 	if (install(argv[1]))
