@@ -147,7 +147,7 @@ struct human evidence_when(const struct evidence *evidence, size_t point)
 		snprintf(out.text, sizeof(out.text), "at %.16s",
 			 TIME(evidence->past.points[point].ns));
 	else if (evidence->recording->host.state == HTALLY_HOST_LIVE)
-		strcpy(out.text,
-		       evidence->target->pack ? "when packed" : "now");
+		snprintf(out.text, sizeof(out.text), "%s",
+			 evidence->target->pack ? "when packed" : "now");
 	return out;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tools/tree/sizes.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "hosts/preload/launch.h"
@@ -13,8 +12,10 @@
 
 /* Adding all members up takes a while, so it is done only where the sum is high. */
 #define PEAK_TIMES 256
-/* A heap seldom rises further without a point. */
+/* A heap seldom changes further without a point. */
 #define TAIL_BYTES (2 << 20)
+/* But a rise makes one only at a sample, and those may lie so many distances apart. */
+#define TAIL_DISTANCES 16
 
 /* How long a member holds its memory, where that is in doubt. */
 enum lasting {
@@ -79,19 +80,24 @@ static bool has_gap(const struct past *past, size_t i)
 static void backdate(struct size *size, const struct past *past)
 {
 	const size_t tail = find_tail(size, past);
+	const double unsampled =
+		TAIL_DISTANCES *
+		(double)htally_snapshot_stat(&past->recording->current,
+					     HTALLY_STAT_SAMPLE_BYTES);
 	struct step *steps = size->steps;
 
 	steps[size->step_count++] = steps[past->count - 1];
 	for (size_t i = past->count - 1; i; i--) {
 		const uint64_t early = MIN_OF(steps[i].ns, steps[i - 1].ns + 1);
 		const double fall = fall_to(&steps[i]);
+		const double slight = steps[i].own / 32 + TAIL_BYTES;
 		size_t before = i - 1;
 
 		while (fall > 0 && before && fall_to(&steps[before]) == 0)
 			before--;
-		if (fabs(fall) <= steps[i].own / 32 + TAIL_BYTES &&
-		    (fall > 0 ? before && fall_to(&steps[before]) > 0 :
-				i == tail))
+		if (fall > 0 ? fall <= slight && before &&
+				       fall_to(&steps[before]) > 0 :
+			       i == tail && -fall <= slight + unsampled)
 			steps[i].ns = steps[i].late_ns = early;
 		else if (fall > 0 && has_gap(past, i))
 			steps[i].ns = early;

@@ -5,6 +5,9 @@
 # shellcheck source=tests/tools/tree/tree.bash
 . "${top_srcdir:?}/tests/tools/tree/tree.bash"
 
+# The finding about the sum, which is of no one process.
+sum='map(select(.kind == "peak" and .process == null))[0]'
+
 # raise MODE [OPTIONS]: records it in the folder MODE. The pipe waits for all.
 raise() {
 	local folder=$1${2:+-$2}

@@ -9,9 +9,6 @@ have jq || tap_done
 # told FILTER TARGET...: applies jq's FILTER to the array of findings.
 told() { "$heaptally" explain --json "${@:2}" 2>/dev/null | jq -r ".findings | $1"; }
 
-# The finding about the sum, which is of no one process.
-sum='map(select(.kind == "peak" and .process == null))[0]'
-
 # about NAME BYTES MIB: within 2%, and what libc takes.
 about() { between "$1: $2 for $3 MiB" "$2" $((($3 << 20) * 98 / 100)) $((($3 << 20) * 102 / 100 + 65536)); }
 
