@@ -283,10 +283,11 @@ static double worth_of(const struct htally_kept_moment *kept, double share,
 }
 
 /* Gives the index of a moment to give up, or 0 to keep them all. */
-static uint32_t least_worth(const struct htally_moments *moments)
+static uint32_t least_worth(const struct htally_moments *moments,
+			    uint32_t count)
 {
 	const struct htally_kept_moment *kept = moments->kept;
-	const uint32_t last = moments->count - 1;
+	const uint32_t last = count - 1;
 	const uint64_t room = MIN_OF(
 		FIRST_SLOTS + kept[last].time_ns / NS_PER_SLOT, HTALLY_MOMENTS);
 	const double share = (double)MAX_OF(kept[last].time_ns / HTALLY_MOMENTS,
@@ -300,7 +301,7 @@ static uint32_t least_worth(const struct htally_moments *moments)
 	/* A burst would otherwise touch every slot's page, only to be thinned. */
 	if (worth_of(&kept[last - 2], share, most) < 1)
 		return last - 1;
-	for (uint32_t i = 1; moments->count >= room && i < last; i++) {
+	for (uint32_t i = 1; count >= room && i < last; i++) {
 		const double worth = worth_of(&kept[i - 1], share, most);
 
 		if (!found || worth < least) {
@@ -311,20 +312,20 @@ static uint32_t least_worth(const struct htally_moments *moments)
 	return found;
 }
 
-static void vacate_one(struct htally_moments *moments)
+static void vacate_one(struct htally_moments *moments, uint32_t count)
 {
-	const uint32_t index = least_worth(moments);
+	const uint32_t index = least_worth(moments, count);
 	struct htally_kept_moment *kept = &moments->kept[index];
 
 	if (!index) {
 		/* The slots in use, and the one just vacant, are the lowest. */
-		moments->vacant = HTALLY_PEAK_MOMENTS + moments->count;
+		moments->vacant = HTALLY_PEAK_MOMENTS + count;
 		return;
 	}
 	moments->vacant = kept->slot;
 	store_relaxed(&slot_at(moments, kept->slot)->sequence, 0);
-	memmove(kept, kept + 1, (moments->count - 1 - index) * sizeof(*kept));
-	store_relaxed(&moments->count, moments->count - 1);
+	memmove(kept, kept + 1, (count - 1 - index) * sizeof(*kept));
+	store_relaxed(&moments->count, count - 1);
 }
 
 void htally_moments_add(struct htally_moments *moments,
@@ -332,6 +333,8 @@ void htally_moments_add(struct htally_moments *moments,
 			struct htally_slices *slices,
 			const struct htally_snapshot *snap, int64_t total)
 {
+	/* Once only: a signal handler may fork, and its child resets it. */
+	const uint32_t count = load_relaxed(&moments->count);
 	struct selection best = { .items = moments->largest };
 	struct htally_moment *moment;
 
@@ -347,13 +350,13 @@ void htally_moments_add(struct htally_moments *moments,
 	       best.count * sizeof(*best.items));
 	note_slices(moments, slices, best.count);
 	finish(moments, moment);
-	moments->kept[moments->count] = (struct htally_kept_moment){
+	moments->kept[count] = (struct htally_kept_moment){
 		.time_ns = snap->data->stats[HTALLY_STAT_TIME_NS],
 		.total = total,
 		.slot = moments->vacant,
 	};
 	/* htally_reserve() reads it without the token. */
-	store_relaxed(&moments->count, moments->count + 1);
+	store_relaxed(&moments->count, count + 1);
 	moments->most = MAX_OF(moments->most, total);
-	vacate_one(moments);
+	vacate_one(moments, count + 1);
 }

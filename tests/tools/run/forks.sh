@@ -8,23 +8,22 @@ ulimit -c 0
 compile forks '' "$top_srcdir/tests/tools/run/forks.c" -D_GNU_SOURCE -O1 -fno-builtin \
 	-pthread -Wl,-z,now
 
-# starts NAME CASE RECORDINGS [OPTION...]: with --children, it leaves so many.
+# starts NAME CASE RECORDINGS: with --children, it leaves so many.
 starts() {
 	if ! timeout 60 ./forks "$2"; then
 		skip "$1: not even alone, on this machine"
 		return
 	fi
-	record -q "${@:4}" -- ./forks "$2"
+	record -q -- ./forks "$2"
 	is "$1" "$status $err" "0 "
 	rm -rf t
-	run run -q --children -o t/ "${@:4}" -- ./forks "$2"
+	run run -q --children -o t/ -- ./forks "$2"
 	is "$1, with --children" "$status $err $(find t -name '*.htr' | wc -l)" "0  $3"
 }
 
 starts "while another thread has the linker's list" list 2
-starts "from a handler, and back into the allocation that it interrupted" handler 301 \
-	-O sample-bytes=off
-starts "the same with two forks" twice 201 -O sample-bytes=off
+starts "from a handler, and back into the allocation that it interrupted" handler 301
+starts "the same with two forks" twice 201
 starts "with 4 KiB of stack" little 2
 starts "an exec with 4 KiB of stack" clone 2
 starts "shells from several threads, with no environment" shells 101
