@@ -22,7 +22,7 @@ void copy_free(struct copy *copy)
 {
 	free(copy->doubts.data);
 	free(copy->runs.data);
-	*copy = (struct copy){ 0 };
+	memset(copy, 0, sizeof(*copy));
 }
 
 static int read_sparse(const struct htally_input *in, uint64_t offset,
