@@ -16,6 +16,7 @@ script_tests += \
 	tests/tools/run/programs.sh \
 	tests/tools/run/sandbox.sh \
 	tests/tools/run/refusals.sh \
+	tests/tools/run/trim.sh \
 	tests/tools/run/users.sh
 check_PROGRAMS += tests/tools/run/kin
 check_PROGRAMS += tests/tools/run/probe
