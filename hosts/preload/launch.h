@@ -147,6 +147,7 @@ enum launch_errand {
 	LAUNCH_COMPLAIN,   /* prints @text */
 	LAUNCH_NO_ROOM,	   /* counts a child that the disk had no room for */
 	LAUNCH_FOUND_ROOM, /* takes that back, after its exec */
+	LAUNCH_PASS_OVER, /* counts a child that can't load us; @text says why */
 };
 
 struct launch_request {

@@ -6,6 +6,7 @@
 #include "hosts/preload/internal.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* Then `heaptally run` is itself being recorded, and its command is its own. */
@@ -18,6 +19,17 @@ static bool is_of_inner_run(char *const *env)
 		return false;
 	launch_read_state(&other, state);
 	return other.pass.id != preload_launch.pass.id;
+}
+
+/* For the summary alone: a build may start thousands, and no user can help it. */
+static __attribute__((noinline)) void pass_over(const char *file,
+						const char *why)
+{
+	struct launch_request request = { .errand = LAUNCH_PASS_OVER };
+	struct launch_answer answer;
+
+	snprintf(request.text, sizeof(request.text), "%s %s", file, why);
+	preload_ask(&request, &answer, NULL);
 }
 
 static void decide(struct preload_plan *plan, const char *file,
@@ -42,6 +54,8 @@ static void decide(struct preload_plan *plan, const char *file,
 				 file, its ? its : ours);
 	else if (!its)
 		preload_complain("%s %s, so it goes unrecorded", file, ours);
+	else if (preload_launch.children)
+		pass_over(file, its);
 }
 
 struct preload_plan preload_plan(const char *file, char *const *env, bool self)

@@ -37,6 +37,11 @@ struct errand {
 
 static bool in_background;
 
+static struct {
+	size_t count;
+	char *first;
+} passed_over;
+
 void run_open_desk(struct run *run)
 {
 	struct sockaddr_un address;
@@ -146,6 +151,19 @@ static int complain(const char *text)
 	return 0;
 }
 
+static int pass_over(const char *text)
+{
+	if (!passed_over.count++)
+		passed_over.first = cli_format("%s", text);
+	return 0;
+}
+
+size_t run_passed_over(const char **first)
+{
+	*first = passed_over.first;
+	return passed_over.count;
+}
+
 static int attend(struct errand *errand)
 {
 	const struct run *run = errand->run;
@@ -155,6 +173,8 @@ static int attend(struct errand *errand)
 
 	if (errand->request.errand == LAUNCH_COMPLAIN)
 		return complain(errand->request.text);
+	if (errand->request.errand == LAUNCH_PASS_OVER)
+		return pass_over(errand->request.text);
 	/* In the background we have no way to say so. */
 	if (errand->request.errand == LAUNCH_NO_ROOM)
 		return in_background ? -EPIPE : run_count_refusal(run, 1);

@@ -65,6 +65,8 @@ void run_open_desk(struct run *run);
 void run_serve_desk(const struct run *run);
 /* If children are left who may need it, it goes on in the background. */
 void run_close_desk(struct run *run);
+/* How many children could not load the preload. @first receives one, and why. */
+size_t run_passed_over(const char **first);
 
 /* tree.c */
 bool run_may_be_childs(const struct run *run, const char *leaf);

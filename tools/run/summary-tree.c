@@ -41,19 +41,22 @@ static char *operands_of(const struct run *run, bool has_root)
 static void print_count(const struct run *run, const struct tree *tree,
 			bool has_root)
 {
+	const char *first;
 	char *why;
-	const size_t unrecorded = run_unrecorded(run, &why);
+	const size_t unrecorded =
+		run_unrecorded(run, &why) + run_passed_over(&first);
 
 	free(why);
 	fprintf(stderr, RUN_ITEM "%zu recorded", "processes", tree->count);
 	if (!has_root)
 		fputs(", not the command itself", stderr);
+	if (unrecorded)
+		fprintf(stderr, "; %zu program%s ran unrecorded", unrecorded,
+			unrecorded > 1 ? "s" : "");
 	if (tree->died)
 		fprintf(stderr, "; %zu did not exit cleanly", tree->died);
 	if (tree->running)
 		fprintf(stderr, "; %zu still running", tree->running);
-	if (unrecorded)
-		fprintf(stderr, "; %zu more found no room", unrecorded);
 	fputc('\n', stderr);
 }
 

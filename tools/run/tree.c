@@ -358,7 +358,14 @@ bool run_note_children(const struct run *run, const struct target *root)
 {
 	const bool had = root && root->recording->host_section.flags &
 					 HTALLY_HOST_HAD_CHILD;
+	const char *first;
+	const size_t passed_over = run_passed_over(&first);
 
+	if (passed_over == 1)
+		cli_note("one child could not be recorded: %s", first);
+	else if (passed_over)
+		cli_note("%zu children could not be recorded; the first: %s",
+			 passed_over, first);
 	if (had && !run->children)
 		cli_note(
 			"%s started other processes, which were not recorded; if they do its work, as a daemon's do, add --children",

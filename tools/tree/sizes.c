@@ -14,7 +14,7 @@
 #define PEAK_TIMES 256
 /* A heap seldom changes further without a point. */
 #define TAIL_BYTES (2 << 20)
-/* But a rise makes one only at a sample, and those may lie so many distances apart. */
+/* But it is looked at only at samples, and those may lie so many distances apart. */
 #define TAIL_DISTANCES 16
 
 /* How long a member holds its memory, where that is in doubt. */
@@ -92,14 +92,17 @@ static void backdate(struct size *size, const struct past *past)
 		const double fall = fall_to(&steps[i]);
 		const double slight = steps[i].own / 32 + TAIL_BYTES;
 		size_t before = i - 1;
+		bool falling;
 
 		while (fall > 0 && before && fall_to(&steps[before]) == 0)
 			before--;
-		if (fall > 0 ? fall <= slight && before &&
-				       fall_to(&steps[before]) > 0 :
-			       i == tail && -fall <= slight + unsampled)
+		falling = fall > 0 && before && fall_to(&steps[before]) > 0;
+		if (falling ? fall <= slight :
+			      fall <= 0 && i == tail &&
+				      -fall <= slight + unsampled)
 			steps[i].ns = steps[i].late_ns = early;
-		else if (fall > 0 && has_gap(past, i))
+		else if ((falling && fall <= slight + unsampled) ||
+			 (fall > 0 && has_gap(past, i)))
 			steps[i].ns = early;
 	}
 }

@@ -42,6 +42,9 @@ if compile static "$hello" -static; then
 	like "with a warning" "$err" "statically linked, so the recording ends"
 	record -- sh -c 'exec ./static 2>errors'
 	none "which is not put into the program's own file" "$(<errors)"
+	record --children -- sh -c './static; ./static; ./dynamic; true'
+	like "the summary counts static children" "$err" '^ +processes .*; 2 programs ran unrecorded$'
+	like "and says why" "$err" '2 children could not be recorded; the first: ./static is statically'
 else
 	skip "not installed: a static libc"
 fi
