@@ -113,6 +113,10 @@ __cold void htally_host_init(const struct htally_region *region,
 	if (opts->mapped_lags == HTALLY_SWITCH_ON)
 		host->flags |= HTALLY_HOST_MAPPED_LAGS;
 	host->started_ns = htally_system_ns(CLOCK_REALTIME);
+	/* Processes' histories are lined up by it, and set-up may have waited. */
+	if (!opts->clock)
+		host->started_ns -=
+			htally_system_ns(CLOCK_MONOTONIC) - origin_ns;
 	host->origin_ns = origin_ns;
 	htally_host_badge(region)->group = opts->record_group;
 	host->gc_page_bytes = opts->gc_page_bytes;

@@ -2,8 +2,11 @@
 /* An instance takes over another's live counts, by name. */
 #include <errno.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "export/read/reader.h"
+#include "lib/clock.h"
 #include "tests/lib/fixture.h"
 
 static void test_counts(const struct fixture *parent)
@@ -49,6 +52,30 @@ static void test_too_many(const struct fixture *parent)
 	htally_destroy(child.tally);
 }
 
+/* Set-up calls it between the start of its clock and the note of that time. */
+uid_t geteuid(void)
+{
+	usleep(50000);
+	return (uid_t)syscall(SYS_geteuid);
+}
+
+/* Parents' and children's histories are lined up by their starts. */
+static void test_start(void)
+{
+	struct htally *tally = fixture_new(NULL, "");
+	struct htally_recording *recording;
+	uint64_t captured_ns;
+
+	tap_require(!htally_recording_capture(tally, 0, &recording, NULL, 0));
+	captured_ns =
+		recording->host.started_ns +
+		htally_snapshot_stat(&recording->current, HTALLY_STAT_TIME_NS);
+	tap_ok(captured_ns <= htally_system_ns(CLOCK_REALTIME) + 1000000,
+	       "a slow set-up does not date a snapshot into the future");
+	htally_recording_close(recording);
+	htally_destroy(tally);
+}
+
 int main(void)
 {
 	const struct fixture parent = fixture_simple(NULL, "");
@@ -59,6 +86,7 @@ int main(void)
 	htally_count_free(parent.purpose, 50);
 	test_counts(&parent);
 	test_too_many(&parent);
+	test_start();
 	htally_destroy(parent.tally);
 	return tap_done();
 }
