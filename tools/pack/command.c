@@ -50,13 +50,6 @@ static int take(const struct target *target, struct copy *copy,
 					HTALLY_LOAD_ALL, recording, error);
 }
 
-/* A running host's file goes at an exec, or with record=auto as it exits. */
-static bool was_running(const struct target *target)
-{
-	return target_is_running(target) ||
-	       target->recording->host_section.flags & HTALLY_HOST_EXEC;
-}
-
 static int add(struct job *job, const struct target *target)
 {
 	struct bytes modules = { 0 }, block = { 0 };
@@ -78,12 +71,8 @@ static int add(struct job *job, const struct target *target)
 	copy_free(&copy);
 	free(modules.data);
 	free(block.data);
-	if (ret == -ENOENT && !target->pack && was_running(target)) {
-		cli_note(
-			"%s is left out: its process has ended since, or become another program",
-			target->path);
+	if (ret == -ENOENT && target_note_vanished(target))
 		return 0;
-	}
 	return ret ? cli_fail("%s: %s", target->path, job->error->text) : 0;
 }
 

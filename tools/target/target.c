@@ -276,6 +276,19 @@ const char *target_state(const struct target *target)
 	return host->signal ? "killed" : "died";
 }
 
+/* A running host's file goes at an exec, or with record=auto as it exits. */
+bool target_note_vanished(const struct target *target)
+{
+	if (target->pack ||
+	    !(target_is_running(target) ||
+	      target->recording->host_section.flags & HTALLY_HOST_EXEC))
+		return false;
+	cli_note(
+		"%s is left out: its process has ended since, or become another program",
+		target->path);
+	return true;
+}
+
 void target_note_state(const struct target *target)
 {
 	const struct htally_host *host = target_host(target);

@@ -42,6 +42,9 @@ static inline bool target_is_running(const struct target *target)
 	return target_host(target)->state == HTALLY_HOST_LIVE && !target->pack;
 }
 
+/* For a file that is gone. If its host ran, that is no fault: says so. */
+bool target_note_vanished(const struct target *target);
+
 bool target_is_pid(const char *word);
 /* @path as one word of a shell, that can't pass for an option or an id. */
 char *target_operand(const char *path);

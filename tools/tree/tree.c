@@ -160,7 +160,11 @@ bool tree_load(struct tree *tree, const struct member *member, uint32_t load)
 	const int ret = own->lost ? 0 : target_load(own->target, load, &error);
 
 	own->lost |= ret != 0;
-	if (ret && !(ret == -ENOENT && tree->fleeting)) {
+	if (ret == -ENOENT &&
+	    (tree->fleeting ||
+	     (tree->count > 1 && target_note_vanished(own->target))))
+		return false;
+	if (ret) {
 		cli_note("%s: %s", own->target->path, why);
 		tree->set.failures++;
 	}

@@ -45,6 +45,10 @@ pack large.htr -o large
 run pack many/{1..9}.htr <(cat large; rm many/9.htr) -o rest
 like "a running host whose file goes meanwhile is left out" "$status $(xargs <<<"$err")" \
 	'^0 heaptally: many/9.htr is left out: .*packed 9 recordings'
+start "record=$tmp/many/9.htr"
+hosts+=("$pid")
+run export --format=json many/{1..9}.htr <(cat large; rm many/9.htr)
+like "by other commands too" "$status $err" '^0 heaptally: many/9.htr is left out: '
 for pid in "${hosts[@]}"; do slay "$pid"; done
 
 "$top_builddir/tests/tools/pack/busy" "record=$tmp/busy.htr,sample-bytes=all,history=8" >ready &
