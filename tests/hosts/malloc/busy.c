@@ -21,9 +21,11 @@ static void *(*from_plug_in)(size_t size);
 
 static int churn(size_t size)
 {
+	/* NOLINTBEGIN(concurrency-mt-unsafe): valloc() is safe after start-up. */
 	void *blocks[] = { malloc(size),       calloc(2, size),
 			   memalign(64, size), valloc(size),
 			   from_plug_in(size), realloc(malloc(8), size) };
+	/* NOLINTEND(concurrency-mt-unsafe) */
 
 	for (size_t i = 0; i < sizeof(blocks) / sizeof(*blocks); i++)
 		free(blocks[i]);
