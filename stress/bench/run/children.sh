@@ -54,6 +54,8 @@ tmpfs() { tree "$memory" >>"$tmp/tmpfs"; }
 
 program=(/bin/true)
 measure_loop 'a fork and exec'
+program=(spawn /bin/true)
+measure_loop 'a spawn'
 program=()
 measure_loop 'a fork'
 
