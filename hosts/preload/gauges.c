@@ -55,7 +55,9 @@ bool launch_status_read(const char *path, char status[LAUNCH_STATUS_SIZE])
 	do {
 		room = (long)(LAUNCH_STATUS_SIZE - 1 - used);
 		len = syscall(SYS_read, fd, status + used, room);
-		if (len > 0)
+		if (len > 0 && !used && len < room)
+			used = (size_t)len; /* as a rule, all of it fits */
+		else if (len > 0)
 			used += cut_lines(status + used, (size_t)len, &column);
 	} while (len > 0 && len == room);
 	syscall(SYS_close, fd);

@@ -89,23 +89,19 @@ static void report(const char *what, int libraries, const double *ms,
 
 static void measure_preload(const char *preload, int libraries)
 {
-	double added[ROUNDS], reserve[ROUNDS];
+	double added[ROUNDS];
 
 	for (int round = 0; round < ROUNDS; round++) {
 		added[round] = time_process(preload, libraries);
-		reserve[round] = time_reserve();
-		added[round] -= reserve[round] + time_process("", libraries);
+		unlink(recording);
+		added[round] -= time_process("", libraries);
 	}
-	report("preload, less reserving", libraries, added, "<= 2");
-	if (!libraries)
-		bench_report("reserving a recording with a profile",
-			     bench_figure_of(reserve, ROUNDS), "ms", "", "%s",
-			     "");
+	report("preload", libraries, added, "<= 2");
 }
 
 static void measure_new(int libraries)
 {
-	double plain[ROUNDS], recorded[ROUNDS];
+	double plain[ROUNDS], recorded[ROUNDS], reserve[ROUNDS];
 	char path[32];
 
 	for (int i = 1; i <= libraries; i++) {
@@ -116,10 +112,15 @@ static void measure_new(int libraries)
 	for (int round = 0; round < ROUNDS; round++) {
 		plain[round] = time_new("");
 		recorded[round] = time_new("sample-bytes=on,record=r.htr");
-		recorded[round] -= time_reserve();
+		reserve[round] = time_reserve();
+		recorded[round] -= reserve[round];
 	}
 	report("htally_new", libraries, plain, "<= 2");
 	report("recording, less reserving", libraries, recorded, "<= 2");
+	if (!libraries)
+		bench_report("reserving a recording with a profile",
+			     bench_figure_of(reserve, ROUNDS), "ms", "", "%s",
+			     "");
 }
 
 static void measure_types(int count)
