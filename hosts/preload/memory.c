@@ -14,6 +14,8 @@
 /* Those that find no new high are rationed: so many in each window. */
 #define IDLE_READS_MAX 2
 #define WINDOW_NS 50000000
+/* But a block this large, and larger than all before it, is sure to find one. */
+#define LARGE_BYTES (4 << 20)
 /* A reading takes tens of microseconds: too long for each of the first periods. */
 #define RATION_NS 10000000
 
@@ -93,17 +95,19 @@ static uint64_t coarse_ns(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static bool may_read(bool early, uint64_t now)
+static bool may_read(size_t block, uint64_t now)
 {
-	if (!early)
+	if (!block)
 		return !load(&rationed) || now - read_at >= RATION_NS;
 	if (now / WINDOW_NS != window)
 		idle_reads = 0;
 	window = now / WINDOW_NS;
-	return idle_reads < IDLE_READS_MAX;
+	return idle_reads < IDLE_READS_MAX ||
+	       (block > highest && block >= LARGE_BYTES);
 }
 
-static void refresh(bool early)
+/* @block is 0 for a period; or what was just allocated, for an early reading. */
+static void refresh(size_t block)
 {
 	const int saved = errno;
 	const uint64_t now = coarse_ns();
@@ -114,11 +118,11 @@ static void refresh(bool early)
 	 */
 	if (__atomic_test_and_set(&reading, __ATOMIC_ACQUIRE))
 		return;
-	if (may_read(early, now)) {
+	if (may_read(block, now)) {
 		read_at = now;
 		store(&offered, 0);
 		read_gauges();
-		idle_reads += early && mapped <= highest;
+		idle_reads += block && mapped <= highest;
 		preload_title_refresh(mapped);
 		highest = mapped > highest ? mapped : highest;
 	}
@@ -134,7 +138,7 @@ static void collect(void *ctx __attribute__((unused)),
 		    void *arg __attribute__((unused)))
 {
 	__atomic_add_fetch(&periods, 1, __ATOMIC_RELAXED);
-	refresh(false);
+	refresh(0);
 }
 
 int preload_memory_start(struct htally *tally)
@@ -182,7 +186,7 @@ void preload_poll(size_t bytes)
 	htally_poll(preload_latest, NULL);
 	sum = load(&offered);
 	if (sum >= EARLY_BYTES_MIN && sum >= load(&mapped) / LAUNCH_MAPPED_LAG)
-		refresh(true);
+		refresh(bytes ?: 1);
 }
 
 uint32_t preload_periods(void)

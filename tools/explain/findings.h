@@ -34,7 +34,7 @@ struct finding {
 	double bytes;
 	char *holder; /* the function or type that is blamed; or NULL */
 	char *target; /* set only among several */
-	char *process; /* in a tree: the member's name, with which the text begins */
+	char *process; /* in a tree: the member's name */
 };
 
 /* It starts zeroed. */

@@ -104,13 +104,27 @@ static bool blames(const struct findings *findings, const struct finding *like)
 	return false;
 }
 
+static bool names(const struct findings *findings, const struct member *member)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].process &&
+		    !strcmp(findings->items[i].process, member->name))
+			return true;
+	return false;
+}
+
 static void take(struct findings *to, const struct finding *from,
 		 const struct member *member, enum rank rank)
 {
+	const struct htally_host *host = target_host(member->target);
+	/* A title may be long, so it is given only once. */
+	const bool again = names(to, member);
 	struct finding *finding =
 		finding_add(to, from->kind, rank, from->bytes);
 
-	finding_say(finding, "%s: %s", member->name, from->text);
+	finding_say(finding, "%s (%u): %s",
+		    again ? host->name : target_title(member->target),
+		    host->pid, from->text);
 	finding->holder = from->holder ? cli_format("%s", from->holder) : NULL;
 	finding->target = cli_format("%s", member->target->path);
 	finding->process = cli_format("%s", member->name);

@@ -152,7 +152,9 @@ void find_resident(struct evidence *evidence)
 	const struct human when = evidence_when(evidence, at.point);
 	struct finding *finding;
 
-	if (at.rss <= 0)
+	/* A reading may come before the program has written to a new block. */
+	if (at.rss <= 0 || (!at.gap && at.point + 1 < evidence->past.count &&
+			    usage_peak_rss(evidence->recording) >= at.used))
 		return;
 	finding =
 		finding_add(evidence->findings, "resident",

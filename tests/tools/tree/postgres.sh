@@ -39,7 +39,8 @@ kill -INT "$pid"
 ended "$pid"
 is "it shuts down in good order" "$status" 0
 like "the summary's first finding is the same" "$(grep -A2 '^Findings' summary | tr -s ' \n' ' ')" \
-	"^Findings: [a-z]+ postgres.* \($hungry\): repeat "
+	"^Findings: [a-z]+ postgres: tester .* SELECT \($hungry\): repeat "
+none "and none takes the text for memory that was never written" "$(tr -s ' \n' ' ' <summary | grep 'never written')"
 between "the summary has every connection" "$(awk '$1 == "processes" { print $2 + 0 }' summary)" 24 100
 none "and takes none for a crash" "$(grep -E 'crashed|killed by' summary)"
 between "the recordings take little room, in KiB" "$(du -sk recordings | cut -f1)" 1 16384
