@@ -6,6 +6,7 @@
 
 #include "export/format/losses.h"
 #include "tools/explain/evidence.h"
+#include "tools/profile/inherited.h"
 
 static const char oom_hint[] =
 	" The OOM killer ends a process this way. Next: journalctl -k";
@@ -69,17 +70,56 @@ static const char *signal_name(int signal)
 	return signal == SIGKILL ? "SIGKILL" : strsignal(signal);
 }
 
+/* Whether it had freed most of what it ever had of its own. */
+static bool had_shrunk(const struct evidence *evidence)
+{
+	const double peak = evidence->usage.peak;
+	const double last = evidence->used.values[evidence->past.count - 1];
+
+	return peak - last >
+		       (peak - inherited_total(evidence->recording)) / 2 &&
+	       peak > last;
+}
+
+static void say_death(struct finding *finding, const struct htally_host *host,
+		      uint64_t ns, bool child)
+{
+	if (host->signal && host->signal < NSIG)
+		finding_say(finding,
+			    "The host was killed by signal %" PRIu32 " (%s).",
+			    host->signal, signal_name((int)host->signal));
+	else
+		finding_say(
+			finding,
+			"The host was killed, or crashed: it is gone, and never exited.");
+	finding_say(
+		finding,
+		" It was last seen %s into the run, and these are its final counts.",
+		TIME(ns));
+	if (child)
+		finding_say(
+			finding,
+			" Only its parent knows the signal; a pool may end its workers this way.");
+	if (finding->rank == RANK_ALARM &&
+	    (!host->signal || host->signal == SIGKILL))
+		finding_say(finding, "%s", oom_hint);
+}
+
 void find_fate(struct evidence *evidence)
 {
 	const struct htally_host *host = &evidence->recording->host;
 	const uint64_t ns = evidence_figure(evidence, HTALLY_STAT_TIME_NS);
 	const bool died = host->state == HTALLY_HOST_DIED;
+	const bool child = !host->signal && host->group &&
+			   evidence->recording->lineage.parent;
+	const bool alarm = died && !(child && had_shrunk(evidence));
 	struct finding *finding;
 
+	evidence->findings->cut_short = alarm;
 	find_failures(evidence, host->state == HTALLY_HOST_EXITED &&
 					!exit_status(evidence));
 	finding = finding_add(evidence->findings, "fate",
-			      died ? RANK_ALARM : RANK_ASIDE, 0);
+			      alarm ? RANK_ALARM : RANK_ASIDE, 0);
 	if (host->state == HTALLY_HOST_LIVE && evidence->target->pack)
 		finding_say(
 			finding,
@@ -99,21 +139,8 @@ void find_fate(struct evidence *evidence)
 			finding,
 			"The host exited by itself after %s; it was not killed.",
 			TIME(ns));
-	else if (host->signal && host->signal < NSIG)
-		finding_say(finding,
-			    "The host was killed by signal %" PRIu32 " (%s).",
-			    host->signal, signal_name((int)host->signal));
 	else
-		finding_say(
-			finding,
-			"The host was killed, or crashed: it is gone, and never exited.");
-	if (died)
-		finding_say(
-			finding,
-			" It was last seen %s into the run, and these are its final counts.%s",
-			TIME(ns),
-			!host->signal || host->signal == SIGKILL ? oom_hint :
-								   "");
+		say_death(finding, host, ns, child);
 }
 
 static void say_kinds(struct finding *finding,

@@ -32,8 +32,8 @@ struct finding {
 	enum rank rank;
 	char *text; /* it holds users' names, which may be any bytes */
 	double bytes;
-	char *holder; /* the function or type that is blamed; or NULL */
-	char *target; /* set only among several */
+	char *holder;  /* the function or type that is blamed; or NULL */
+	char *target;  /* set only among several */
 	char *process; /* in a tree: the member's name */
 };
 
@@ -42,6 +42,7 @@ struct findings {
 	struct finding *items; /* the most important first */
 	size_t count;
 	bool refuted; /* the live figures are false, so holders would mislead */
+	bool cut_short;	    /* the host was killed, so its last heap matters */
 	bool about_the_end; /* what is wrong is not the peak */
 };
 

@@ -261,7 +261,7 @@ static void find_dead(struct findings *findings, const struct sizes *sizes,
 
 	if (tree->died == too)
 		return;
-	finding = finding_add(findings, "fate", RANK_DETAIL, 0);
+	finding = finding_add(findings, "fate", RANK_ASIDE, 0);
 	finding_say(finding, "%zu%s of them %s ended by a signal, or crashed",
 		    tree->died - too, too ? " more" : "",
 		    tree->died - too == 1 ? "was" : "were");
@@ -332,6 +332,7 @@ const struct member *findings_of_tree(struct findings *findings,
 			tree->set.failures);
 	findings_sort(findings);
 	findings->about_the_end = chosen->findings.about_the_end;
+	findings->cut_short = chosen->findings.cut_short;
 	findings->refuted = chosen->findings.refuted;
 	for (size_t i = 0; i < all.count; i++)
 		findings_free(&all.items[i].findings);

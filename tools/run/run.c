@@ -103,7 +103,7 @@ static int check_program(const struct run *run)
 	return 0;
 }
 
-static bool note_recorded_children(const struct run *run)
+static bool note_recorded_children(struct run *run)
 {
 	struct targets tree;
 	size_t count;
@@ -119,7 +119,7 @@ static bool note_recorded_children(const struct run *run)
 }
 
 /* A shell or make has no heap of most hosts' kind, but its children may. */
-static int finish_unrecorded(const struct run *run, int status)
+static int finish_unrecorded(struct run *run, int status)
 {
 	if (run->children && note_recorded_children(run))
 		return status;

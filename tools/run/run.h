@@ -122,7 +122,7 @@ void run_trim(const char *path, uint64_t group);
 
 /* summary.c */
 #define RUN_ITEM "  %-10s "
-void run_summarize(const struct run *run, const struct target *target);
+void run_summarize(struct run *run, const struct target *target);
 void run_print_ending(const struct run *run, const char *name);
 /* Its totals and findings. False if it counted nothing. */
 bool run_print_process(const struct run *run, const struct target *target);
@@ -133,6 +133,6 @@ void run_print_findings(const struct findings *findings,
 void run_suggest_report(const char *operands);
 
 /* summary-tree.c: false, having said nothing, if no child has a recording. */
-bool run_summarize_tree(const struct run *run, const struct target *root);
+bool run_summarize_tree(struct run *run, const struct target *root);
 
 #endif

@@ -55,8 +55,6 @@ static void print_count(const struct run *run, const struct tree *tree,
 			unrecorded > 1 ? "s" : "");
 	if (tree->died)
 		fprintf(stderr, "; %zu did not exit cleanly", tree->died);
-	if (tree->running)
-		fprintf(stderr, "; %zu still running", tree->running);
 	fputc('\n', stderr);
 }
 
@@ -94,7 +92,7 @@ static void print_only_child(const struct run *run, struct tree *tree)
 		cli_note("nothing was counted: %s", run->host->unused);
 }
 
-bool run_summarize_tree(const struct run *run, const struct target *root)
+bool run_summarize_tree(struct run *run, const struct target *root)
 {
 	struct targets found;
 	struct tree tree;
@@ -115,6 +113,8 @@ bool run_summarize_tree(const struct run *run, const struct target *root)
 		print_several(&tree);
 	else
 		print_only_child(run, &tree);
+	/* Those that were counted may have started more since. */
+	run->survivors = MAX_OF(run->survivors, tree.running);
 	run_note_children(run, root);
 	cli_note("the recordings are %s%s", run->folder ? "in " : "",
 		 tree.operands);

@@ -136,7 +136,7 @@ static void print_holders(const struct findings *findings,
 			  struct symbols *symbols)
 {
 	/* Many programs free all before they exit; a killed one could not. */
-	const bool killed = target_host(target)->state == HTALLY_HOST_DIED;
+	const bool killed = findings->cut_short;
 	const bool end = killed || findings->about_the_end;
 	const struct holders_query query = {
 		.heap.view = end ? HTALLY_VIEW_LIVE : HTALLY_VIEW_PEAK,
@@ -235,7 +235,7 @@ bool run_print_process(const struct run *run, const struct target *target)
 	return counted;
 }
 
-void run_summarize(const struct run *run, const struct target *target)
+void run_summarize(struct run *run, const struct target *target)
 {
 	bool counted;
 

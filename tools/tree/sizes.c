@@ -16,6 +16,8 @@
 #define TAIL_BYTES (2 << 20)
 /* But it is looked at only at samples, and those may lie so many distances apart. */
 #define TAIL_DISTANCES 16
+/* Any process has this much private memory beside its heap. */
+#define PROCESS_BYTES (2 << 20)
 
 /* How long a member holds its memory, where that is in doubt. */
 enum lasting {
@@ -169,7 +171,9 @@ static void measure(struct size *size)
 	take_steps(size, &past, &usage);
 	size->estimated = !usage_is_exact(recording, &usage);
 	size->rss = usage_peak_rss(recording);
-	size->weight = MAX_OF(size->peak, private_gain(&past));
+	size->weight = private_gain(&past);
+	if (size->weight < size->peak + PROCESS_BYTES)
+		size->weight = size->peak;
 	past_free(&past);
 }
 

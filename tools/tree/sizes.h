@@ -25,7 +25,7 @@ struct size {
 	uint64_t peak_ns;
 	double inherited; /* at its start */
 	double rss;	  /* the most; 0 if unknown */
-	/* Its peak, or the private memory that it gained if that is more. */
+	/* Its peak, or the private memory that it gained if that is much more. */
 	double weight;
 };
 

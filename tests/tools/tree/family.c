@@ -130,7 +130,7 @@ int main(int argc, char **argv)
 	for (int i = 0; !strcmp(mode, "crowd") && i < 64; i++)
 		worker(nibble);
 	for (int i = 0; strcmp(mode, "crowd") != 0 && i < WORKERS; i++) {
-		if (!strcmp(mode, "spikes"))
+		if (!strcmp(mode, "spikes") || !strcmp(mode, "pool"))
 			pids[i] = worker(spike);
 		else if (!strcmp(mode, "blocks"))
 			pids[i] = worker(hold);
@@ -143,6 +143,8 @@ int main(int argc, char **argv)
 	}
 	for (int i = 0; !strcmp(mode, "killed") && i < WORKERS; i++)
 		kill(pids[i], SIGKILL);
+	for (int i = 0; !strcmp(mode, "pool") && i < WORKERS; i++)
+		kill(pids[i], SIGTERM);
 	if (!strcmp(mode, "idle") && write(STDOUT_FILENO, "ready\n", 6) > 0)
 		await(STDIN_FILENO);
 	finish();

@@ -88,6 +88,11 @@ like "a killed worker's time is not known, and the peak says so" \
 	"$(told "$sum.text" killed)" "peaked at (9[56]\.. MiB|.* or up to 9[56]\.. MiB)"
 like "nor is its end hidden" "$(told '.[] | select(.kind == "fate").text' killed)" "signal|killed"
 
+raise pool
+is "a worker that was ended after it had freed its memory is no alarm" \
+	"$(told '.[0] | "\(.kind) \(.holder)"' pool/a.[0-9]*.htr)" "holder hungry_query"
+none "and the summary does not blame the OOM killer" "$(grep OOM pool.err)"
+
 raise hungry exact=0
 between "with no counters, the samples add up" "$(($(row total hungry-exact=0) >> 20))" 110 165
 run check --max-peak=1G hungry-exact=0
