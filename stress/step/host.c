@@ -235,7 +235,8 @@ void host_run(int line)
 	alarm(TIME_LIMIT_S);
 	calls_set_up();
 	start(bystander);
-	thread_join(start(victim));
+	/* A scene may outlast thread_join()'s patience; the alarm ends a hang. */
+	tap_require(!pthread_join(start(victim), NULL));
 	_exit(0);
 }
 #else

@@ -268,7 +268,7 @@ static void parse(struct request *request, int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
-	struct request request = { .limits = { { NAN, NAN, NAN } },
+	struct request request = { .limits.of = { NAN, NAN, NAN },
 				   .percent = GROWTH_DEFAULT };
 	int status = 0;
 	char **words;
