@@ -112,10 +112,14 @@ END
 alike multiprocessing 0 "" "${python:-python3}" -IS pools.py
 
 # memcheck sees the preload as a part of the program that it checks.
-if have valgrind; then
+if have valgrind objcopy; then
+	# valgrind 3.19 gives up on the DWARF 5 that clang writes.
+	mkdir bare && cp "$heaptally" bare/
+	objcopy --strip-debug "$top_builddir/heaptally-malloc.so" bare/heaptally-malloc.so
 	checked=(sh -c 'valgrind -q --error-exitcode=9 true; echo $?')
 	outcome "${checked[@]}" >alone
-	none "valgrind finds no fault of ours in a child" "$(differences --children "${checked[@]}")"
+	none "valgrind finds no fault of ours in a child" \
+		"$(heaptally=$tmp/bare/heaptally differences --children "${checked[@]}")"
 fi
 
 alike sort 0 "" sort --parallel=2 -S 200K -T . -o sorted
