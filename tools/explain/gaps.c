@@ -19,24 +19,11 @@ static const struct {
 	  "loaded, and not counted: only the first is." },
 };
 
-#define GAPS (sizeof(gaps) / sizeof(*gaps))
-
-static int64_t count_of(const struct htally_recording *recording,
-			const char *gauge)
-{
-	struct htally_row row;
-
-	return htally_snapshot_find(&recording->current, HTALLY_ROW_GAUGE, NULL,
-				    gauge, &row) ?
-		       0 :
-		       row.live;
-}
-
 bool findings_of_gaps(struct findings *findings,
 		      const struct htally_recording *recording)
 {
-	for (size_t i = 0; i < GAPS; i++) {
-		const int64_t count = count_of(recording, gaps[i].gauge);
+	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++) {
+		const int64_t count = usage_gauge(recording, gaps[i].gauge);
 
 		if (count > 0)
 			finding_say(finding_add(findings, "caution",
@@ -45,5 +32,5 @@ bool findings_of_gaps(struct findings *findings,
 				    count == 1 ? gaps[i].one : gaps[i].many,
 				    count == 1 ? "was" : "were", gaps[i].cause);
 	}
-	return count_of(recording, LAUNCH_GAUGE_BYPASSED) > 0;
+	return usage_gauge(recording, LAUNCH_GAUGE_BYPASSED) > 0;
 }

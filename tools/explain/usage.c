@@ -153,18 +153,19 @@ struct usage usage_read(const struct past *past)
 	return usage;
 }
 
-static bool is_unknown(const struct htally_recording *recording,
-		       const char *gauge)
+int64_t usage_gauge(const struct htally_recording *recording, const char *name)
 {
-	const struct point now = point_of_snapshot(&recording->current);
-	const int64_t id = gauge_id(recording, gauge);
+	struct htally_row row;
 
-	return id >= 0 && point_units(&now, (uint32_t)id) == LAUNCH_UNKNOWN;
+	return htally_snapshot_find(&recording->current, HTALLY_ROW_GAUGE, NULL,
+				    name, &row) ?
+		       0 :
+		       row.live;
 }
 
 bool usage_rss_unknown(const struct htally_recording *recording)
 {
-	return is_unknown(recording, LAUNCH_GAUGE_RSS);
+	return usage_gauge(recording, LAUNCH_GAUGE_RSS) == LAUNCH_UNKNOWN;
 }
 
 double usage_mapped_reading(const struct htally_recording *recording)
@@ -185,7 +186,7 @@ double usage_peak_rss(const struct htally_recording *recording)
 					      LAUNCH_GAUGE_PEAK_RSS };
 	double most = 0;
 
-	if (is_unknown(recording, LAUNCH_GAUGE_PEAK_RSS))
+	if (usage_gauge(recording, LAUNCH_GAUGE_PEAK_RSS) == LAUNCH_UNKNOWN)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(gauges); i++) {
 		const int64_t id = gauge_id(recording, gauges[i]);

@@ -34,6 +34,8 @@ struct series usage_estimate(const struct past *past,
 bool usage_is_exact(const struct htally_recording *recording,
 		    const struct usage *usage);
 
+/* A gauge's last value; 0 if there is no such gauge. */
+int64_t usage_gauge(const struct htally_recording *recording, const char *name);
 /* Whether a preload has said that it can't read RSS now. */
 bool usage_rss_unknown(const struct htally_recording *recording);
 /*

@@ -48,15 +48,6 @@ static struct totals totals_of(const struct htally_snapshot *snap)
 	return totals;
 }
 
-static double gauge(const struct htally_snapshot *snap, const char *name)
-{
-	struct htally_row row;
-
-	return htally_snapshot_find(snap, HTALLY_ROW_GAUGE, NULL, name, &row) ?
-		       0 :
-		       (double)row.live;
-}
-
 void run_print_ending(const struct run *run, const char *name)
 {
 	const int signal = WTERMSIG(run->status);
@@ -86,9 +77,6 @@ static void print_pair(const char *name, double end, double peak)
 static void print_totals(const struct htally_recording *recording,
 			 const struct totals *totals)
 {
-	const struct htally_snapshot *snap =
-		htally_recording_current(recording);
-
 	if (totals->counted) {
 		fprintf(stderr, RUN_ITEM "%s in %" PRIu64 " calls\n",
 			"allocated", human_size(totals->added).text,
@@ -100,8 +88,8 @@ static void print_totals(const struct htally_recording *recording,
 		print_pair("mapped", LAUNCH_UNKNOWN, 0);
 	else
 		print_pair("mapped", totals->mapped, totals->peak_mapped);
-	print_pair("RSS", gauge(snap, LAUNCH_GAUGE_RSS),
-		   gauge(snap, LAUNCH_GAUGE_PEAK_RSS));
+	print_pair("RSS", (double)usage_gauge(recording, LAUNCH_GAUGE_RSS),
+		   (double)usage_gauge(recording, LAUNCH_GAUGE_PEAK_RSS));
 }
 
 static void print_samples(const struct htally_snapshot *snap)
