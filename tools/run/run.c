@@ -108,10 +108,9 @@ static bool note_recorded_children(struct run *run)
 	struct targets tree;
 	size_t count;
 
-	if (!run->quiet && run_summarize_tree(run, NULL))
-		return true;
 	if (!run->quiet)
-		run_note_children(run, NULL);
+		return run_summarize_tree(run, NULL) ||
+		       run_note_children(run, NULL);
 	run_find_tree(run, &tree);
 	count = tree.count;
 	targets_free(&tree);
