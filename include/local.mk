@@ -19,6 +19,9 @@ pkginclude_HEADERS = \
 	include/heaptally/limit.h \
 	include/heaptally/local.h \
 	include/heaptally/local-inline.h \
+	include/heaptally/mappings.h \
+	include/heaptally/pins.h \
+	include/heaptally/pins-inline.h \
 	include/heaptally/profile.h \
 	include/heaptally/read.h \
 	include/heaptally/recording.h \
@@ -42,6 +45,8 @@ disabledinclude_HEADERS = \
 	include/heaptally/disabled/layout.h \
 	include/heaptally/disabled/limit.h \
 	include/heaptally/disabled/local.h \
+	include/heaptally/disabled/mappings.h \
+	include/heaptally/disabled/pins.h \
 	include/heaptally/disabled/profile.h \
 	include/heaptally/disabled/read.h \
 	include/heaptally/disabled/recording.h \

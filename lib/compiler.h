@@ -62,6 +62,15 @@
 	__atomic_compare_exchange_n(p, seen, v, false, __ATOMIC_SEQ_CST,       \
 				    __ATOMIC_SEQ_CST)
 
+/* A turn is repeated only if another thread has raised it, but not far enough. */
+static inline void raise_seq(uint64_t *word, uint64_t value)
+{
+	uint64_t seen = load_seq(word);
+
+	while (seen < value && !cas_seq(word, &seen, value))
+		;
+}
+
 /* The only ways through a pointer that lock-free readers follow. */
 #define rcu_load(p) ((__typeof__(*(p)) __force *)load_seq(&(p)))
 #define rcu_store(p, v) store_seq(&(p), (__typeof__(p) __force)(v))

@@ -35,6 +35,8 @@ enum htally_delay_point {
 	HTALLY_DELAY_LIMIT,	   /* a limit measured, its state not changed */
 	HTALLY_DELAY_LABEL,	   /* a label or slice made, not yet offered */
 	HTALLY_DELAY_ROW,	   /* a row of counters half taken */
+	HTALLY_DELAY_PIN_CLAIM,	   /* a window's record cleared, not owned */
+	HTALLY_DELAY_PIN_SLOT,	   /* a record found, its slot not written */
 	HTALLY_DELAY_POINTS,
 };
 

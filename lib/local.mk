@@ -11,6 +11,7 @@ library_sources += \
 	lib/intern.c lib/intern.h \
 	lib/math.c lib/math.h \
 	lib/probe.h \
+	lib/proc.c lib/proc.h \
 	lib/process.c lib/process.h \
 	lib/region.c lib/region.h \
 	lib/room.h \

@@ -10,3 +10,5 @@ library_sources += \
 include sampler/instance/local.mk
 include sampler/alloc/local.mk
 include sampler/census/local.mk
+include sampler/mappings/local.mk
+include sampler/pins/local.mk

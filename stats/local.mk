@@ -12,3 +12,5 @@ library_sources += \
 
 include stats/profile/local.mk
 include stats/census/local.mk
+include stats/mappings/local.mk
+include stats/pins/local.mk

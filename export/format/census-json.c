@@ -119,6 +119,14 @@ static void put_census(struct htally_text *out,
 	htally_json_end_line(&json);
 }
 
+bool htally_census_is_mixed(const struct htally_census *census)
+{
+	for (size_t i = 0; i < census->page_count; i++)
+		if (htally_census_page_at(census, i)->run_objects)
+			return true;
+	return false;
+}
+
 int htally_census_write_json(const struct htally_census *census, int fd)
 {
 	struct htally_text out;
@@ -130,6 +138,8 @@ int htally_census_write_json(const struct htally_census *census, int fd)
 		return -EINVAL;
 	if (fd < 0)
 		return -EBADF;
+	if (htally_census_is_mixed(census))
+		return -ENOTSUP;
 	quoted = quote_names(census);
 	buf = malloc(BUFFER_SIZE);
 	if (!quoted || !buf)

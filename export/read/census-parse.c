@@ -11,6 +11,7 @@ struct parsed {
 	struct htally_census census;
 	struct htally_census_page *pages;
 	struct htally_census_run *runs;
+	uint32_t *run_objects; /* for the runs of mixed pages */
 	const char **types;
 	char *names;
 };
@@ -28,6 +29,7 @@ struct parser {
 	size_t name_count;
 	size_t page_count;
 	size_t run_count;
+	size_t mixed_run_count;
 	uint64_t bytes;
 	uint64_t too_large;
 };
@@ -130,10 +132,10 @@ static uint32_t index_of(struct parser *parser, uint32_t id)
 	return name->index;
 }
 
-/* Stores them at @runs, unless that is NULL. */
+/* Stores them if there are arrays. Only a @mixed page has @objects. */
 static bool walk_runs(struct parser *parser, struct span *span,
-		      struct htally_census_page *page,
-		      struct htally_census_run *runs)
+		      struct htally_census_page *page, bool mixed,
+		      struct htally_census_run *runs, uint32_t *objects)
 {
 	const uint64_t fit = !page->object_size ? 0 :
 			     page->large	? 1 :
@@ -142,15 +144,20 @@ static bool walk_runs(struct parser *parser, struct span *span,
 	uint64_t count, type;
 
 	while (get_number(span, most - page->slots, &count)) {
+		uint64_t starts = 0;
+
 		if (!count)
 			return !page->large || page->slots;
-		if (!get_number(span, UINT32_MAX, &type))
+		if (!get_number(span, UINT32_MAX, &type) ||
+		    (mixed && type && !get_number(span, count, &starts)))
 			break;
 		if (runs)
 			runs[page->run_count] = (struct htally_census_run){
 				index_of(parser, (uint32_t)type - 1),
 				(uint32_t)count,
 			};
+		if (objects)
+			objects[page->run_count] = (uint32_t)starts;
 		page->run_count++;
 		page->slots += (uint32_t)count;
 		page->live_slots += type ? (uint32_t)count : 0;
@@ -160,10 +167,12 @@ static bool walk_runs(struct parser *parser, struct span *span,
 
 static bool walk_page(struct parser *parser, struct span *span)
 {
+	const struct parsed *out = parser->out;
 	struct htally_census_page page = { 0 };
 	struct htally_census_run *runs = NULL;
+	uint32_t *objects = NULL;
+	bool keep, mixed;
 	uint64_t size;
-	bool keep;
 
 	if (!get_number(span, UINT64_MAX, &page.address) ||
 	    !get_number(span, 2 * HTALLY_CENSUS_PAGE_MAX + 1, &size))
@@ -173,20 +182,29 @@ static bool walk_page(struct parser *parser, struct span *span)
 	if (!page.size || page.address + page.size < page.address ||
 	    !get_number(span, page.size, &page.object_size))
 		return false;
+	mixed = !page.object_size && !page.large && span->at < span->end &&
+		*span->at;
+	if (mixed)
+		page.object_size = 1;
 	/* No writer sees the sum, so it is bounded here. */
 	keep = page.size <= INT64_MAX - parser->bytes;
-	if (keep && parser->out->pages)
-		runs = &parser->out->runs[parser->run_count];
-	if (!walk_runs(parser, span, &page, runs))
+	if (keep && out->pages) {
+		runs = &out->runs[parser->run_count];
+		objects = mixed ? &out->run_objects[parser->mixed_run_count] :
+				  NULL;
+	}
+	if (!walk_runs(parser, span, &page, mixed, runs, objects))
 		return false;
 	parser->too_large += !keep;
 	if (!keep)
 		return true;
 	page.runs = runs;
+	page.run_objects = objects;
 	if (runs)
-		parser->out->pages[parser->page_count] = page;
+		out->pages[parser->page_count] = page;
 	parser->page_count++;
 	parser->run_count += page.run_count;
+	parser->mixed_run_count += mixed ? page.run_count : 0;
 	parser->bytes += page.size;
 	return true;
 }
@@ -197,6 +215,7 @@ static bool walk_chunks(struct parser *parser, const char *at, size_t size)
 
 	parser->page_count = 0;
 	parser->run_count = 0;
+	parser->mixed_run_count = 0;
 	parser->bytes = 0;
 	parser->too_large = 0;
 	for (; size; at += chunk.size, size -= chunk.size) {
@@ -274,8 +293,10 @@ static int parse(struct parser *parser, const char *image, size_t size)
 	out->names = malloc(header.names_size + 1);
 	out->pages = calloc(parser->page_count + 1, sizeof(*out->pages));
 	out->runs = calloc(parser->run_count + 1, sizeof(*out->runs));
+	out->run_objects =
+		calloc(parser->mixed_run_count + 1, sizeof(*out->run_objects));
 	if (!parser->names || !out->types || !out->names || !out->pages ||
-	    !out->runs)
+	    !out->runs || !out->run_objects)
 		return -ENOMEM;
 	memcpy(out->names, names, header.names_size);
 	parser->names[0] = (struct name){ 0, 0, UNUSED, "(unknown)" };
@@ -318,6 +339,7 @@ void htally_census_free(struct htally_census *census)
 		return;
 	free(parsed->pages);
 	free(parsed->runs);
+	free(parsed->run_objects);
 	free(parsed->types);
 	free(parsed->names);
 	free(parsed);

@@ -12,6 +12,8 @@ int htally_census_parse(const char *image, size_t size,
 			struct htally_census **out);
 void htally_census_free(struct htally_census *census);
 
+/* Julia's layout has one object size to a page, so it can't hold such a one. */
+bool htally_census_is_mixed(const struct htally_census *census);
 /* Writes a file whole or not at all, where it is a regular one. */
 int htally_census_save_json(const struct htally_census *census,
 			    const char *path);

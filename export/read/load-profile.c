@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/read/profile.h"
+#include "export/read/mappings.h"
+#include "export/read/pins.h"
 #include "lib/delay.h"
 #include "lib/strings.h"
 #include "stats/profile/frames.h"
@@ -175,18 +176,22 @@ static uint32_t last_string_of(const struct htally_loaded_arena *stacks,
 	return last;
 }
 
-/* The sites, and then those that stand for failures. */
+/* The sites, then those that stand for failures, and then for mappings. */
 static size_t stack_count(const struct htally_loaded_profile *profile)
 {
-	return profile->site_count + profile->failure_count;
+	return profile->site_count + profile->failure_count +
+	       profile->origin_count;
 }
 
 static struct htally_loaded_site *
 stack_at(struct htally_loaded_profile *profile, size_t index)
 {
-	return index < profile->site_count ?
-		       &profile->sites[index] :
-		       &profile->failures[index - profile->site_count].site;
+	if (index < profile->site_count)
+		return &profile->sites[index];
+	index -= profile->site_count;
+	return index < profile->failure_count ?
+		       &profile->failures[index].site :
+		       &profile->origins[index - profile->failure_count].site;
 }
 
 static int load_failures(struct htally_loaded_profile *profile,
@@ -234,6 +239,8 @@ static int read_tag(const struct htally_loaded_profile *profile,
 	uint64_t sequence = 0;
 	int ret;
 
+	if (index >= profile->site_count + profile->failure_count)
+		return 0;
 	if (index < profile->site_count)
 		return !profile->first_spare || number < profile->first_spare ?
 			       0 :
@@ -403,7 +410,8 @@ int htally_load_profile(struct htally_recording *recording,
 			const struct htally_input *in)
 {
 	struct htally_loaded_profile *profile;
-	uint32_t last_string = 0;
+	uint32_t last_string =
+		recording->pins ? recording->pins->last_string : 0;
 	int ret;
 
 	if (!htally_input_size(in, HTALLY_SECTION_SITES))
@@ -411,6 +419,10 @@ int htally_load_profile(struct htally_recording *recording,
 	profile = recording->profile = calloc(1, sizeof(*profile));
 	if (!profile)
 		return htally_input_no_memory(in);
+	if (recording->mappings) {
+		profile->origins = recording->mappings->origins;
+		profile->origin_count = recording->mappings->origin_count;
+	}
 	/* Moments first, so that the sites cover them; the peak's goes with them. */
 	ret = htally_load_moments(profile, in);
 	if (!ret)

@@ -10,9 +10,13 @@ library_sources += \
 	export/read/load-history.c \
 	export/read/load-kinds.c \
 	export/read/load-labels.c \
+	export/read/load-mappings.c export/read/mappings.h \
 	export/read/load-moments.c \
 	export/read/load-outers.c \
+	export/read/load-pins.c \
 	export/read/load-profile.c \
+	export/read/pins.c export/read/pins.h \
+	export/read/pins-table.h \
 	export/read/profile.c export/read/profile.h \
 	export/read/reader.c export/read/reader.h \
 	export/read/replay.c export/read/replay.h \

@@ -72,6 +72,9 @@ struct htally_loaded_profile {
 	size_t failure_count;
 
 	struct htally_loaded_labels labels;
+	/* The recording's, whose stacks lie in the same arena. */
+	struct htally_loaded_origin *origins;
+	size_t origin_count;
 };
 
 static inline const struct htally_moment_holder *

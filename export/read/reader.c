@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "export/read/census-parse.h"
+#include "export/read/mappings.h"
 
 static int read_host(struct htally_recording *recording,
 		     const struct htally_input *in)
@@ -98,11 +99,17 @@ static int name_history(struct htally_recording *recording,
 static int load_parts(struct htally_recording *recording,
 		      const struct htally_input *in, uint32_t load)
 {
+	const bool tables = load & HTALLY_LOAD_TABLES;
+	const bool profile = load & HTALLY_LOAD_PROFILE;
 	int ret = load_host(recording, in);
 
 	if (!ret && (load & HTALLY_LOAD_HISTORY))
 		ret = htally_load_history(recording, in);
-	if (!ret && (load & HTALLY_LOAD_PROFILE))
+	if (!ret && (tables || (profile && (load & HTALLY_LOAD_CENSUS))))
+		ret = htally_load_pins(recording, in);
+	if (!ret && (tables || profile))
+		ret = htally_load_mappings(recording, in);
+	if (!ret && profile)
 		ret = htally_load_profile(recording, in);
 	if (!ret)
 		ret = htally_load_names(recording, in);
@@ -110,6 +117,8 @@ static int load_parts(struct htally_recording *recording,
 		ret = htally_load_outers(recording, in);
 	if (!ret)
 		ret = htally_name_profile(recording, in);
+	if (!ret && profile)
+		ret = htally_name_pins(recording, in);
 	if (!ret)
 		ret = name_history(recording, in);
 	if (!ret && (load & HTALLY_LOAD_CENSUS))
@@ -193,6 +202,8 @@ void htally_recording_shed(struct htally_recording *recording)
 	for (size_t i = 0; i < recording->history_count; i++)
 		free(recording->history[i].data);
 	free(recording->history);
+	htally_free_mappings(recording->mappings);
+	htally_free_pins(recording->pins);
 	htally_free_profile(recording->profile);
 	htally_census_free(recording->census);
 	free(recording->events);
@@ -200,6 +211,8 @@ void htally_recording_shed(struct htally_recording *recording)
 	recording->event_count = 0;
 	recording->history = NULL;
 	recording->history_count = 0;
+	recording->mappings = NULL;
+	recording->pins = NULL;
 	recording->profile = NULL;
 	recording->census = NULL;
 }

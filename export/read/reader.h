@@ -37,11 +37,20 @@ struct htally_recording {
 
 	struct htally_census *census;
 	bool takes_census;
+	/* With both the census and the profile loaded; or NULL. */
+	struct htally_loaded_pins *pins;
+	struct htally_loaded_mappings *mappings; /* with the profile; or NULL */
 
 	/* From a pack. A live host then is one that was running at the time. */
 	bool copied;
 	struct htally_attachment *attachment; /* or NULL */
 };
+
+/*
+ * Beside the public flags: the pins and the mappings, even if the profile is not
+ * loaded. Their stacks can't be named then.
+ */
+#define HTALLY_LOAD_TABLES (UINT32_C(1) << 31)
 
 /* Loads from @in, which has its fd or memory, its size and its error. */
 int htally_recording_load(struct htally_input *in, uint32_t load,
@@ -60,6 +69,8 @@ int htally_recording_empty(const struct htally_input *in,
  */
 int htally_load_history(struct htally_recording *recording,
 			const struct htally_input *in);
+int htally_load_pins(struct htally_recording *recording,
+		     const struct htally_input *in);
 int htally_load_profile(struct htally_recording *recording,
 			const struct htally_input *in);
 int htally_load_names(struct htally_recording *recording,
@@ -68,6 +79,8 @@ int htally_load_outers(struct htally_recording *recording,
 		       const struct htally_input *in);
 int htally_name_profile(struct htally_recording *recording,
 			const struct htally_input *in);
+int htally_name_pins(struct htally_recording *recording,
+		     const struct htally_input *in);
 int htally_load_events(struct htally_recording *recording,
 		       const struct htally_input *in);
 int htally_load_kinds(struct htally_recording *recording,
@@ -82,6 +95,7 @@ int htally_load_current(struct htally_recording *recording,
 int htally_cover_use(struct htally_recording *recording,
 		     const struct htally_input *in);
 
+void htally_free_pins(struct htally_loaded_pins *pins);
 void htally_free_profile(struct htally_loaded_profile *profile);
 
 /* Whether the host reports its pages. */

@@ -65,7 +65,8 @@ struct htally_thread {
 	uint32_t busy;
 	uint32_t forks;
 	uint32_t label;
-	uint32_t reserved[7];
+	uint32_t pin_walks;
+	uint32_t reserved[6];
 };
 
 /*

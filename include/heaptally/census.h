@@ -8,6 +8,7 @@
  *	if (taking) on each sweeping thread:
  *		htally_census_open(&writer, tally);
  *		htally_census_add_page(), and htally_census_add_slot() for each
+ *		or htally_census_add_mixed_page(), and htally_census_add_object()
  *		htally_census_close(&writer);
  *	if (taking), once the world runs again:
  *		htally_census_end(tally, NULL, 0);
@@ -33,7 +34,7 @@ HTALLY_BEGIN_DECLS
 #define HTALLY_CENSUS_EVERY UINT64_C(1)
 #define HTALLY_CENSUS_EXIT (UINT64_MAX - 1)
 
-/* The most slots in a page. */
+/* The most slots in a page, and the most bytes in one of mixed sizes. */
 #define HTALLY_CENSUS_SLOTS_MAX (UINT32_C(1) << 24)
 /* Threads that take turns wait this long for the next one. */
 #define HTALLY_CENSUS_PATIENCE_NS UINT64_C(2000000000)
@@ -57,7 +58,13 @@ struct htally_census_writer {
 	unsigned char *page;
 	unsigned char *cursor;
 	unsigned char *end;
-	uint64_t reserved[4];
+	uint64_t mixed_address;
+	uint32_t mixed_size; /* 0 unless such a page is being reported */
+	uint32_t run_start;
+	uint32_t run_end;
+	uint32_t run_type;
+	uint32_t run_objects;
+	uint32_t reserved;
 };
 
 /* The state of one thread that walks its own pages. Its fields are not API. */
@@ -192,6 +199,41 @@ HTALLY_API void htally_census_add_large(struct htally_census_writer *writer,
 					size_t object_size, uint32_t type);
 
 /**
+ * htally_census_add_mixed_page() - report a page whose objects differ in size
+ * @writer: an open writer
+ * @address: where it starts
+ * @size: in bytes; at most HTALLY_CENSUS_SLOTS_MAX
+ *
+ * Its live objects follow, from htally_census_add_object(). One census may have
+ * pages of both kinds, in any order.
+ *
+ * Context: Wait-free.
+ */
+HTALLY_API void
+htally_census_add_mixed_page(struct htally_census_writer *writer,
+			     const void *address, size_t size);
+
+/**
+ * htally_census_add_object() - report a mixed page's next live object
+ * @writer: an open writer
+ * @address: where the object starts, which may be before the page
+ * @size: all of its bytes, which may reach past the page
+ * @type: as for htally_census_add_slot()
+ *
+ * Objects come in order of address. Report one that crosses a page's end on
+ * each page that it touches: each gets its own part of the bytes, and the first
+ * counts the object. One of size 0, or of type HTALLY_GARBAGE, is ignored.
+ *
+ * If an object is out of order, overlaps the last, or lies outside the page,
+ * the page is left out, and counted as invalid.
+ *
+ * Context: Wait-free.
+ */
+HTALLY_API void htally_census_add_object(struct htally_census_writer *writer,
+					 const void *address, size_t size,
+					 uint32_t type);
+
+/**
  * htally_census_close() - finish reporting pages on this thread
  * @writer: an open writer
  *
@@ -285,6 +327,9 @@ struct htally_census_run {
  * @slots: the sum of the runs' counts
  * @live_slots: those that are not garbage
  * @large: it is one object, from htally_census_add_large()
+ * @run_objects: NULL, unless it has objects of mixed sizes. Then each byte is a
+ *	slot, so @object_size is 1, and this says how many objects start in each
+ *	run: 0 for garbage, or for the end of an object from the page before.
  *
  * Later versions may add fields at the end.
  */
@@ -297,6 +342,7 @@ struct htally_census_page {
 	uint32_t slots;
 	uint32_t live_slots;
 	bool large;
+	const uint32_t *run_objects;
 };
 
 /**
@@ -368,7 +414,9 @@ htally_census_page_at(const struct htally_census *census, size_t index);
  * @fd: where to
  *
  * Context: Allocates and writes.
- * Return: 0, -EINVAL if @census is NULL, -ENOMEM, or the error from writing.
+ * Return: 0; -EINVAL if @census is NULL; -ENOTSUP, with nothing written, if a
+ * page has mixed sizes, which that layout can't hold; -ENOMEM; or the error
+ * from writing.
  */
 HTALLY_API int htally_census_write_json(const struct htally_census *census,
 					int fd);

@@ -54,6 +54,8 @@
 #include <heaptally/layout.h>
 #include <heaptally/limit.h>
 #include <heaptally/local.h>
+#include <heaptally/mappings.h>
+#include <heaptally/pins.h>
 #include <heaptally/profile.h>
 #include <heaptally/read.h>
 #include <heaptally/recording.h>

@@ -105,6 +105,11 @@ typedef uint64_t htally_clock_fn(void *arg);
  *	keeps it, and never replaces another of its group; default none
  * @keep_descriptors: an enum htally_switch: if off, the recording, and a log that
  *	is a file with an absolute path, are opened only to write; default on
+ * @pins: watch one window in so many at first, rounded up to a power of two; or
+ *	HTALLY_PINS_AUTO. See <heaptally/pins.h>; default HTALLY_OFF
+ * @pin_space: bytes for the objects in watched windows; default 4 MiB
+ * @max_mappings: mappings that are followed at once. See
+ *	<heaptally/mappings.h>; default HTALLY_OFF
  *
  * Start from HTALLY_OPTS_INIT; through an FFI, zero it and set @size. A field
  * left zero takes its default. Its key for htally_opts_parse() is its name with
@@ -156,6 +161,9 @@ struct htally_opts {
 	uint64_t keep_free;
 	uint64_t record_group;
 	uint64_t keep_descriptors;
+	uint64_t pins;
+	uint64_t pin_space;
+	uint64_t max_mappings;
 };
 
 #ifdef __cplusplus

@@ -78,6 +78,9 @@ uint64_t htally_alloc_charge(struct htally *tally, uint64_t start,
 /* The label for a sample: 0, a number that has a name, or HTALLY_LABEL_LOST. */
 uint32_t htally_alloc_label(const struct htally_thread *thread);
 
+/* Gives @trace room for frames. Returns the token to release, or NULL. */
+struct htally_token *htally_alloc_borrow(struct htally_alloc *alloc,
+					 struct htally_trace *trace);
 /* Fills @trace by the thread's walker, or else the unwinder. */
 void htally_alloc_trace(const struct htally_thread *thread, const void *caller,
 			struct htally_trace *trace);

@@ -41,6 +41,19 @@ void htally_budget_charge(struct htally_budget *budget, uint64_t cost_ns,
 					      (budget->ppm * budget->aim));
 }
 
+bool htally_budget_has(const struct htally_budget *budget, uint64_t now,
+		       bool ample)
+{
+	return budget->ppm == HTALLY_OFF ||
+	       load_relaxed(&budget->paid_at) <
+		       now + (ample ? CREDIT_MAX / 2 : CREDIT_MAX);
+}
+
+void htally_budget_forgive(struct htally_budget *budget, uint64_t now)
+{
+	store_relaxed(&budget->paid_at, now + CREDIT_MAX - CREDIT_AT_START);
+}
+
 void htally_budget_review(struct htally_budget *budget, uint64_t now)
 {
 	const uint64_t debt = htally_sub_saturating(

@@ -18,6 +18,9 @@
 #define HTALLY_AIM_LOOKS 15   /* which is a part of the samples' share */
 #define HTALLY_AIM_RESERVE 25 /* and so is this */
 #define HTALLY_AIM_CANDIDATES 10
+/* With pins, these come on top. */
+#define HTALLY_AIM_PIN_WALKS 25
+#define HTALLY_AIM_HOT_WINDOWS 25
 
 struct htally_budget {
 	uint64_t ppm;	  /* or HTALLY_OFF */
@@ -30,6 +33,11 @@ void htally_budget_init(struct htally_budget *budget, uint64_t ppm,
 			uint32_t aim);
 void htally_budget_charge(struct htally_budget *budget, uint64_t cost_ns,
 			  uint64_t now);
+/* Whether there is credit; with @ample, at least half of the most. */
+bool htally_budget_has(const struct htally_budget *budget, uint64_t now,
+		       bool ample);
+/* Gives it the credit that it started with. */
+void htally_budget_forgive(struct htally_budget *budget, uint64_t now);
 /* Brings budget->doublings up to date. */
 void htally_budget_review(struct htally_budget *budget, uint64_t now);
 

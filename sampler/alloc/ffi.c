@@ -5,3 +5,4 @@
 
 #include <heaptally/ahead.h>
 #include <heaptally/alloc.h>
+#include <heaptally/pins.h>

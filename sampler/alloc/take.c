@@ -81,21 +81,6 @@ static void find_label(const struct htally_thread *thread,
 						     taking->label));
 }
 
-/* Takes the lowest free buffer, so that few of them ever become resident. */
-static struct htally_token *borrow_buffer(struct htally_alloc *alloc,
-					  struct htally_trace *trace)
-{
-	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++) {
-		if (htally_token_try(&alloc->buffers[i])) {
-			trace->frames =
-				alloc->frames + (size_t)i * alloc->depth;
-			trace->capacity = alloc->depth;
-			return &alloc->buffers[i];
-		}
-	}
-	return NULL;
-}
-
 static bool has_callbacks(const struct htally_alloc *alloc, uint32_t stream)
 {
 	for (uint32_t i = 0; i < HTALLY_ALLOC_CALLBACKS; i++)
@@ -202,7 +187,7 @@ static struct htally_token *trace(const struct htally_thread *thread,
 				  struct taking *taking)
 {
 	struct htally_token *buffer =
-		borrow_buffer(&taking->tally->alloc, &taking->trace);
+		htally_alloc_borrow(&taking->tally->alloc, &taking->trace);
 
 	if (buffer)
 		htally_alloc_trace(thread,

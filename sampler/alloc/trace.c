@@ -77,6 +77,21 @@ void htally_walk_cut(struct htally_walk *walk)
 	walk->trace->cut = true;
 }
 
+/* Takes the lowest free buffer, so that few of them ever become resident. */
+struct htally_token *htally_alloc_borrow(struct htally_alloc *alloc,
+					 struct htally_trace *trace)
+{
+	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++) {
+		if (htally_token_try(&alloc->buffers[i])) {
+			trace->frames =
+				alloc->frames + (size_t)i * alloc->depth;
+			trace->capacity = alloc->depth;
+			return &alloc->buffers[i];
+		}
+	}
+	return NULL;
+}
+
 void htally_alloc_trace(const struct htally_thread *thread, const void *caller,
 			struct htally_trace *trace)
 {

@@ -256,14 +256,22 @@ static int write_file(const struct htally_census_state *census,
 	int ret = htally_census_parse((const char *)image,
 				      htally_census_image_size(image), error,
 				      &parsed);
+	bool mixed;
 
 	if (ret)
 		return ret;
-	ret = htally_census_save_json(parsed, census->path);
+	mixed = htally_census_is_mixed(parsed);
+	ret = mixed ? -ENOTSUP : htally_census_save_json(parsed, census->path);
+	if (mixed)
+		ret = htally_fail(
+			error, ret,
+			"census: Julia's layout can't hold pages of mixed sizes, so %s is not written",
+			census->path);
+	else if (ret)
+		ret = htally_fail_errno(error, ret, "census: can't write %s",
+					census->path);
 	htally_census_free(parsed);
-	return ret ? htally_fail_errno(error, ret, "census: can't write %s",
-				       census->path) :
-		     0;
+	return ret;
 }
 
 static int store(struct htally *tally, const struct htally_error *error)

@@ -54,6 +54,16 @@ void htally_census_add_large(struct htally_census_writer *writer,
 {
 }
 
+void htally_census_add_mixed_page(struct htally_census_writer *writer,
+				  const void *address, size_t size)
+{
+}
+
+void htally_census_add_object(struct htally_census_writer *writer,
+			      const void *address, size_t size, uint32_t type)
+{
+}
+
 void htally_census_close(struct htally_census_writer *writer)
 {
 }

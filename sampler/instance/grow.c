@@ -23,6 +23,7 @@
 #define SNAPSHOTS_AHEAD 2
 #define ROWS_AHEAD 2
 #define MODULES_AHEAD 32
+#define MAPPINGS_AHEAD 64
 /* What a sample may add, beyond one that has the deepest stack and a long path. */
 #define STACK_BYTES_EACH 256
 #define STRING_BYTES_EACH 128
@@ -121,6 +122,13 @@ static uint64_t modules_needs(const struct htally *tally)
 	       sizeof(struct htally_module_record);
 }
 
+static uint64_t mappings_needs(const struct htally *tally)
+{
+	return sizeof(struct htally_mappings_section) +
+	       (load_relaxed(&tally->mappings.table.used) + MAPPINGS_AHEAD) *
+		       sizeof(struct htally_mapping_record);
+}
+
 int htally_populate(uintptr_t from, uintptr_t to)
 {
 	from &= -(uintptr_t)htally_vm_page();
@@ -145,14 +153,6 @@ static bool may_take(const struct htally *tally, uint64_t bytes)
 	       htally_free_bytes(&disk) >= keep - keep / 4 + bytes;
 }
 
-static void raise_end(struct htally_room *room, uintptr_t end)
-{
-	uintptr_t seen = load_relaxed(&room->end);
-
-	while (seen < end && !cas_seq(&room->end, &seen, end))
-		;
-}
-
 /* Gives the first @bytes of a section their blocks, and returns the new end. */
 static int extend(const struct htally *tally, uint32_t id, uint64_t bytes,
 		  uintptr_t *end)
@@ -174,7 +174,7 @@ static int grow_to(struct htally *tally, uint32_t id, uint64_t bytes)
 	const int ret = extend(tally, id, bytes, &end);
 
 	if (!ret)
-		raise_end(&tally->region.rooms[id], end);
+		raise_seq(&tally->region.rooms[id].end, end);
 	return ret;
 }
 
@@ -220,7 +220,7 @@ static __noinline int grow(struct htally *tally, uint32_t id, uint64_t bytes)
 	if (!ret && id == HTALLY_SECTION_STACKS)
 		ret = grow_beside_stacks(tally);
 	if (!ret)
-		raise_end(&tally->region.rooms[id], end);
+		raise_seq(&tally->region.rooms[id].end, end);
 	return ret;
 }
 
@@ -229,6 +229,12 @@ static inline int need(struct htally *tally, uint32_t id, uint64_t bytes)
 	bytes = MIN_OF(bytes, size_of(tally, id));
 	return likely(bytes <= reserved_of(tally, id)) ? 0 :
 							 grow(tally, id, bytes);
+}
+
+int htally_grow_section(struct htally *tally, enum htally_section id,
+			uint64_t bytes)
+{
+	return need(tally, id, bytes);
 }
 
 /* The counters have two planes, and sums read whole groups of rows. */
@@ -319,6 +325,9 @@ int htally_grow_ahead(struct htally *tally, struct htally_ahead ahead)
 		ret = need(tally, HTALLY_SECTION_RING, ring_needs(tally));
 	if (!ret && tally->profile.kept)
 		ret = need_profile(tally, ahead);
+	if (!ret)
+		ret = need(tally, HTALLY_SECTION_MAPPINGS,
+			   mappings_needs(tally));
 	if (!ret && ahead.events)
 		ret = need_events(tally, ahead);
 	if (!ret)

@@ -16,6 +16,11 @@ struct htally_ahead {
 /* Both return 0 or -errno; -EAGAIN if it is too soon after a refusal to ask. */
 int htally_grow_ahead(struct htally *tally, struct htally_ahead ahead);
 int htally_grow_all(struct htally *tally);
+int htally_grow_section(struct htally *tally, enum htally_section id,
+			uint64_t bytes);
+/* As htally_reserve(), for the first @bytes of one section. It may set errno. */
+int htally_reserve_section(struct htally *tally, enum htally_section id,
+			   uint64_t bytes);
 
 /* Gives blocks to the pages between two addresses. Returns 0 or -errno. */
 int htally_populate(uintptr_t from, uintptr_t to);

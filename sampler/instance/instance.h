@@ -15,6 +15,8 @@
 #include "sampler/callbacks.h"
 #include "sampler/census/census.h"
 #include "sampler/instance/parts.h"
+#include "sampler/mappings/mappings.h"
+#include "sampler/pins/pins.h"
 #include "stats/gc.h"
 
 struct htally_schedule {
@@ -36,6 +38,8 @@ struct htally_growth {
 	bool on;
 	uint64_t keep_free;
 	uint64_t retry_ns; /* after a refusal, when to ask the disk again */
+	/* htally_reserve() if it is on, for a part that must not link that. */
+	int (*reserve)(struct htally *tally);
 };
 
 struct htally {
@@ -79,6 +83,8 @@ struct htally {
 	struct htally_profile profile;
 	struct htally_alloc alloc;
 	struct htally_census_state census;
+	struct htally_pins pins;
+	struct htally_mappings mappings;
 };
 
 /* Makes the next poll look at every deadline again. Wait-free. */

@@ -2,7 +2,7 @@
 #include "sampler/instance/options.h"
 
 #include <errno.h>
-#include <heaptally/alloc.h>
+#include <heaptally/pins.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,6 +10,8 @@
 #include "purposes/counters.h"
 #include "stats/census/image.h"
 #include "stats/events.h"
+#include "stats/mappings/sections.h"
+#include "stats/pins/format.h"
 #include "stats/profile/frames.h"
 #include "stats/profile/sites.h"
 
@@ -63,6 +65,14 @@ static const struct htally_option_word occasions[] = {
 	{ "off", HTALLY_OFF },
 	{ "exit", HTALLY_CENSUS_EXIT },
 	{ "every", HTALLY_CENSUS_EVERY },
+	{ "", 0 },
+};
+
+static const struct htally_option_word pin_rates[] = {
+	{ "off", HTALLY_OFF },
+	{ "on", HTALLY_PINS_DEFAULT },
+	{ "all", HTALLY_PINS_ALL },
+	{ "auto", HTALLY_PINS_AUTO },
 	{ "", 0 },
 };
 
@@ -137,11 +147,15 @@ static const struct htally_option options[] = {
 	  NULL },
 	{ "keep-descriptors", FIELD(keep_descriptors), OPTION_WORD,
 	  HTALLY_SWITCH_ON, 0, switches },
+	{ "pins", FIELD(pins), OPTION_COUNT, HTALLY_OFF, 1 << 20, pin_rates },
+	{ "pin-space", FIELD(pin_space), OPTION_SIZE, 4 << 20,
+	  HTALLY_PIN_SPACE_MAX, NULL },
+	{ "max-mappings", FIELD(max_mappings), OPTION_COUNT, HTALLY_OFF,
+	  HTALLY_MAPPINGS_MAX, off },
 };
 
 /* A caller whose struct ended in padding would pass it as a later option. */
-_Static_assert(offsetof(struct htally_opts, keep_descriptors) +
-			       sizeof(uint64_t) ==
+_Static_assert(offsetof(struct htally_opts, max_mappings) + sizeof(uint64_t) ==
 		       sizeof(struct htally_opts),
 	       "name the last field here, and leave no padding after it");
 

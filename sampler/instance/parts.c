@@ -7,6 +7,8 @@
 extern const struct htally_part htally_strings_part __attribute__((weak));
 extern const struct htally_part htally_alloc_part __attribute__((weak));
 extern const struct htally_part htally_census_part __attribute__((weak));
+extern const struct htally_part htally_pins_part __attribute__((weak));
+extern const struct htally_part htally_mappings_part __attribute__((weak));
 extern const struct htally_part htally_room_part __attribute__((weak));
 
 /*
@@ -16,9 +18,9 @@ extern const struct htally_part htally_room_part __attribute__((weak));
  * all set up.
  */
 static const struct htally_part *const parts[] = {
-	&htally_events_part,	&htally_strings_part, &htally_alloc_part,
-	&htally_census_part,	&htally_log_part,     &htally_room_part,
-	&htally_recording_part,
+	&htally_events_part, &htally_strings_part, &htally_alloc_part,
+	&htally_census_part, &htally_pins_part,	   &htally_mappings_part,
+	&htally_log_part,    &htally_room_part,	   &htally_recording_part,
 };
 
 __cold int htally_parts_plan(struct htally *tally,

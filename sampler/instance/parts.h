@@ -47,6 +47,8 @@ extern const struct htally_part htally_events_part, htally_log_part,
 extern const struct htally_part HTALLY_OPTIONAL(htally_strings_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_alloc_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_census_part);
+extern const struct htally_part HTALLY_OPTIONAL(htally_pins_part);
+extern const struct htally_part HTALLY_OPTIONAL(htally_mappings_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_room_part);
 
 int htally_parts_plan(struct htally *tally, const struct htally_opts *opts,

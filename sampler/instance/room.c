@@ -17,25 +17,43 @@
 #define INODES_PART 16
 #define RETRY_NS 100000000
 
+/* After a refusal the disk is left alone for a while. */
+static int outcome(struct htally *tally, int ret)
+{
+	if (ret && ret != -EAGAIN) {
+		store_relaxed(&tally->growth.retry_ns,
+			      htally_system_ns(CLOCK_MONOTONIC) + RETRY_NS);
+		htally_stats_add(&tally->stats, HTALLY_STAT_ROOM_REFUSED, 1);
+	}
+	return ret == -EAGAIN ? -ENOSPC : ret;
+}
+
+int htally_reserve_section(struct htally *tally, enum htally_section id,
+			   uint64_t bytes)
+{
+	return outcome(tally, htally_grow_section(tally, id, bytes));
+}
+
 int htally_reserve(struct htally *tally, uint32_t samples, uint32_t events)
 {
-	struct htally_growth *growth = &tally->growth;
 	int saved, ret;
 
-	if (!growth->on || !htally_region_writable(&tally->region))
+	if (!tally->growth.on || !htally_region_writable(&tally->region))
 		return 0;
 	saved = errno;
 	ret = samples == HTALLY_RESERVE_ALL ?
 		      htally_grow_all(tally) :
 		      htally_grow_ahead(
 			      tally, (struct htally_ahead){ samples, events });
-	if (ret && ret != -EAGAIN) {
-		store_relaxed(&growth->retry_ns,
-			      htally_system_ns(CLOCK_MONOTONIC) + RETRY_NS);
-		htally_stats_add(&tally->stats, HTALLY_STAT_ROOM_REFUSED, 1);
-	}
+	ret = outcome(tally, ret);
 	errno = saved;
-	return ret == -EAGAIN ? -ENOSPC : ret;
+	return ret;
+}
+
+/* Old linkers refuse the address of htally_reserve() itself in a shared object. */
+static int reserve_little(struct htally *tally)
+{
+	return htally_reserve(tally, 0, 0);
 }
 
 static __cold bool grows(uint32_t id)
@@ -53,6 +71,9 @@ static __cold bool grows(uint32_t id)
 	case HTALLY_SECTION_MOMENTS:
 	case HTALLY_SECTION_STRINGS:
 	case HTALLY_SECTION_MODULES:
+	case HTALLY_SECTION_PIN_WINDOWS:
+	case HTALLY_SECTION_PIN_STACKS:
+	case HTALLY_SECTION_MAPPINGS:
 		return true;
 	default:
 		return false;
@@ -167,6 +188,7 @@ static __cold int set_up(struct htally *tally, const struct htally_opts *opts,
 	(void)error;
 	if (!tally->growth.on)
 		return 0;
+	tally->growth.reserve = reserve_little;
 	tally->ring.room = &rooms[HTALLY_SECTION_RING];
 	tally->timeline.room = &rooms[HTALLY_SECTION_TIMELINE];
 	tally->gc.collections.room = &rooms[HTALLY_SECTION_COLLECTIONS];

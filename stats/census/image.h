@@ -10,6 +10,8 @@
  *
  * A page is a row of LEB128 numbers: address, size * 2 + large, object size,
  * then count and type + 1 (modulo 2^32, so garbage is 0) for each run, then 0.
+ * A page of mixed sizes has the object size 0. Its runs count bytes, and a live
+ * one has a third number: the objects that start in it.
  * A name is a 32-bit type, and a string with its NUL.
  */
 #ifndef HTALLY_STATS_CENSUS_IMAGE_H

@@ -8,6 +8,7 @@
 /* The most bytes for each part of a page, with the 0 that ends it. */
 #define HEAD_ROOM (10 + 8 + 7 + 1)
 #define RUN_ROOM (4 + 5 + 1)
+#define MIXED_RUN_ROOM (4 + 5 + 4 + 1)
 
 enum page_state {
 	PAGE_NONE,
@@ -109,9 +110,33 @@ static inline void end_run(struct htally_census_writer *writer)
 				    (uint32_t)(writer->type + 1));
 }
 
+/* Writes the run of a mixed page, and starts one of @type where that ends. */
+static void next_mixed_run(struct htally_census_writer *writer, uint32_t type)
+{
+	const uint32_t bytes = writer->run_end - writer->run_start;
+
+	if (bytes && likely(writer->state == PAGE_OPEN) &&
+	    make_room(writer, MIXED_RUN_ROOM)) {
+		unsigned char *at = put_number(writer->cursor, bytes);
+
+		note_type(writer, writer->run_type);
+		at = put_number(at, (uint32_t)(writer->run_type + 1));
+		if (writer->run_type != HTALLY_GARBAGE)
+			at = put_number(at, writer->run_objects);
+		writer->cursor = at;
+	}
+	writer->run_start = writer->run_end;
+	writer->run_type = type;
+	writer->run_objects = 0;
+}
+
 static void end_page(struct htally_census_writer *writer)
 {
 	end_run(writer);
+	if (writer->mixed_size) {
+		next_mixed_run(writer, HTALLY_GARBAGE);
+		writer->mixed_size = 0;
+	}
 	if (writer->state == PAGE_OPEN) {
 		*writer->cursor++ = 0;
 		writer->page = writer->cursor;
@@ -182,6 +207,48 @@ void htally_census_add_large(struct htally_census_writer *writer,
 	writer->type = type;
 	writer->count = 1;
 	end_page(writer);
+}
+
+void htally_census_add_mixed_page(struct htally_census_writer *writer,
+				  const void *address, size_t size)
+{
+	if (unlikely(!writer->draft))
+		return;
+	start_page(writer, (uintptr_t)address, size, 0, false);
+	if (size > HTALLY_CENSUS_SLOTS_MAX)
+		writer->state = PAGE_INVALID;
+	if (writer->state == PAGE_INVALID)
+		return;
+	writer->mixed_address = (uintptr_t)address;
+	writer->mixed_size = (uint32_t)size;
+	writer->run_start = 0;
+	writer->run_end = 0;
+	writer->run_type = HTALLY_GARBAGE;
+}
+
+void htally_census_add_object(struct htally_census_writer *writer,
+			      const void *address, size_t size, uint32_t type)
+{
+	const uint64_t page = writer->mixed_address, start = (uintptr_t)address;
+	const uint64_t from = htally_sub_saturating(start, page);
+	const uint64_t to = MIN_OF(
+		htally_sub_saturating(htally_add_saturating(start, size), page),
+		writer->mixed_size);
+
+	if (unlikely(!size || type == HTALLY_GARBAGE))
+		return;
+	if (unlikely(from >= to || from < writer->run_end)) {
+		writer->state = PAGE_INVALID;
+		return;
+	}
+	if (from > writer->run_end) {
+		next_mixed_run(writer, HTALLY_GARBAGE);
+		writer->run_end = (uint32_t)from;
+	}
+	if (type != writer->run_type)
+		next_mixed_run(writer, type);
+	writer->run_end = (uint32_t)to;
+	writer->run_objects += start >= page;
 }
 
 void htally_census_writer_start(struct htally_census_writer *writer,

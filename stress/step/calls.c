@@ -31,6 +31,7 @@ const struct call_kind call_kinds[CALLS] = {
 	[CALL_ALLOC_SAMPLE] = { "allocation sample", 9000 },
 	[CALL_FREE_SAMPLE] = { "free a sample", 5000 },
 	[CALL_RESIZE] = { "label and resize", 9000 },
+	[CALL_PIN] = { "remove and add a pinning object", 9000 },
 };
 
 /* Every part of a word changes with each count. */
@@ -122,8 +123,10 @@ void calls_set_up(void)
 		 "max-purposes=3,max-spaces=1,max-sources=1,max-gauges=1,"
 		 "max-locals=2,"
 		 "sample-bytes=all,stack-depth=16,max-sites=8,max-live=64,"
-		 "stack-space=4K,string-space=24K,max-labels=4,seed=1",
-		 RECORDING, HISTORY, ledger->scene.rseq, CPUS_WITH_CELLS);
+		 "stack-space=4K,string-space=24K,max-labels=4,seed=1,"
+		 "pins=%s,pin-space=1",
+		 RECORDING, HISTORY, ledger->scene.rseq, CPUS_WITH_CELLS,
+		 ledger->scene.call == CALL_PIN ? "all" : "off");
 	tally = fixture_new(&now, options);
 	space = fixture_space(tally, "heap", 1);
 	purpose = fixture_purpose(space, "objects");
@@ -228,6 +231,17 @@ static void resize(enum actor actor, void *object)
 			   &grown);
 }
 
+/* It has two ends and an inside, and moves between two places. */
+static void pin(enum actor actor)
+{
+	const uintptr_t size = 40000, base = (actor + 1) * (UINT64_C(1) << 32);
+	const uint64_t turn = ledger->begun[actor][CALL_PIN];
+
+	htally_pins_remove(tally, (void *)(base + (turn - 1) % 2 * size), size);
+	htally_pins_add(&resizers[actor], (void *)(base + turn % 2 * size),
+			size, NULL);
+}
+
 /* Returns false if a sample or a crossing that was asked for did not come. */
 static __noinline bool enter_library(enum call call,
 				     const struct arguments *args)
@@ -278,6 +292,9 @@ static __noinline bool enter_library(enum call call,
 	case CALL_ALLOC_SAMPLE:
 		htally_alloc_note(&threads[actor], object, OBJECT_SIZE, purpose,
 				  htally_type(tally, type_of[actor]));
+		break;
+	case CALL_PIN:
+		pin(actor);
 		break;
 	case CALL_RESIZE:
 		resize(actor, (char *)object + 0x8000);

@@ -48,6 +48,7 @@ enum call {
 	CALL_ALLOC_SAMPLE,
 	CALL_FREE_SAMPLE,
 	CALL_RESIZE, /* of another object, at a site that labels share */
+	CALL_PIN,
 	CALLS
 };
 

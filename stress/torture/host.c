@@ -32,7 +32,8 @@ static const struct act acts[] = {
 	{ act_register, 10, false }, { act_alloc_callback, 10, false },
 	{ act_capture, 2, false },   { act_guest, 1, false },
 	{ act_fork, 2, false },	     { act_limit_set, 50, true },
-	{ act_limits, 20, false },
+	{ act_limits, 20, false },   { act_pin, 200, true },
+	{ act_map, 200, true },
 };
 
 struct seat {

@@ -48,6 +48,8 @@ static void check_recording(const struct htally_recording *recording,
 	check_events(recording, floor);
 	check_crossings(recording, settled);
 	check_profile(recording, settled);
+	check_pins(recording, settled);
+	check_mappings(recording, settled);
 	if (htally_recording_census(recording))
 		check_census(htally_recording_census(recording));
 }

@@ -11,7 +11,9 @@ stress_torture_libtorture_a_SOURCES = \
 	stress/torture/inspect.c \
 	stress/torture/limits.c \
 	stress/torture/main.c \
+	stress/torture/mappings.c \
 	stress/torture/oracle.c \
+	stress/torture/pins.c \
 	stress/torture/profile.c \
 	stress/torture/round.c \
 	stress/torture/sampling.c \

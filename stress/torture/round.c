@@ -65,7 +65,8 @@ static void draw_host(const char *path, const char *options)
 		round->options, sizeof(round->options),
 		"interval=100us,max-purposes=%d,max-spaces=1,max-sources=1,"
 		"max-gauges=1,max-locals=4,timeline=4,stack-space=1M,max-sites=1000,"
-		"max-live=16384,stack-depth=128,outline-bytes=4K,%s%s"
+		"max-live=16384,stack-depth=128,outline-bytes=4K,"
+		"pins=all,pin-space=128K,max-mappings=16384,%s%s"
 		"history=%" PRIu64 ",events=%" PRIu64 ",census=%" PRIu64
 		",seed=%" PRIu64 ",sample-bytes=%s,budget=%s,rseq=%s,rcu=%s,%s",
 		COUNTERS, tight, cpus, history, events, census,

@@ -24,6 +24,8 @@
 #define TYPES 48
 #define LABELS 6 /* the first is none */
 #define PRINTS 4096
+#define PINNED 256
+#define MAPPED_PAGES 256
 #define NAME_SIZE 32
 
 #ifdef HTALLY_NO_CENSUS
@@ -95,6 +97,8 @@ enum deed {
 	DEED_MOMENT,
 	DEED_FAILURE,
 	DEED_SWEEP,
+	DEED_PIN,
+	DEED_MAPPING,
 	DEED_EVENT,
 	DEED_CENSUS,
 	DEED_CENSUS_TURN,
@@ -135,6 +139,8 @@ struct round {
 	struct figures done;
 	struct type_truth types[TYPES];
 	struct type_truth labels[LABELS + 1]; /* the last is the overflow */
+	uint32_t pinned[PINNED];	      /* see pins.c */
+	uint32_t mapped[MAPPED_PAGES];	      /* see mappings.c */
 	uint64_t outlines;
 	uint64_t failures;
 	uint64_t handlers_failures; /* which may go unreported */
@@ -274,6 +280,14 @@ void act_own_object(void);
 void act_shared_object(void);
 void act_alloc_callback(void);
 void sweep_own_objects(void);
+
+/* mappings.c */
+void act_map(void);
+void check_mappings(const struct htally_recording *recording, bool settled);
+
+/* pins.c */
+void act_pin(void);
+void check_pins(const struct htally_recording *recording, bool settled);
 
 /* collector.c */
 void collector_start(void);

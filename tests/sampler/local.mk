@@ -19,3 +19,5 @@ tests_sampler_ramp_LDADD = tests/export/record/librecorder.a $(LDADD)
 include tests/sampler/instance/local.mk
 include tests/sampler/alloc/local.mk
 include tests/sampler/census/local.mk
+include tests/sampler/mappings/local.mk
+include tests/sampler/pins/local.mk

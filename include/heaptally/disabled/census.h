@@ -67,6 +67,20 @@ HTALLY_API void htally_census_add_large(struct htally_census_writer *writer,
 	(void)writer, (void)address, (void)size, (void)object_size, (void)type;
 }
 
+HTALLY_API void
+htally_census_add_mixed_page(struct htally_census_writer *writer,
+			     const void *address, size_t size)
+{
+	(void)writer, (void)address, (void)size;
+}
+
+HTALLY_API void htally_census_add_object(struct htally_census_writer *writer,
+					 const void *address, size_t size,
+					 uint32_t type)
+{
+	(void)writer, (void)address, (void)size, (void)type;
+}
+
 HTALLY_API void htally_census_close(struct htally_census_writer *writer)
 {
 	(void)writer;

@@ -197,6 +197,7 @@ static int sampling(struct htally *tally)
 	static struct htally_thread thread;
 	static struct htally_bump bump;
 	struct htally_alloc_callback *callback;
+	struct htally_windows windows = { 0, 0, 0 };
 	char *limit;
 
 	for (int i = 0; i < 100; i++)
@@ -237,7 +238,35 @@ static int sampling(struct htally *tally)
 	EXPECT(!htally_resize_note(&thread, object, 1, &big));
 	htally_free_note(tally, object);
 	htally_sweep_samples(tally, survivor, NULL);
+	EXPECT(!htally_pins_windows(tally, &windows) &&
+	       !htally_pins_meet(&windows, object, 1));
+	EXPECT(htally_pins_add(&thread, object, 1, NULL));
+	htally_pins_retry(&thread, object, 1, NULL);
+	htally_pins_remove(tally, object, 1);
+	htally_pins_inherit(tally, tally);
+	EXPECT(!htally_pins_refresh(tally));
 	EXPECT(callback && !htally_alloc_callback_remove(callback));
+	return 0;
+}
+
+static int mappings(struct htally *tally)
+{
+	struct htally_mapping mapping = { object, sizeof(object),
+					  NULL,	  HTALLY_MAPPING_ANONYMOUS,
+					  0,	  false };
+	struct htally_thread thread;
+	int ret;
+
+	htally_thread_init_bare(&thread, tally);
+	mapping.origin = htally_mapping_origin(&thread, NULL);
+	htally_mapping_add(tally, &mapping);
+	EXPECT(!htally_mapping_find(tally, object, &mapping));
+	htally_unmap_end(tally, htally_unmap_begin(tally), object,
+			 sizeof(object));
+	htally_mappings_inherit(tally, tally);
+	htally_account_allocator(tally, "glibc");
+	ret = htally_account_take(tally, 0);
+	EXPECT(ret <= 0);
 	return 0;
 }
 
@@ -255,6 +284,8 @@ static int census(struct htally *tally)
 	htally_census_add_slot(&writer, 1);
 	htally_census_add_slots(&writer, 2, 3);
 	htally_census_add_large(&writer, object, 64, 64, 1);
+	htally_census_add_mixed_page(&writer, object, 64);
+	htally_census_add_object(&writer, object, 24, 1);
 	htally_census_close(&writer);
 	EXPECT(!htally_census_end(tally, NULL, 0));
 	htally_census_join(&turn, tally);
@@ -329,8 +360,8 @@ static int without_instance(struct htally *tally)
 int every_call(struct htally *tally)
 {
 	static int (*const steps[])(struct htally * tally) = {
-		counting, owning, polling,   looking,
-		sampling, census, capturing, without_instance,
+		counting, owning,   polling,   looking,		 sampling,
+		census,	  mappings, capturing, without_instance,
 	};
 	int line = 0;
 

@@ -1,0 +1,5 @@
+# The calls of <heaptally/mappings.h>.
+
+library_sources += \
+	sampler/mappings/account.c \
+	sampler/mappings/mappings.c sampler/mappings/mappings.h
