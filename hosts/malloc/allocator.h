@@ -93,10 +93,15 @@ extern bool counting;
 const struct route *count_route(void);
 int count_start(struct htally *tally, bool exact);
 /* For a block that did not come through the route. */
-void count_block(void *block);
+void count_block(void *block, const void *caller);
 void uncount_block(void *block);
 /* Also gives the bytes that it counts as. */
 struct htally_purpose *count_purpose(void *block, size_t *size);
+
+/* maps.c */
+/* For each new instance. */
+void maps_start(struct htally *tally);
+uint32_t maps_origin(const void *caller);
 
 /* new.c */
 void operators_resolve(void);
@@ -104,14 +109,29 @@ void operators_resolve(void);
 void operators_redirect(const struct module *us);
 void operators_withdraw(const struct module *us);
 
+/* pins.c */
+extern bool pinning;
+/* A copy of the instance's, at an address that the fast paths know. */
+extern struct htally_windows windows;
+
+/* For each new instance, once it counts. */
+void pins_start(struct htally *tally);
+/* Returns @block. */
+void *pin(void *block, size_t size, const void *caller);
+/* For the allocation that has just led to the start, if it has. */
+void pins_take_first(void *block, const void *caller);
+void unpin(void *block, size_t size);
+
 /* thread.c */
 struct thread {
 	struct htally_thread sampler;
 	uint64_t held;	 /* of the countdown, to reach the slow path sooner */
 	uint64_t armed;	 /* where the countdown started */
 	uint64_t stride; /* the most bytes between slow paths */
+	const void *caller; /* of the allocation that it is offering */
 	uint32_t period;
-	bool ready;
+	bool ready;  /* set as its set-up begins */
+	bool usable; /* and this as that ends */
 	bool busy;
 	bool offering; /* thread_offer() is to come, and will report a failure */
 };
@@ -130,9 +150,10 @@ always_inline bool maybe_sampled(const void *block)
 }
 
 /* The allocation may yet fail, or allocate in its turn. */
-always_inline void thread_undo(size_t size)
+always_inline void thread_undo(size_t size, const void *caller)
 {
 	htally_alloc_undo(&self.sampler, size);
+	self.caller = caller;
 	self.offering = true;
 }
 
@@ -142,6 +163,7 @@ __attribute__((cold)) void *thread_fail(size_t size, const void *caller);
 void *thread_offer(void *block, size_t size, const void *caller);
 /* Polls, after a change of about @bytes. */
 void thread_poll(size_t bytes);
+void thread_set_up(void);
 void thread_forget(void);
 
 /* family.c: the slow paths for other wrappers, with their own caller. */

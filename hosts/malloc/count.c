@@ -41,6 +41,12 @@ struct measure {
 	size_t bit; /* the top one of the size less one */
 };
 
+/* What a route is compiled for. */
+struct kind {
+	bool glibc;
+	bool pins;
+};
+
 bool counting;
 
 static struct htally_purpose *purposes[SIZE_BITS];
@@ -74,17 +80,33 @@ always_inline struct measure measure(void *block, bool glibc)
 	return (struct measure){ size, top_bit(size - 1) };
 }
 
-always_inline void *counted(void *block, bool glibc)
+/* Tells the compiler, which then leaves a test out of htally_pins_meet(). */
+always_inline size_t known_small(size_t size)
 {
-	const struct measure now = measure(block, glibc);
-
-	htally_local_alloc(preload_counters(), purposes[now.bit], now.size);
-	return block;
+	if (size > SMALL_LIMIT)
+		__builtin_unreachable();
+	return size;
 }
 
-static __attribute__((noinline)) void *counted_slowly(void *block)
+always_inline bool meets_window(const void *block, size_t size, bool pins)
 {
-	return counted(block, true);
+	return pins && htally_pins_meet(&windows, block, size);
+}
+
+always_inline void *pinned(void *block, size_t size, bool pins,
+			   const void *caller)
+{
+	return meets_window(block, size, pins) ? pin(block, size, caller) :
+						 block;
+}
+
+static __attribute__((noinline)) void *counted_slowly(void *block,
+						      const void *caller)
+{
+	const struct measure now = measure(block, next.glibc);
+
+	htally_local_alloc(preload_counters(), purposes[now.bit], now.size);
+	return pinned(block, now.size, pinning, caller);
 }
 
 /* One addition where an index would take two shifts. */
@@ -100,7 +122,7 @@ always_inline const struct step *step_of(size_t chunk)
  * a store until then. So the class comes from the size that was asked for, and
  * the chunk's own size, which is seldom larger, only has to confirm it.
  */
-always_inline void *counted_by_request(void *block, size_t size)
+always_inline void *counted_by_request(void *block, size_t size, bool pins)
 {
 	const size_t usable = chunk_usable_size(chunk_word(block));
 	/* A large size wraps round, to a class that its chunk then exceeds. */
@@ -108,13 +130,13 @@ always_inline void *counted_by_request(void *block, size_t size)
 		step_of((size + CHUNK_ROUNDING) % SMALL_LIMIT);
 
 	if (unlikely(usable > step->most) || !htally_local_owns(&preload_local))
-		return counted_slowly(block);
+		return counted_slowly(block, CALLER);
 	htally_local_alloc(&preload_local, step->purpose, usable);
-	return block;
+	return pinned(block, known_small(usable), pins, CALLER);
 }
 
 /* The same for another allocator, whose sizes seldom leave the request's class. */
-always_inline void *counted_by_asking(void *block, size_t size)
+always_inline void *counted_by_asking(void *block, size_t size, bool pins)
 {
 	const struct step *step = step_of((size + GRAIN - 1) % SMALL_LIMIT);
 	const size_t usable = next.usable_size(block);
@@ -126,7 +148,7 @@ always_inline void *counted_by_asking(void *block, size_t size)
 		__asm__ __volatile__("");
 	}
 	htally_local_alloc(preload_counters(), purpose, usable);
-	return block;
+	return pinned(block, usable, pins, CALLER);
 }
 
 /*
@@ -139,28 +161,28 @@ always_inline void *counted_by_asking(void *block, size_t size)
 #define KEEP(value) ((void)0)
 #endif
 
-always_inline void *outcome(void *block, size_t size, bool glibc)
+always_inline void *outcome(void *block, size_t size, struct kind kind)
 {
 	if (unlikely(!block))
 		return thread_fail(size, CALLER);
-	return glibc ? counted_by_request(block, size) :
-		       counted_by_asking(block, size);
+	return kind.glibc ? counted_by_request(block, size, kind.pins) :
+			    counted_by_asking(block, size, kind.pins);
 }
 
-always_inline void *allocated(size_t size, bool glibc)
+always_inline void *allocated(size_t size, struct kind kind)
 {
 	size_t kept = size;
 
 	KEEP(kept);
-	return outcome(next.route.malloc(size), kept, glibc);
+	return outcome(next.route.malloc(size), kept, kind);
 }
 
-always_inline void *zeroed(size_t count, size_t size, bool glibc)
+always_inline void *zeroed(size_t count, size_t size, struct kind kind)
 {
 	size_t kept = count * size;
 
 	KEEP(kept);
-	return outcome(next.route.calloc(count, size), kept, glibc);
+	return outcome(next.route.calloc(count, size), kept, kind);
 }
 
 always_inline void uncount(struct measure block)
@@ -168,9 +190,24 @@ always_inline void uncount(struct measure block)
 	htally_local_free(preload_counters(), purposes[block.bit], block.size);
 }
 
+always_inline void let_go(void *block)
+{
+	const struct measure now = measure(block, next.glibc);
+
+	uncount(now);
+	if (meets_window(block, now.size, pinning))
+		unpin(block, now.size);
+}
+
 static __attribute__((noinline)) void release_slowly(void *block)
 {
-	uncount(measure(block, true));
+	let_go(block);
+	next.route.free(block);
+}
+
+static __attribute__((noinline)) void release_pinned(void *block, size_t size)
+{
+	unpin(block, size);
 	next.route.free(block);
 }
 
@@ -186,73 +223,97 @@ always_inline void uncount_small(size_t word)
 			  chunk_usable_size(word));
 }
 
-always_inline void released(void *block, bool glibc)
+always_inline void released(void *block, struct kind kind)
 {
-	if (glibc && !is_easy(chunk_word(block))) {
+	const size_t word = kind.glibc ? chunk_word(block) : 0;
+	size_t size = chunk_usable_size(word);
+
+	if (kind.glibc && !is_easy(word)) {
 		release_slowly(block);
 		return;
 	}
-	if (glibc)
-		uncount_small(chunk_word(block));
+	if (kind.glibc) {
+		uncount_small(word);
+		size = known_small(size);
+	} else {
+		const struct measure now = measure(block, false);
+
+		uncount(now);
+		size = now.size;
+	}
+	if (meets_window(block, size, kind.pins))
+		release_pinned(block, size);
 	else
-		uncount(measure(block, false));
-	next.route.free(block);
+		next.route.free(block);
 }
 
+/* The old block leaves its window first: another thread may be given it at once. */
 static __attribute__((noinline)) void *resized_slowly(void *old, size_t size,
 						      const void *caller)
 {
 	const struct measure before = measure(old, next.glibc);
-	void *block = next.route.realloc(old, size);
-
-	if (block || !size)
-		uncount(before);
-	return block ? counted(block, next.glibc) : thread_fail(size, caller);
-}
-
-always_inline void *resized(void *old, size_t size, bool glibc)
-{
-	const size_t word = glibc ? chunk_word(old) : 0;
 	void *block;
 
-	if (!glibc || unlikely(!size) || !is_easy(word))
+	if (meets_window(old, before.size, pinning))
+		unpin(old, before.size);
+	block = next.route.realloc(old, size);
+	if (block || !size)
+		uncount(before);
+	else
+		pinned(old, before.size, pinning, caller);
+	return block ? counted_slowly(block, caller) :
+		       thread_fail(size, caller);
+}
+
+always_inline void *resized(void *old, size_t size, struct kind kind)
+{
+	const size_t word = kind.glibc ? chunk_word(old) : 0;
+	void *block;
+
+	if (!kind.glibc || unlikely(!size) || !is_easy(word) ||
+	    meets_window(old, known_small(chunk_usable_size(word)), kind.pins))
 		return resized_slowly(old, size, CALLER);
 	block = next.route.realloc(old, size);
 	if (unlikely(!block))
 		return thread_fail(size, CALLER);
 	uncount_small(word);
-	return counted_by_request(block, size);
+	return counted_by_request(block, size, kind.pins);
 }
 
-#define DEFINE_ROUTE(name, glibc)                                              \
+#define DEFINE_ROUTE(name, ...)                                                \
+	static const struct kind name##_kind = { __VA_ARGS__ };                \
 	static void *name##_malloc(size_t size)                                \
 	{                                                                      \
-		return allocated(size, glibc);                                 \
+		return allocated(size, name##_kind);                           \
 	}                                                                      \
 	static void *name##_calloc(size_t count, size_t size)                  \
 	{                                                                      \
-		return zeroed(count, size, glibc);                             \
+		return zeroed(count, size, name##_kind);                       \
 	}                                                                      \
 	static void *name##_realloc(void *block, size_t size)                  \
 	{                                                                      \
-		return resized(block, size, glibc);                            \
+		return resized(block, size, name##_kind);                      \
 	}                                                                      \
 	static void name##_free(void *block)                                   \
 	{                                                                      \
 		if (block)                                                     \
-			released(block, glibc);                                \
+			released(block, name##_kind);                          \
 	}                                                                      \
 	static const struct route name##_route = {                             \
 		name##_malloc, name##_calloc, name##_realloc, name##_free      \
 	}
 
-DEFINE_ROUTE(glibc, true);
-DEFINE_ROUTE(any, false);
+DEFINE_ROUTE(glibc, .glibc = true);
+DEFINE_ROUTE(glibc_pins, .glibc = true, .pins = true);
+DEFINE_ROUTE(any, .glibc = false);
+DEFINE_ROUTE(any_pins, .pins = true);
 
 const struct route *count_route(void)
 {
 	if (!counting)
 		return &next.route;
+	if (pinning)
+		return next.glibc ? &glibc_pins_route : &any_pins_route;
 	return next.glibc ? &glibc_route : &any_route;
 }
 
@@ -267,10 +328,10 @@ static void count_early(void *block, uint64_t sign)
 	early[now.bit].calls += sign;
 }
 
-void count_block(void *block)
+void count_block(void *block, const void *caller)
 {
 	if (counting && block)
-		counted(block, next.glibc);
+		counted_slowly(block, caller);
 	else
 		count_early(block, 1);
 }
@@ -278,7 +339,7 @@ void count_block(void *block)
 void uncount_block(void *block)
 {
 	if (counting)
-		uncount(measure(block, next.glibc));
+		let_go(block);
 	else
 		count_early(block, -1);
 }

@@ -17,7 +17,7 @@ void *pvalloc(size_t size);
 
 slow_path void *malloc_slowly(size_t size, const void *caller)
 {
-	thread_undo(size);
+	thread_undo(size, caller);
 	return thread_offer(route.malloc(size), size, caller);
 }
 
@@ -31,7 +31,7 @@ static slow_path void *calloc_slowly(size_t count, size_t size,
 {
 	size_t bytes;
 
-	thread_undo(count * size);
+	thread_undo(count * size, caller);
 	if (__builtin_mul_overflow(count, size, &bytes))
 		bytes = SIZE_MAX;
 	return thread_offer(route.calloc(count, size), bytes, caller);
@@ -69,7 +69,7 @@ always_inline void *offer(void *block, size_t size, const void *caller)
 {
 	if (!thread_due(size))
 		return block;
-	thread_undo(size);
+	thread_undo(size, caller);
 	return thread_offer(block, size, caller);
 }
 
@@ -84,6 +84,7 @@ slow_path void *realloc_sampled(void *old, size_t size, const void *caller)
 		preload_tally && htally_move_note(preload_latest, old, parked);
 	void *block;
 
+	self.caller = caller;
 	self.offering = true;
 	block = route.realloc(old, size);
 	if (sampled)
@@ -97,7 +98,7 @@ slow_path void *realloc_sampled(void *old, size_t size, const void *caller)
 
 slow_path void *realloc_slowly(void *old, size_t size, const void *caller)
 {
-	thread_undo(size);
+	thread_undo(size, caller);
 	return thread_offer(route.realloc(old, size), size, caller);
 }
 
@@ -110,7 +111,7 @@ void *adopt(void *block, size_t size, const void *caller)
 {
 	if (!block)
 		return errno == ENOMEM ? thread_fail(size, caller) : NULL;
-	count_block(block);
+	count_block(block, caller);
 	return offer(block, size, caller);
 }
 

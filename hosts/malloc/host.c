@@ -35,7 +35,7 @@ static void *early_malloc(size_t size)
 {
 	void *block = allocator_ready() ? next.route.malloc(size) : NULL;
 
-	count_block(block);
+	count_block(block, CALLER);
 	return block;
 }
 
@@ -43,7 +43,7 @@ static void *early_calloc(size_t count, size_t size)
 {
 	void *block = allocator_ready() ? next.route.calloc(count, size) : NULL;
 
-	count_block(block);
+	count_block(block, CALLER);
 	return block;
 }
 
@@ -53,7 +53,7 @@ static void *early_realloc(void *old, size_t size)
 
 	uncount_block(old);
 	block = next.route.realloc(old, size);
-	count_block(block || !size ? block : old);
+	count_block(block || !size ? block : old, CALLER);
 	return block;
 }
 
@@ -90,9 +90,11 @@ static int join(struct htally *tally, const struct htally_opts *opts)
 	if (err)
 		return err;
 	filter = htally_filter_of(tally);
+	pins_start(tally);
 	route = *count_route();
 	thread_forget();
 	apart_start(tally);
+	maps_start(tally);
 	return 0;
 }
 
@@ -104,6 +106,9 @@ static int start(struct htally *tally, const struct htally_opts *opts)
 	if (opts->exact != HTALLY_SWITCH_OFF && sizes_come_late)
 		preload_complain(
 			"the allocator gives no sizes before its constructor has run: the counters miss earlier blocks, and may go negative");
+	if (opts->exact == HTALLY_SWITCH_OFF && opts->pins < HTALLY_PINS_AUTO)
+		preload_complain(
+			"pins need exact counts, so this run has none");
 	warn_of_own();
 	return join(tally, opts);
 }
@@ -111,6 +116,7 @@ static int start(struct htally *tally, const struct htally_opts *opts)
 static void leave(void)
 {
 	counting = false;
+	pinning = false;
 	route = next.route;
 	filter = &no_samples;
 }
@@ -118,10 +124,12 @@ static void leave(void)
 const struct preload_host preload_host = {
 	/* Narrow rows, which leave room for those of many threads. */
 	.defaults = "max-spaces=1,max-purposes=21,max-sources=1,max-gauges=3,"
-		    "timeline=200,max-locals=256",
+		    "max-mappings=16384,"
+		    "timeline=200,max-locals=256,pins=auto",
 	.start = start,
 	.leave = leave,
 	.rejoin = join,
+	.origin = maps_origin,
 	.reserves = true,
 	.wraps_malloc = true,
 };

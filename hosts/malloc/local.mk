@@ -9,7 +9,9 @@ heaptally_malloc_so_SOURCES = $(preload_sources) \
 	hosts/malloc/derived.c \
 	hosts/malloc/family.c \
 	hosts/malloc/host.c \
+	hosts/malloc/maps.c \
 	hosts/malloc/new.c \
+	hosts/malloc/pins.c \
 	hosts/malloc/thread.c
 heaptally_malloc_so_CFLAGS = $(preload_cflags)
 heaptally_malloc_so_LDFLAGS = $(preload_ldflags)

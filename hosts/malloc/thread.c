@@ -21,10 +21,11 @@ static uint64_t leeway(void)
 void thread_forget(void)
 {
 	self.ready = false;
+	self.usable = false;
 	(void)thread_due(leeway());
 }
 
-static void set_up(void)
+void thread_set_up(void)
 {
 	/* First, so that a signal handler's fork from here on can undo it. */
 	self.ready = true;
@@ -33,6 +34,8 @@ static void set_up(void)
 	self.held = 0;
 	self.armed = leeway();
 	self.stride = FIRST_STRIDE;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	self.usable = self.ready;
 }
 
 static void hold_back(void)
@@ -85,7 +88,7 @@ void *thread_fail(size_t size, const void *caller)
 		return NULL;
 	self.busy = true;
 	if (!self.ready)
-		set_up();
+		thread_set_up();
 	preload_reserve_sample();
 	htally_alloc_failed(&self.sampler, &allocation);
 	self.busy = false;
@@ -99,8 +102,10 @@ void *thread_offer(void *block, size_t size, const void *caller)
 	uint64_t passed, distance = 0;
 
 	self.offering = false;
-	if (unlikely(!settled))
+	if (unlikely(!settled)) {
 		allocator_start(caller);
+		pins_take_first(block, caller);
+	}
 	if (!block)
 		return thread_fail(size, caller);
 	if (self.busy || !settled)
@@ -112,7 +117,7 @@ void *thread_offer(void *block, size_t size, const void *caller)
 	}
 	self.busy = true;
 	if (!self.ready)
-		set_up();
+		thread_set_up();
 	passed = self.armed - leeway() + size;
 	htally_alloc_undo(&self.sampler, self.held);
 	if (thread_due(size))
@@ -120,6 +125,8 @@ void *thread_offer(void *block, size_t size, const void *caller)
 	if (distance)
 		sample(block, size, caller, distance);
 	preload_poll(passed);
+	if (pinning)
+		htally_pins_windows(preload_latest, &windows);
 	hold_back();
 	self.busy = false;
 	return block;

@@ -54,6 +54,8 @@ static void __attribute__((constructor)) resolve(void)
 static _Noreturn void leave(int status)
 {
 	note_exit(status);
+	if (preload_tally && preload_is_self())
+		preload_memory_account(true);
 	if (next_exit)
 		next_exit(status);
 	for (;;)

@@ -73,6 +73,15 @@ void imports_keep_open(void)
 	kept_open = kept_open || module_unprotect(&us, us.dynamic);
 }
 
+void *imports_past_us(const char *name)
+{
+	struct module glibc;
+
+	return module_find(&glibc, MODULE_GLIBC, NULL) ?
+		       module_function(&glibc, name) :
+		       module_next(name);
+}
+
 /* As open64, __open_2, __read_chk, and before glibc 2.33 __fxstat. */
 bool import_is(const char *name, const char *plain)
 {

@@ -78,6 +78,8 @@ void *preload_mappings_import(const char *name, void *bound);
 
 /* mappings.c: the size of ours, or of those that are part of VmData. */
 uint64_t preload_own_bytes(bool only_data);
+/* Reports them, and our own image, to a new instance. */
+void preload_own_report(void);
 /* As mlockall(), which is @lock_all, but leaves our mappings out. */
 int preload_lock_all(int flags, int (*lock_all)(int flags));
 
@@ -88,6 +90,17 @@ int preload_memory_start(struct htally *tally);
 void preload_memory_ration(bool on);
 /* Before the last snapshot, whose reading must be fresh or unknown. */
 void preload_memory_end(void);
+/* As the process ends: reads the gauges if they are @stale, and the account. */
+void preload_memory_account(bool stale);
+
+/* account.c. @former is the instance that came through fork(), or NULL. */
+void preload_account_start(struct htally *tally, struct htally *former);
+bool preload_is_watched_by_run(void);
+void preload_account_poll(uint64_t rss);
+/* Given how far RSS has risen since the start or the fork. */
+void preload_account_end(int64_t growth);
+/* For a new thread, whose stack libc has mapped. */
+void preload_note_stack(uint32_t origin);
 
 /* Gives the recording room for what may come until the next poll. */
 void preload_reserve(void);
@@ -100,6 +113,8 @@ void preload_room_forked(void);
 
 /* stack.c; on the main thread. */
 void preload_stacks_start(void);
+/* On any other: the size of the pages that hold its stack and variables, or 0. */
+size_t preload_stack_block(const void **start);
 
 /* aside.c: calls @fn on a stack of our own if it can, with signals blocked. */
 void preload_call_aside(void (*fn)(void));

@@ -79,6 +79,19 @@ bool launch_status_read(const char *path, char status[LAUNCH_STATUS_SIZE]);
 bool launch_status_value(const char *status, const char *field,
 			 uint64_t *value);
 
+/* ration.c: what readings of who has the RSS have cost. It may start zeroed. */
+struct launch_ration {
+	uint64_t credit_ns; /* how far ahead @paid_ns may be, for one more */
+	uint64_t paid_ns;   /* when those so far will have been paid for */
+	uint64_t read_ns;   /* of the latest */
+	uint64_t rss;	    /* then */
+};
+
+bool launch_ration_allows(const struct launch_ration *ration, uint64_t now_ns,
+			  uint64_t rss);
+void launch_ration_spend(struct launch_ration *ration, uint64_t now_ns,
+			 uint64_t cost_ns, uint64_t rss);
+
 enum launch_children {
 	LAUNCH_NO_CHILDREN,
 	LAUNCH_CHILDREN_BESIDE, /* a.PID.htr, for the root's a.htr */

@@ -8,7 +8,8 @@ launch_sources = \
 	hosts/preload/gauges.c \
 	hosts/preload/launch.c hosts/preload/launch.h \
 	hosts/preload/obstacle.c \
-	hosts/preload/place.c
+	hosts/preload/place.c \
+	hosts/preload/ration.c
 
 # Exceptions pass through, and the other TLS models may call malloc.
 preload_cflags = $(library_cflags) -fasynchronous-unwind-tables \
@@ -16,6 +17,7 @@ preload_cflags = $(library_cflags) -fasynchronous-unwind-tables \
 
 noinst_LIBRARIES += hosts/preload/libbase.a
 hosts_preload_libbase_a_SOURCES = $(launch_sources) \
+	hosts/preload/account.c \
 	hosts/preload/aside.c \
 	hosts/preload/ask.c \
 	hosts/preload/environment.c \

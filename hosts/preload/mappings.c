@@ -30,15 +30,34 @@ struct mapping {
 
 static struct mapping mappings[MAPPINGS];
 static bool future_locked;
+static bool reported; /* to an instance, which is then told of each change */
 
 static void *(*libc_mmap)(void *, size_t, int, int, int, off_t);
 static void *(*libc_mremap)(void *, size_t, size_t, int, ...);
 static int (*libc_munmap)(void *, size_t);
 
-static void remember(const void *start, size_t size, bool data)
+size_t preload_whole_pages(size_t size)
 {
 	const size_t page = (size_t)getpagesize();
 
+	return (size + page - 1) & -page;
+}
+
+static void report(uintptr_t start, size_t size)
+{
+	const struct htally_mapping ours = {
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		.start = (const void *)start,
+		.size = size,
+		.kind = HTALLY_MAPPING_OWN,
+	};
+
+	if (reported)
+		preload_note_mapping(&ours);
+}
+
+static void remember(const void *start, size_t size, bool data)
+{
 	for (size_t i = 0; start != MAP_FAILED && i < MAPPINGS; i++) {
 		uintptr_t vacant = 0;
 
@@ -49,7 +68,8 @@ static void remember(const void *start, size_t size, bool data)
 			    false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
 			continue;
 		store(&mappings[i].data, data);
-		store(&mappings[i].size, (size + page - 1) & -page);
+		store(&mappings[i].size, preload_whole_pages(size));
+		report((uintptr_t)start, preload_whole_pages(size));
 		return;
 	}
 }
@@ -96,7 +116,7 @@ static void *own_mmap(void *hint, size_t size, int rights, int flags, int fd,
 	return start;
 }
 
-/* We move only private memory. */
+/* We move only private memory, and only in a child that has no instance yet. */
 static void *own_mremap(void *old, size_t old_size, size_t size, int flags,
 			void *to)
 {
@@ -112,25 +132,55 @@ static void *own_mremap(void *old, size_t old_size, size_t size, int flags,
 
 static int own_munmap(void *start, size_t size)
 {
+	struct htally *tally = reported ? preload_tally : NULL;
+	const uint64_t ticket = tally ? htally_unmap_begin(tally) : 0;
+	int ret;
+
 	forget(start);
-	return libc_munmap(start, size);
+	ret = libc_munmap(start, size);
+	if (tally)
+		htally_unmap_end(tally, ticket, start,
+				 preload_whole_pages(size));
+	return ret;
 }
 
 void *preload_mappings_import(const char *name, void *bound)
 {
 	if (import_is(name, "mmap")) {
-		libc_mmap = bound;
+		libc_mmap = imports_past_us(name);
 		return own_mmap;
 	}
 	if (module_same_name(name, "mremap")) {
-		libc_mremap = bound;
+		libc_mremap = imports_past_us(name);
 		return own_mremap;
 	}
 	if (module_same_name(name, "munmap")) {
-		libc_munmap = bound;
+		libc_munmap = imports_past_us(name);
 		return own_munmap;
 	}
 	return bound;
+}
+
+void preload_own_report(void)
+{
+	/* A forked child must not search: the linker's lock may be held. */
+	static struct module us;
+
+	if (!us.count)
+		module_find(&us, MODULE_US, NULL);
+	reported = true;
+	for (size_t i = 0; i < us.count; i++) {
+		const Elf64_Phdr *segment = &us.headers[i];
+		const size_t lead = segment->p_vaddr % (size_t)getpagesize();
+
+		if (segment->p_type == PT_LOAD)
+			report(us.bias + segment->p_vaddr - lead,
+			       preload_whole_pages(lead + segment->p_memsz));
+	}
+	for (size_t i = 0; i < MAPPINGS; i++)
+		if (load(&mappings[i].size))
+			report(load(&mappings[i].start),
+			       load(&mappings[i].size));
 }
 
 uint64_t preload_own_bytes(bool only_data)

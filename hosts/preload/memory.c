@@ -28,6 +28,8 @@ static uint32_t periods;
 static uint64_t offered; /* bytes since the last reading */
 static uint64_t mapped;
 static bool rationed;
+static uint64_t rss, first_rss;
+static bool fresh;   /* the account has not been told of that */
 static bool unknown; /* the gauges have been set to say so */
 
 /* Whoever sets this owns what follows. */
@@ -72,7 +74,7 @@ static void set_unknown(void)
 static void read_gauges(void)
 {
 	const uint64_t own_bytes = preload_own_bytes(true);
-	uint64_t data;
+	uint64_t data, resident;
 
 	if (!launch_status_read(PRELOAD_STATUS, status) ||
 	    !launch_status_value(status, "\nVmData:", &data)) {
@@ -82,6 +84,11 @@ static void read_gauges(void)
 	store(&unknown, false);
 	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
 		set_gauge(i);
+	if (launch_status_value(status, "\nVmRSS:", &resident)) {
+		store(&rss, resident);
+		store(&first_rss, load(&first_rss) ?: resident);
+		store(&fresh, true);
+	}
 	/* If not, another thread has just mapped or unmapped some of ours. */
 	if (data > own_bytes && own_bytes == preload_own_bytes(true))
 		set_mapped(data - own_bytes);
@@ -150,6 +157,7 @@ int preload_memory_start(struct htally *tally)
 	space = NULL;
 	mapped = 0;
 	highest = 0;
+	first_rss = 0;
 	read_at = 0;
 	memset(values, 0, sizeof(values));
 	for (size_t i = 0; !err && i < LAUNCH_GAUGES; i++)
@@ -167,6 +175,20 @@ void preload_memory_end(void)
 {
 	store(&rationed, false);
 	store(&unknown, false);
+}
+
+void preload_memory_account(bool stale)
+{
+	if (!preload_host.wraps_malloc)
+		return;
+	if (stale) {
+		store(&rationed, false);
+		/* From a snapshot, run can undo a store of its own that comes late. */
+		if (!preload_is_watched_by_run() ||
+		    !htally_sample(preload_latest, NULL))
+			refresh(0);
+	}
+	preload_account_end((int64_t)(load(&rss) - load(&first_rss)));
 }
 
 void preload_map_process(struct htally_space *bytes)
@@ -187,6 +209,10 @@ void preload_poll(size_t bytes)
 	sum = load(&offered);
 	if (sum >= EARLY_BYTES_MIN && sum >= load(&mapped) / LAUNCH_MAPPED_LAG)
 		refresh(bytes ?: 1);
+	if (load(&fresh)) {
+		store(&fresh, false);
+		preload_account_poll(load(&rss));
+	}
 }
 
 uint32_t preload_periods(void)

@@ -82,6 +82,9 @@ void imports_keep_open(void);
 void imports_replace_in(const struct module *module, import_fn *choose,
 			const void *arg);
 
+/* libc's function, for one that we call and may also wrap. */
+void *imports_past_us(const char *name);
+
 /* Whether @name is @plain, or what libc's headers turn a call of that into. */
 bool import_is(const char *name, const char *plain);
 

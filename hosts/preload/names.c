@@ -49,6 +49,8 @@ struct birth {
 	void *start; /* NULL if vacant */
 	void *arg;
 	struct name name;
+	uint32_t origin; /* of its stack */
+	bool own_stack;	 /* the program supplied that, and so has mapped it */
 };
 
 static _Thread_local struct naming naming;
@@ -212,7 +214,7 @@ static struct birth *all_births(void)
 	return seen;
 }
 
-static struct birth *expect_birth(void *start, void *arg)
+static struct birth *expect_birth(void *start, void *arg, const void *caller)
 {
 	struct birth *births = start ? all_births() : NULL;
 
@@ -231,6 +233,9 @@ static struct birth *expect_birth(void *start, void *arg)
 			continue;
 		birth->arg = arg;
 		birth->name = own_name();
+		birth->origin =
+			preload_host.origin ? preload_host.origin(caller) : 0;
+		birth->own_stack = false;
 		return birth;
 	}
 	return NULL;
@@ -252,11 +257,23 @@ static void vacate(struct birth *birth)
 		void *arg = birth->arg;                                        \
                                                                                \
 		naming.first = birth->name;                                    \
+		if (!birth->own_stack)                                         \
+			preload_note_stack(birth->origin);                     \
 		vacate(birth);                                                 \
 		return start(arg);                                             \
 	}
 
 DEFINE_BEGIN(begin_pthread, void *)
+
+/* Without one, musl's call fails, and glibc's gives a stack that ends at 0. */
+static bool has_stack(const pthread_attr_t *attr)
+{
+	size_t size = 0;
+	void *low = NULL;
+
+	return attr && !pthread_attr_getstack(attr, &low, &size) &&
+	       (uintptr_t)low + size;
+}
 
 PRELOAD_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
 				  void *(*start)(void *), void *arg)
@@ -265,9 +282,10 @@ PRELOAD_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
 	int err;
 
 	resolve();
-	birth = expect_birth(start, arg);
+	birth = expect_birth(start, arg, __builtin_return_address(0));
 	if (!birth)
 		return next.create(thread, attr, start, arg);
+	birth->own_stack = has_stack(attr);
 	err = next.create(thread, attr, begin_pthread, birth);
 	if (err)
 		vacate(birth);
@@ -284,7 +302,7 @@ PRELOAD_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *arg)
 	int result;
 
 	resolve();
-	birth = expect_birth(start, arg);
+	birth = expect_birth(start, arg, __builtin_return_address(0));
 	if (!birth)
 		return next.thrd_create(thread, start, arg);
 	result = next.thrd_create(thread, begin_thrd, birth);

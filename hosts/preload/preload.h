@@ -41,9 +41,11 @@
  * @rejoin: optional; follows @leave with --children, and is as @start, with a
  *	new instance. Its purposes then get the old one's live counts, and
  *	that one goes. Without this, a child is recorded only once it calls exec.
+ * @origin: optional; as htally_mapping_origin(), for the calling thread
  * @reserves: it reports no GC events, and calls preload_reserve_sample(). So a
  *	process that takes no sample needs no disk space for one.
- * @wraps_malloc: it stands in front of the program's allocator
+ * @wraps_malloc: it stands in front of the program's allocator. Only then are
+ *	mappings followed, and is the RSS accounted for.
  */
 struct preload_host {
 	const char *defaults;
@@ -52,6 +54,7 @@ struct preload_host {
 	void (*stop)(struct htally *tally);
 	void (*leave)(void);
 	int (*rejoin)(struct htally *tally, const struct htally_opts *opts);
+	uint32_t (*origin)(const void *caller);
 	bool reserves;
 	bool wraps_malloc;
 };
@@ -92,6 +95,17 @@ void preload_poll(size_t bytes);
 
 /* Before a sample, with preload_host.reserves. It may make system calls. */
 void preload_reserve_sample(void);
+
+/* What the kernel maps or unmaps when it is given @size. */
+size_t preload_whole_pages(size_t size);
+
+/* htally_mapping_add() and htally_unmap_end(), with room in the recording. */
+void preload_note_mapping(const struct htally_mapping *mapping);
+void preload_note_unmapping(struct htally *tally, uint64_t ticket,
+			    const void *start, size_t size);
+
+/* Whether this stack is known to be too small for a walk. May make a system call. */
+bool preload_stack_is_tight(void);
 
 /* As htally_thread_init() for preload_tally, but safe inside an allocation. */
 void preload_thread_init(struct htally_thread *thread);

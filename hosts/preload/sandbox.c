@@ -82,12 +82,15 @@ static const struct call calls[] = {
 	CALL(getegid, SYS_getegid),
 	CALL(geteuid, SYS_geteuid),
 	CALL(getgid, SYS_getgid),
+	CALL(gettid, SYS_gettid),
 	CALL(getuid, SYS_getuid),
 	CALL(getxattr, SYS_getxattr),
+	CALL(ioctl, SYS_ioctl),
 	CALL(kill, SYS_kill),
 	CALL(linkat, SYS_linkat),
 	CALL(lstat, EITHER(lstat, newfstatat)),
 	CALL(madvise, SYS_madvise),
+	CALL(mincore, SYS_mincore),
 	CALL(mkdir, FIRST(mkdir, mkdirat)),
 	CALL(mknod, EITHER(mknod, mknodat)),
 	CALL(mlock2, SYS_mlock2, SYS_munlock),
@@ -95,6 +98,7 @@ static const struct call calls[] = {
 	CALL(nanosleep, SYS_clock_nanosleep, SYS_nanosleep),
 	CALL(posix_fallocate, SYS_fallocate),
 	CALL(pread, SYS_pread64),
+	CALL(process_vm_readv, SYS_process_vm_readv),
 	CALL(pthread_sigmask, SYS_rt_sigprocmask),
 	CALL(pwrite, SYS_pwrite64),
 	CALL(readlink, FIRST(readlink, readlinkat)),
@@ -102,6 +106,7 @@ static const struct call calls[] = {
 	CALL(renameat, SYS_renameat),
 	CALL(renameat2, SYS_renameat2),
 	CALL(sched_yield, SYS_sched_yield),
+	CALL(shmctl, SYS_shmctl),
 	CALL(sigaltstack, SYS_sigaltstack),
 	CALL(sigtimedwait, SYS_rt_sigtimedwait),
 	CALL(socket, SYS_socket, SYS_close),
@@ -282,15 +287,11 @@ static long own_syscall(long number, long a, long b, long c, long d, long e,
 
 void *preload_sandbox_import(const char *name, void *bound)
 {
-	struct module glibc;
-
 	/* It only stands in for /sys, and many filters lack it. */
 	if (module_same_name(name, "sched_getaffinity"))
 		return fail;
 	if (!module_same_name(name, "syscall"))
 		return bound;
-	libc_syscall = module_find(&glibc, MODULE_GLIBC, NULL) ?
-			       module_function(&glibc, name) :
-			       module_next(name);
+	libc_syscall = imports_past_us(name);
 	return own_syscall;
 }

@@ -10,11 +10,15 @@
  */
 #include "hosts/preload/internal.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
 #define MAIN_STACK_MAX (UINT64_C(1) << 30)
+/* A walk or a poll takes less than this. */
+#define TIGHT_BYTES 4096
 
 struct stack {
 	uintptr_t low;
@@ -105,10 +109,43 @@ void preload_stacks_start(void)
 	main_stack = (struct stack){ top - size, size };
 }
 
+/* musl's variables and descriptor lie just above what it calls the stack. */
+size_t preload_stack_block(const void **start)
+{
+	const uintptr_t page = getauxval(AT_PAGESZ);
+	const struct stack stack = other_stack();
+	const uintptr_t top = stack.low + stack.size;
+	const uintptr_t handle = (uintptr_t)pthread_self();
+	const uintptr_t end = top > handle ? top : handle + 1;
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	*start = (const void *)(stack.low & -page);
+	return stack.size ? ((end + page - 1) & -page) - (stack.low & -page) :
+			    0;
+}
+
+static struct stack own_stack(void)
+{
+	return pthread_self() == main_thread ? main_stack : other_stack();
+}
+
+bool preload_stack_is_tight(void)
+{
+	const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+	const struct stack stack = own_stack();
+	const int saved = errno;
+	stack_t other = { 0 };
+
+	if (here - stack.low < stack.size)
+		return here - stack.low < TIGHT_BYTES;
+	sigaltstack(NULL, &other);
+	errno = saved;
+	return here - (uintptr_t)other.ss_sp < TIGHT_BYTES;
+}
+
 void preload_thread_init(struct htally_thread *thread)
 {
-	const struct stack stack =
-		pthread_self() == main_thread ? main_stack : other_stack();
+	const struct stack stack = own_stack();
 
 	htally_thread_init_bare(thread, preload_latest);
 	if (stack.size)

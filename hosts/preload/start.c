@@ -125,6 +125,7 @@ static int record(bool forked, const struct htally_snapshot *parent, char *why)
 	preload_tally = preload_latest = tally;
 	preload_reserve();
 	preload_names_start(tally);
+	preload_account_start(tally, forked ? former : NULL);
 	err = preload_memory_start(tally);
 	if (!err)
 		err = forked ? preload_host.rejoin(tally, &opts) :
@@ -306,4 +307,5 @@ static void __attribute__((destructor)) at_exit(void)
 		preload_host.stop(preload_tally);
 	preload_memory_end();
 	htally_sample(preload_tally, NULL);
+	preload_memory_account(false);
 }
