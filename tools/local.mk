@@ -18,6 +18,7 @@ endif
 
 include tools/util/local.mk
 include tools/target/local.mk
+include tools/account/local.mk
 include tools/cmd/local.mk
 include tools/explain/local.mk
 include tools/export/local.mk

@@ -9,6 +9,7 @@ EXTRA_DIST += tests/tools/hosts.bash tests/tools/terminal.bash
 
 include tests/tools/util/local.mk
 include tests/tools/target/local.mk
+include tests/tools/account/local.mk
 include tests/tools/cmd/local.mk
 include tests/tools/explain/local.mk
 include tests/tools/export/local.mk

@@ -8,7 +8,14 @@
 
 enum {
 	OPTION_JSON = CLI_LONG_ONLY,
-	OPTION_BY
+	OPTION_BY,
+	OPTION_ACCOUNT
+};
+
+enum form {
+	FORM_WORDS,
+	FORM_ACCOUNT,
+	FORM_JSON
 };
 
 /* So many strangers are each explained in full. */
@@ -116,21 +123,46 @@ static int write_json(const struct output *out, const struct findings *findings)
 	return htally_text_finish(&text);
 }
 
-static int show(const struct findings *findings, const char *path, bool json)
+static bool is_of_several(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].target)
+			return true;
+	return false;
+}
+
+static bool has_reading(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->account_count; i++)
+		if (findings->accounts[i].read)
+			return true;
+	return false;
+}
+
+static int show(const struct findings *findings, const char *path,
+		enum form form)
 {
 	struct output out;
 
+	if (form == FORM_ACCOUNT && !has_reading(findings))
+		return cli_fail(
+			"there is no account of RSS: that needs 'heaptally run' with the malloc host, and a process that could read /proc");
 	if (output_open(&out, path, 0))
 		return EXIT_FAILURE;
-	if (json)
+	if (form == FORM_JSON)
 		return output_close(&out, write_json(&out, findings));
-	findings_print(out.file, findings, "");
+	if (form == FORM_ACCOUNT)
+		findings_print_accounts(out.file, findings,
+					is_of_several(findings));
+	else
+		findings_print(out.file, findings, "");
 	return output_close(&out, 0);
 }
 
 static int run(int argc, char **argv)
 {
-	bool json = false, apart = false;
+	enum form form = FORM_WORDS;
+	bool apart = false;
 	struct findings all = { 0 };
 	struct symbols *symbols;
 	const char *path = NULL;
@@ -140,7 +172,10 @@ static int run(int argc, char **argv)
 
 	while ((option = cli_option(argc, argv)) != -1) {
 		path = option == 'o' ? optarg : path;
-		json |= option == OPTION_JSON;
+		if (option == OPTION_JSON)
+			form = FORM_JSON;
+		else if (option == OPTION_ACCOUNT && form != FORM_JSON)
+			form = FORM_ACCOUNT;
 		apart |= option == OPTION_BY && tree_by_process(optarg);
 	}
 	words = cli_operands(argc, argv, 1, argc);
@@ -150,7 +185,7 @@ static int run(int argc, char **argv)
 	if (!status && count)
 		status = read_targets(&all, words, count, apart, symbols);
 	if (status >= 0 && all.count)
-		status |= show(&all, path, json);
+		status |= show(&all, path, form);
 	symbols_warn(symbols);
 	findings_free(&all);
 	symbols_free(symbols);
@@ -159,6 +194,7 @@ static int run(int argc, char **argv)
 
 static const struct option options[] = {
 	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "account", no_argument, NULL, OPTION_ACCOUNT },
 	{ "by", required_argument, NULL, OPTION_BY },
 	{ "output", required_argument, NULL, 'o' },
 	CLI_OPTIONS_END,
@@ -173,6 +209,7 @@ const struct command explain_command = {
 		"Of many processes, it tells of their sum and of the one that matters.\n"
 		"TARGET is a recording, a process id, a folder or pack of recordings, or a\n"
 		"page profile.\n\n"
+		"      --account          all of RSS by part, and who made the mappings, instead\n"
 		"      --by=process       all the findings of each process instead\n"
 		"      --json             one JSON object, for programs\n"
 		"  -o, --output=FILE      write to FILE\n",

@@ -45,6 +45,10 @@ void finding_blame(struct finding *finding, struct evidence *evidence,
 		   const struct htally_site *site);
 void finding_say_purpose(struct finding *finding,
 			 const struct evidence *evidence, uint32_t id);
+/* Appends the largest part that is not live; with @cause, and what is behind it. */
+enum account_part finding_say_largest(struct finding *finding,
+				      const struct statement *statement,
+				      bool cause);
 /* Appends how to get samples that would name a holder of @bytes. */
 void finding_say_how_to_sample(struct finding *finding,
 			       const struct evidence *evidence, double bytes);
@@ -67,9 +71,13 @@ bool was_start_up(const struct evidence *evidence, int64_t purpose, size_t turn,
 		  size_t last, double gain);
 
 /* Each adds its own. Later ones use what earlier ones left in @evidence. */
+bool findings_have_said(const struct findings *findings, const char *sentence);
+
 void find_fate(struct evidence *evidence);
 void find_resident(struct evidence *evidence);
 void find_pins(struct evidence *evidence);
+/* After those two. */
+void find_kept(struct evidence *evidence);
 void find_growth(struct evidence *evidence);
 void find_holder(struct evidence *evidence);
 void find_peak(struct evidence *evidence);

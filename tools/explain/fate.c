@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "export/format/losses.h"
+#include "export/read/mappings.h"
 #include "tools/explain/evidence.h"
 #include "tools/profile/inherited.h"
 
@@ -105,10 +106,20 @@ static void say_death(struct finding *finding, const struct htally_host *host,
 		finding_say(finding, "%s", oom_hint);
 }
 
+/* `heaptally run` reads an idle command's account, which adds no snapshot. */
+static uint64_t last_seen(const struct evidence *evidence)
+{
+	const struct htally_loaded_mappings *mappings =
+		evidence->recording->mappings;
+
+	return MAX_OF(evidence_figure(evidence, HTALLY_STAT_TIME_NS),
+		      mappings ? mappings->reading.time_ns : 0);
+}
+
 void find_fate(struct evidence *evidence)
 {
 	const struct htally_host *host = &evidence->recording->host;
-	const uint64_t ns = evidence_figure(evidence, HTALLY_STAT_TIME_NS);
+	const uint64_t ns = last_seen(evidence);
 	const bool died = host->state == HTALLY_HOST_DIED;
 	const bool child = !host->signal && host->group &&
 			   evidence->recording->lineage.parent;

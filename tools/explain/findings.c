@@ -73,6 +73,7 @@ void findings_read(struct findings *findings, const struct target *target,
 	    !find_library_apart(&evidence)) {
 		find_resident(&evidence);
 		find_pins(&evidence);
+		find_kept(&evidence);
 		find_growth(&evidence);
 		find_holder(&evidence);
 		find_peak(&evidence);
@@ -89,6 +90,18 @@ void findings_read(struct findings *findings, const struct target *target,
 	free(evidence.operand);
 }
 
+void findings_take_accounts(struct findings *to, struct findings *from)
+{
+	for (size_t i = 0; i < from->account_count; i++) {
+		to->accounts = cli_grow(to->accounts, to->account_count,
+					sizeof(*to->accounts));
+		to->accounts[to->account_count++] = from->accounts[i];
+	}
+	free(from->accounts);
+	from->accounts = NULL;
+	from->account_count = 0;
+}
+
 void findings_merge(struct findings *to, struct findings *from,
 		    const char *target)
 {
@@ -98,6 +111,7 @@ void findings_merge(struct findings *to, struct findings *from,
 		to->items[to->count++].target = cli_format("%s", target);
 	}
 	findings_sort(to);
+	findings_take_accounts(to, from);
 	free(from->items);
 	*from = (struct findings){ 0 };
 }
@@ -110,6 +124,9 @@ void findings_free(struct findings *findings)
 		free(findings->items[i].target);
 		free(findings->items[i].process);
 	}
+	for (size_t i = 0; i < findings->account_count; i++)
+		statement_free(&findings->accounts[i]);
+	free(findings->accounts);
 	free(findings->items);
 	*findings = (struct findings){ 0 };
 }
@@ -165,6 +182,13 @@ void findings_print(FILE *file, const struct findings *findings,
 		print_one(file, &findings->items[i], indent);
 }
 
+void findings_print_accounts(FILE *file, const struct findings *findings,
+			     bool named)
+{
+	for (size_t i = 0; i < findings->account_count; i++)
+		statement_print(file, &findings->accounts[i], named);
+}
+
 void findings_json(struct htally_json *json, const struct findings *findings)
 {
 	htally_json_open(json, "findings", '[');
@@ -185,4 +209,18 @@ void findings_json(struct htally_json *json, const struct findings *findings)
 		htally_json_close(json, '}');
 	}
 	htally_json_close(json, ']');
+	if (!findings->account_count)
+		return;
+	htally_json_open(json, "accounts", '[');
+	for (size_t i = 0; i < findings->account_count; i++)
+		statement_json(json, &findings->accounts[i]);
+	htally_json_close(json, ']');
+}
+
+bool findings_have_said(const struct findings *findings, const char *sentence)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (strstr(findings->items[i].text, sentence))
+			return true;
+	return false;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "export/format/json-writer.h"
+#include "tools/account/statement.h"
 #include "tools/pages/analysis.h"
 #include "tools/profile/symbols.h"
 #include "tools/target/target.h"
@@ -41,6 +42,9 @@ struct finding {
 struct findings {
 	struct finding *items; /* the most important first */
 	size_t count;
+	/* Of each process that has one: its latest, and any other that is cited. */
+	struct statement *accounts;
+	size_t account_count;
 	bool refuted; /* the live figures are false, so holders would mislead */
 	bool cut_short;	    /* the host was killed, so its last heap matters */
 	bool about_the_end; /* what is wrong is not the peak */
@@ -64,12 +68,17 @@ void findings_of_pages(struct findings *findings,
 /* Moves all of @from to @to, as being about @target. */
 void findings_merge(struct findings *to, struct findings *from,
 		    const char *target);
+/* Moves only the accounts. */
+void findings_take_accounts(struct findings *to, struct findings *from);
 void findings_free(struct findings *findings);
 
 /* Wrapped and made safe for a terminal; each line starts with @indent. */
 void findings_print(FILE *file, const struct findings *findings,
 		    const char *indent);
-/* Adds the member "findings" to the open object. */
+/* Its accounts; with @named, each under its process id. */
+void findings_print_accounts(FILE *file, const struct findings *findings,
+			     bool named);
+/* Adds the member "findings", and "accounts" if there are any, to the open object. */
 void findings_json(struct htally_json *json, const struct findings *findings);
 
 #endif

@@ -118,26 +118,36 @@ static void say_no_holder(struct evidence *evidence,
 	finding_say_how_to_sample(finding, evidence, bytes);
 }
 
-static bool blames_any(const struct findings *findings)
+static const struct finding *first_blame(const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++)
 		if (findings->items[i].holder)
-			return true;
-	return false;
+			return &findings->items[i];
+	return NULL;
+}
+
+/* Why the largest holder is not to blame, given who is. */
+static const char *acquittal(const struct findings *findings)
+{
+	const struct finding *blame = first_blame(findings);
+
+	if (!blame)
+		return "No stack is to blame for that much RSS.";
+	return strcmp(blame->kind, "pins") ? "That memory is not the heap's." :
+					     "Little of that memory is live.";
 }
 
 static void say_holder(struct evidence *evidence, const struct holders *holders)
 {
 	const struct holder *top = top_of(holders);
 	const bool innocent = top->bytes < evidence->outside / 2;
+	const char *why = acquittal(evidence->findings);
 	struct finding *finding =
 		finding_add(evidence->findings, innocent ? "caution" : "holder",
 			    RANK_FACT, innocent ? 0 : top->bytes);
 
 	if (innocent) {
-		finding_say(
-			finding,
-			"No stack is to blame for that much RSS. The largest holder, ");
+		finding_say(finding, "%s The largest holder, ", why);
 		finding_say_stack(finding, evidence, top->site);
 		finding_say(finding, ",");
 	} else {
@@ -183,7 +193,7 @@ void find_holder(struct evidence *evidence)
 	else if (view == HTALLY_VIEW_LIVE && !evidence->outside &&
 		 look_at(&peak, evidence, HTALLY_VIEW_PEAK))
 		say_holder(evidence, &peak);
-	else if (!blames_any(evidence->findings) && !evidence->grows &&
+	else if (!first_blame(evidence->findings) && !evidence->grows &&
 		 !evidence->outside &&
 		 holders.heap.inherited <= holders.total.bytes)
 		say_no_holder(evidence, &holders);

@@ -10,6 +10,7 @@ tools_libcommand_a_SOURCES += \
 	tools/explain/gaps.c \
 	tools/explain/growth.c \
 	tools/explain/holder.c \
+	tools/explain/parts.c \
 	tools/explain/pins.c \
 	tools/explain/processes.c \
 	tools/explain/resident.c \

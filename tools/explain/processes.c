@@ -334,6 +334,8 @@ const struct member *findings_of_tree(struct findings *findings,
 	findings->about_the_end = chosen->findings.about_the_end;
 	findings->cut_short = chosen->findings.cut_short;
 	findings->refuted = chosen->findings.refuted;
+	findings_take_accounts(findings,
+			       &all.items[chosen - all.items].findings);
 	for (size_t i = 0; i < all.count; i++)
 		findings_free(&all.items[i].findings);
 	return chosen->size->member;

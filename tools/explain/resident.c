@@ -2,14 +2,16 @@
 /* How much of RSS the heap explains, and what the rest is. */
 #include <math.h>
 
+#include "export/read/mappings.h"
 #include "hosts/preload/launch.h"
 #include "tools/explain/evidence.h"
 #include "tools/profile/exact.h"
 
 /* Any process has a few MiB of code and stacks, which is no finding. */
 #define GAP_MIN (16 << 20)
-/* A thread seldom touches more of its stack. */
-#define STACK_MAX (8 << 20)
+/* A reading and a snapshot are never of quite the same moment. */
+#define GAP_SLACK_PART 8
+#define GAP_SLACK_MIN (1 << 20)
 
 struct resident {
 	size_t point;
@@ -80,24 +82,17 @@ static void say_anonymous(struct finding *finding,
 {
 	const size_t top = fullest(evidence, at->point);
 	const double most = evidence->used.values[top];
-	const double threads =
-		gauge_at(evidence, LAUNCH_GAUGE_THREADS, at->point);
 
-	if (most - at->used > part / 2) {
+	if (most - at->used > part / 2)
+		finding_say(finding, " The heap was %s %s.", SIZE(most),
+			    evidence_when(evidence, top).text);
+	else
 		finding_say(
 			finding,
-			" The heap was %s %s, so most likely the allocator keeps what was freed since, or survivors pin its pages.",
-			SIZE(most), evidence_when(evidence, top).text);
-		return;
-	}
-	finding_say(finding,
-		    " The heap never held that much, so it lies outside: ");
-	if (threads > 1 && threads * STACK_MAX > part)
-		finding_say(finding, "the stacks of its %.0f threads, ",
-			    threads);
-	finding_say(finding, "mmap(), or another allocator.");
+			" The heap never held that much, so it lies outside.");
 }
 
+/* With no account of that moment, the gauges still tell of three kinds. */
 static void say_parts(struct finding *finding, const struct evidence *evidence,
 		      const struct resident *at)
 {
@@ -144,9 +139,115 @@ static void say_trend(struct finding *finding, const struct evidence *evidence,
 	series_free(&gap);
 }
 
-void find_resident(struct evidence *evidence)
+static const struct statement *keep(struct evidence *evidence,
+				    const struct account *account)
 {
-	const struct resident at = choose(evidence);
+	struct findings *findings = evidence->findings;
+
+	findings->accounts =
+		cli_grow(findings->accounts, findings->account_count,
+			 sizeof(*findings->accounts));
+	statement_make(&findings->accounts[findings->account_count], account,
+		       evidence->target, &evidence->profile);
+	return &findings->accounts[findings->account_count++];
+}
+
+static double gap_of(const struct account *account)
+{
+	return (double)(account->rss - account->parts[ACCOUNT_LIVE]);
+}
+
+/* Whether a reading has about the gap that is to be explained, and no other. */
+static bool tells_of(const struct account *account, const struct resident *at)
+{
+	return fabs(gap_of(account) - at->gap) <=
+	       MAX_OF(at->gap / GAP_SLACK_PART, GAP_SLACK_MIN);
+}
+
+/* Adds the latest to the findings. Returns the one to cite, or NULL. */
+static const struct statement *find_account(struct evidence *evidence,
+					    const struct resident *at)
+{
+	const bool last = at->point + 1 == evidence->past.count;
+	const struct statement *latest;
+	struct account account;
+	bool read;
+
+	if (!evidence->recording->mappings)
+		return NULL;
+	read = account_read(&account, evidence->target);
+	latest = keep(evidence, read ? &account : NULL);
+	if (!read || account.split == ACCOUNT_SPLIT_NONE)
+		return NULL;
+	if ((last && account.age_ns <= STATEMENT_FRESH_NS &&
+	     !account.cut_short) ||
+	    tells_of(&account, at))
+		return latest;
+	if (is_most(at) && account_read_widest(&account, evidence->target) &&
+	    gap_of(&account) > at->gap / 2)
+		return account.time_ns == latest->account.time_ns ?
+			       latest :
+			       keep(evidence, &account);
+	return NULL;
+}
+
+static void lead(struct finding *finding, struct evidence *evidence,
+		 const struct resident *at)
+{
+	say_trend(finding, evidence, at);
+	evidence->outside = at->gap;
+	evidence->findings->about_the_end =
+		at->point + 1 == evidence->past.count;
+}
+
+static void suggest_pmap(struct finding *finding,
+			 const struct evidence *evidence)
+{
+	if (target_is_running(evidence->target) && evidence->target->pid)
+		finding_say(finding, " Next: pmap -x %d",
+			    evidence->target->pid);
+	else
+		finding_say(finding, " Next: pmap -x PID, while it runs");
+}
+
+static void find_by_account(struct evidence *evidence,
+			    const struct statement *statement, size_t point)
+{
+	const struct account *account = &statement->account;
+	const double live = (double)account->parts[ACCOUNT_LIVE];
+	const struct resident at = { point, (double)account->rss, live,
+				     gap_of(account), live };
+	const double unwritten = evidence->used.values[point] - live;
+	struct finding *finding =
+		finding_add(evidence->findings, "resident",
+			    is_most(&at) ? RANK_LEADING : RANK_DETAIL, at.gap);
+	enum account_part part;
+
+	finding_say(finding, "Of %s resident %s, %s explain %s%s (%.0f%%).",
+		    SIZE(at.rss), statement->when,
+		    evidence->usage.counted ? "the counters" : "samples",
+		    evidence->usage.counted ? "" : "about ", SIZE(live),
+		    100 * live / MAX_OF(at.rss, 1));
+	if (unwritten > MAX_OF(live / 8, GAP_SLACK_MIN) &&
+	    account->age_ns <= STATEMENT_FRESH_NS && !account->cut_short &&
+	    point + 1 == evidence->past.count)
+		finding_say(
+			finding,
+			" Another %s is live, but was never written to, or is not resident.",
+			SIZE(unwritten));
+	part = finding_say_largest(finding, statement, is_most(&at));
+	if (!is_most(&at))
+		return;
+	lead(finding, evidence, &at);
+	if (part == ACCOUNT_UNEXPLAINED)
+		suggest_pmap(finding, evidence);
+	else if (part == ACCOUNT_PINNED)
+		finding_say(finding, " Next: heaptally pages %s",
+			    evidence->operand);
+}
+
+static void find_by_gauges(struct evidence *evidence, const struct resident at)
+{
 	const char *source =
 		evidence->usage.counted ? "the counters" : "samples";
 	const struct human when = evidence_when(evidence, at.point);
@@ -181,14 +282,39 @@ void find_resident(struct evidence *evidence)
 	say_parts(finding, evidence, &at);
 	if (!is_most(&at))
 		return;
-	say_trend(finding, evidence, &at);
-	evidence->outside = at.gap;
-	evidence->findings->about_the_end =
-		at.point + 1 == evidence->past.count;
-	if (evidence->target->pid &&
-	    evidence->recording->host.state == HTALLY_HOST_LIVE)
-		finding_say(finding, " Next: pmap -x %d",
-			    evidence->target->pid);
+	lead(finding, evidence, &at);
+	suggest_pmap(finding, evidence);
+}
+
+void find_resident(struct evidence *evidence)
+{
+	const struct resident at = choose(evidence);
+	const struct statement *statement = find_account(evidence, &at);
+
+	if (statement)
+		find_by_account(evidence, statement, at.point);
 	else
-		finding_say(finding, " Next: pmap -x PID, while it runs");
+		find_by_gauges(evidence, at);
+}
+
+/* The finding may be about the peak, if the heap was freed just before the end. */
+void find_kept(struct evidence *evidence)
+{
+	struct findings *findings = evidence->findings;
+	const struct statement *latest = findings->accounts;
+
+	if (!findings->account_count || !latest->read ||
+	    !account_keeps_much(&latest->account) ||
+	    findings_have_said(findings, latest->advice))
+		return;
+	for (size_t i = 0; i < findings->count; i++)
+		if (!strcmp(findings->items[i].kind, "resident") &&
+		    !strstr(findings->items[i].text, " Next: "))
+			finding_say(
+				&findings->items[i],
+				" Of the %s resident %s, %s is free but kept. %s",
+				SIZE((double)latest->account.rss), latest->when,
+				SIZE((double)latest->account
+					     .parts[ACCOUNT_KEPT]),
+				latest->advice);
 }

@@ -122,7 +122,8 @@ static bool later_stands(enum htally_section id)
 {
 	return id == HTALLY_SECTION_COUNTERS || id == HTALLY_SECTION_STATS ||
 	       id == HTALLY_SECTION_SITES || id == HTALLY_SECTION_STRINGS ||
-	       id == HTALLY_SECTION_MODULES || id == HTALLY_SECTION_LABELS;
+	       id == HTALLY_SECTION_MODULES || id == HTALLY_SECTION_LABELS ||
+	       id == HTALLY_SECTION_PINS;
 }
 
 /* Where in a section its first slot is, and its size; 0 if it has none. */

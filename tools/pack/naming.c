@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/pack/naming.h"
 
-#include "export/read/profile.h"
+#include "export/read/mappings.h"
+#include "export/read/pins.h"
 #include "lib/intern.h"
 #include "tools/pack/member.h"
 #include "tools/util/cli.h"
@@ -153,6 +154,11 @@ void naming_add(struct naming *naming, const struct htally_recording *recording,
 		name_stack(&walk, loaded->sites[i].key.stack);
 	for (size_t i = 0; i < loaded->failure_count; i++)
 		name_stack(&walk, loaded->failures[i].site.key.stack);
+	for (uint32_t i = 0; recording->pins && i < recording->pins->site_count;
+	     i++)
+		name_stack(&walk, recording->pins->sites[i].site.key.stack);
+	for (size_t i = 0; i < loaded->origin_count; i++)
+		name_stack(&walk, loaded->origins[i].site.key.stack);
 	map_free(&walk.chunks);
 	profile_exit(&walk.profile);
 }

@@ -7,10 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "export/read/census-parse.h"
 #include "lib/clock.h"
 #include "lib/region.h"
 #include "tools/export/format.h"
 #include "tools/pack/pipe.h"
+#include "tools/pages/pins.h"
 #include "tools/target/packed.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
@@ -99,7 +101,7 @@ static struct human age_of(const struct target *target,
 static int takes_none(const struct htally_host *host)
 {
 	return cli_fail(
-		"%s (process %u) does not report its pages: that needs a host with a page census, as under 'heaptally run --host=boehm'",
+		"%s (process %u) does not report its pages: a malloc heap needs 'heaptally run' without the option pins=off, and a collector a page census, as under 'heaptally run --host=boehm'",
 		host->name, host->pid);
 }
 
@@ -115,6 +117,13 @@ int census_request(struct target *target, uint64_t timeout_ns)
 	if (target->pack)
 		return cli_fail("%s is a pack, so --fresh has no host to ask",
 				target->path);
+	if (pins_stand_in(target) && !target_is_running(target))
+		return cli_fail(
+			"%s (process %u) has ended, so --fresh has no host to look at",
+			host->name, host->pid);
+	/* Watched windows are always up to date. */
+	if (pins_stand_in(target))
+		return 0;
 	if (!htally_recording_takes_census(target->recording))
 		return takes_none(host);
 	ret = htally_recording_request_census(target->path, timeout_ns, 0,
@@ -201,9 +210,15 @@ static int write_julia(const struct export_job *job, struct output *out)
 	if (!job->target)
 		return cli_fail(
 			"the julia format holds one host; name one recording or process");
+	if (pins_stand_in(job->target))
+		return cli_fail(
+			"the julia format holds a full census, and this recording has a sample of pages; 'heaptally pages --json' takes it");
 	census = census_latest(job->target);
 	if (!census)
 		return EXIT_FAILURE;
+	if (htally_census_is_mixed(census))
+		return cli_fail(
+			"the julia format has one object size to a page, and this census has pages of mixed sizes; 'heaptally pages --json' and 'heaptally pack' take it");
 	source = source_of(census);
 	census_note_gaps(&source);
 	return htally_census_write_json(census, out->fd);
@@ -212,6 +227,6 @@ static int write_julia(const struct export_job *job, struct output *out)
 const struct format julia_format = {
 	.name = "julia",
 	.summary = "the latest page census, laid out as Julia's page profile",
-	.load = HTALLY_LOAD_CENSUS,
+	.load = PINS_LOAD,
 	.write = write_julia,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* heaptally pages: which types keep a heap's pages in use. */
+/* heaptally pages: which types or functions keep a heap's pages in use. */
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,7 +41,7 @@ static int print(const struct request *request, struct analysis *analysis,
 	if (output_open(&out, request->path, 0))
 		return EXIT_FAILURE;
 	if (request->json)
-		ret = pages_print_json(out.fd, analysis, source);
+		ret = pages_print_json(out.fd, analysis, source, NULL);
 	else
 		pages_print_text(out.file, analysis, source, request->all);
 	if (output_close(&out, ret))
@@ -130,20 +130,77 @@ static int show_census(const struct request *request,
 	return ret;
 }
 
+static int print_pins(const struct request *request, const struct pins *pins)
+{
+	struct output out;
+	int ret = 0;
+
+	if (output_open(&out, request->path, 0))
+		return EXIT_FAILURE;
+	if (request->json)
+		ret = pages_print_json(out.fd, &pins->by_function,
+				       &pins->source, pins);
+	else
+		pins_print_text(out.file, pins, request->all);
+	if (output_close(&out, ret))
+		return EXIT_FAILURE;
+	for (size_t i = 0; i < pins->doubt_count; i++)
+		cli_note("%s", pins->doubts[i]);
+	if (request->page_size)
+		cli_note(
+			"a recording states its page size, so --page-size is ignored");
+	return 0;
+}
+
+static int show_pins(const struct request *request, struct target *target)
+{
+	struct profile profile;
+	struct symbols *symbols;
+	struct pins pins;
+	int ret;
+
+	if (request->fresh && census_request(target, request->timeout_ns))
+		return EXIT_FAILURE;
+	symbols = symbols_new();
+	profile_init(&profile, symbols, target->recording, target->pid);
+	pins_read(&pins, target, &profile, NULL, NULL);
+	ret = print_pins(request, &pins);
+	if (!ret) {
+		symbols_warn(symbols);
+		target_note_state(target);
+	}
+	pins_free(&pins);
+	profile_exit(&profile);
+	symbols_free(symbols);
+	return ret;
+}
+
+static int show_own_census(const struct request *request, const char *word,
+			   struct target *target)
+{
+	const bool fresh = wants_fresh(request, word, target);
+	int ret = fresh ? census_request(target, request->timeout_ns) : 0;
+
+	if (!ret)
+		ret = show_census(request, target);
+	if (!ret && !fresh)
+		census_note_age(target);
+	return ret;
+}
+
 static int show_target(const struct request *request, const char *word)
 {
 	struct target target;
-	bool fresh;
-	int ret;
+	int ret = 0;
 
 	if (target_open(&target, word, HTALLY_LOAD_CENSUS))
 		return EXIT_FAILURE;
-	fresh = wants_fresh(request, word, &target);
-	ret = fresh ? census_request(&target, request->timeout_ns) : 0;
+	if (!htally_recording_takes_census(target.recording))
+		ret = target_reload(&target, PINS_LOAD);
 	if (!ret)
-		ret = show_census(request, &target);
-	if (!ret && !fresh)
-		census_note_age(&target);
+		ret = pins_stand_in(&target) ?
+			      show_pins(request, &target) :
+			      show_own_census(request, word, &target);
 	target_close(&target);
 	return ret;
 }
@@ -196,10 +253,13 @@ static const struct option options[] = {
 
 const struct command pages_command = {
 	.name = "pages",
-	.summary = "name the types that pin a fragmented heap's pages",
+	.summary = "name the code or types that pin a fragmented heap's pages",
 	.synopsis = "[OPTION]... TARGET|PAGE-PROFILE",
-	.help = "Name the types that keep a fragmented heap's pages in use.\n"
-		"A process id is asked for a new page census; a recording gives its latest.\n"
+	.help = "Name the functions or types that keep a fragmented heap's pages in use.\n"
+		"For a malloc heap under 'heaptally run', they are the functions that allocated\n"
+		"what is left, estimated from a sample of addresses; it may run, idle or be dead.\n"
+		"A collector's process id is asked for a new page census of its types, and its\n"
+		"recording gives the latest.\n"
 		"PAGE-PROFILE is a file from Julia's Profile.take_page_profile or from\n"
 		"'heaptally export --format=julia', gzipped or not, or - for standard input.\n\n"
 		"      --json             print JSON, with nothing cut\n"

@@ -110,7 +110,7 @@ static void put_recording(struct htally_json *json, const struct target *target,
 	findings_json(json, &findings);
 	findings_free(&findings);
 	report_stacks(json, target, symbols, raw);
-	report_census(json, target->recording);
+	report_census(json, target, symbols);
 }
 
 static int report_recording(const struct request *request,

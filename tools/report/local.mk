@@ -1,6 +1,7 @@
 # heaptally report. The page's files are built into the command.
 
 report_page = \
+	tools/report/page/account.js \
 	tools/report/page/chart.js \
 	tools/report/page/charts.css \
 	tools/report/page/controls.js \

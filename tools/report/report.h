@@ -36,8 +36,8 @@ void report_timeline(struct htally_json *json,
 		     const struct htally_recording *recording);
 void report_stacks(struct htally_json *json, const struct target *target,
 		   struct symbols *symbols, bool raw);
-void report_census(struct htally_json *json,
-		   const struct htally_recording *recording);
+void report_census(struct htally_json *json, const struct target *target,
+		   struct symbols *symbols);
 void report_processes(struct htally_json *json, const struct sizes *sizes);
 void report_merged(struct htally_json *json, struct tree *tree,
 		   const struct sizes *sizes, const struct featured *featured,

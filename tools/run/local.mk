@@ -5,6 +5,7 @@ tools_libcommand_a_SOURCES += $(launch_sources) \
 	tools/run/disk.c \
 	tools/run/hosts.def \
 	tools/run/locate.c \
+	tools/run/outside.c \
 	tools/run/record.c \
 	tools/run/run.c tools/run/run.h \
 	tools/run/shrink.c tools/run/shrink.h \

@@ -7,14 +7,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "export/read/reader.h"
 #include "export/record/record.h"
 #include "lib/clock.h"
-#include "purposes/counters.h"
-#include "tools/explain/usage.h"
 #include "tools/run/run.h"
 #include "tools/target/names.h"
 #include "tools/target/proc.h"
@@ -219,103 +216,6 @@ bool run_open_leaf(const struct run *run, const char *leaf,
 	target->path = cli_format("%s%s", run->home, leaf);
 	target->pid = (pid_t)target_host(target)->pid;
 	return true;
-}
-
-static void poke(const struct target *target, enum htally_section section,
-		 size_t offset, const void *value, size_t size)
-{
-	const int fd = open(target->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-	struct htally_region_header header;
-	const struct htally_extent *extent = &header.sections[section];
-	struct stat info;
-
-	if (fd < 0)
-		return;
-	if (!fstat(fd, &info) && info.st_ino == target->inode &&
-	    pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
-	    offset + size <= extent->size &&
-	    lseek(fd, (off_t)(extent->offset + offset), SEEK_SET) > 0)
-		htally_write_all(fd, value, size);
-	close(fd);
-}
-
-/* As htally_gauge_set(). With @raise, a higher value stays. */
-static void set_gauge(const struct target *target, const char *name,
-		      uint64_t value, bool raise)
-{
-	struct htally_row row;
-
-	if (htally_snapshot_find(htally_recording_current(target->recording),
-				 HTALLY_ROW_GAUGE, NULL, name, &row) ||
-	    (uint64_t)row.live == value ||
-	    (raise && (!value || row.live > (int64_t)value)))
-		return;
-	poke(target, HTALLY_SECTION_COUNTERS,
-	     HTALLY_LINE + row.id * sizeof(struct htally_cell), &value,
-	     sizeof(value));
-}
-
-static void set_gauges(const struct target *target, const char *status)
-{
-	uint64_t value;
-
-	for (size_t i = 0; i < LAUNCH_GAUGES; i++) {
-		const struct launch_gauge *gauge = &launch_gauges[i];
-
-		if (launch_status_value(status, gauge->field, &value))
-			set_gauge(target, gauge->name, value, gauge->peak);
-	}
-}
-
-void run_refresh_record(struct run *run)
-{
-	struct target target;
-	char status[LAUNCH_STATUS_SIZE];
-	char *path;
-
-	if (!run_open_record(run, &target, 0))
-		return;
-	path = cli_format("/proc/%d/status", run->pid);
-	if (target_host(&target)->state == HTALLY_HOST_LIVE &&
-	    launch_status_read(path, status))
-		set_gauges(&target, status);
-	free(path);
-	if (run->held >= 0)
-		close(run->held);
-	run->held = target.fd;
-	target.fd = -1;
-	target_close(&target);
-}
-
-/* The preload sees no kill, and reads no gauges at _exit(). */
-void run_note_end(const struct run *run)
-{
-	const bool killed = WIFSIGNALED(run->status);
-	const uint32_t ending[] = { !killed,
-				    killed ? WTERMSIG(run->status) : 0 };
-	struct target target;
-	uint32_t flags;
-
-	_Static_assert(offsetof(struct htally_host_section, signal) ==
-			       offsetof(struct htally_host_section, exited) +
-				       sizeof(*ending),
-		       "they are written together");
-	if (!run_open_record(run, &target, 0))
-		return;
-	flags = target.recording->host_section.flags;
-	if (!target.recording->host_section.exited ||
-	    flags & HTALLY_HOST_ABRUPT || usage_rss_unknown(target.recording))
-		set_gauge(&target, LAUNCH_GAUGE_PEAK_RSS, run->peak_rss, true);
-	poke(&target, HTALLY_SECTION_HOST,
-	     offsetof(struct htally_host_section, exited), ending,
-	     sizeof(ending));
-	flags = (flags & ~(HTALLY_HOST_STATUS_MASK | HTALLY_HOST_EXEC)) |
-		(killed ? 0 : WEXITSTATUS(run->status))
-			<< HTALLY_HOST_STATUS_SHIFT;
-	poke(&target, HTALLY_SECTION_HOST,
-	     offsetof(struct htally_host_section, flags), &flags,
-	     sizeof(flags));
-	target_close(&target);
 }
 
 /* Most of a recording is room that was never used: leave holes for that. */

@@ -43,6 +43,10 @@ struct run {
 	uint64_t started_ns;	/* by the clock of a recording's start */
 	uint64_t started_ticks; /* ours, as /proc has it */
 	pid_t pid;
+	struct launch_ration ration;
+	/* Our last reading of the gauges, and the host's time just before it. */
+	uint64_t gauges[LAUNCH_GAUGES];
+	uint64_t gauges_ns;
 
 	int status;	   /* as from wait() */
 	uint64_t peak_rss; /* 0 if it can't be told from its children's */
@@ -100,11 +104,13 @@ bool run_open_leaf(const struct run *run, const char *leaf,
 		   struct target *target);
 /* What the command's preload is told. */
 struct launch run_launch(const struct run *run);
-/* Brings the RSS gauges up to date: an idle command does not. */
-void run_refresh_record(struct run *run);
-void run_note_end(const struct run *run);
 /* Updates run->record if the file moves. */
 int run_save_record(struct run *run, const struct target *target);
+
+/* outside.c */
+/* Brings the RSS gauges and the account up to date: an idle command does not. */
+void run_refresh_record(struct run *run);
+void run_note_end(const struct run *run);
 
 /* disk.c: chooses how much of the disk the children must leave free. */
 void run_plan_disk(struct run *run);

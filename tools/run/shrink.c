@@ -15,6 +15,8 @@
 #include "lib/unwind/modules.h"
 #include "purposes/counters.h"
 #include "stats/events.h"
+#include "stats/mappings/sections.h"
+#include "stats/pins/format.h"
 #include "stats/profile/moments.h"
 #include "stats/profile/stacks.h"
 
@@ -197,6 +199,38 @@ static void shrink_profile(const struct image *image)
 	shrink_moments(section_of(image, HTALLY_SECTION_MOMENTS));
 }
 
+static void shrink_pins(const struct image *image)
+{
+	const struct section head = section_of(image, HTALLY_SECTION_PINS);
+	const struct section windows =
+		section_of(image, HTALLY_SECTION_PIN_WINDOWS);
+	const struct section stacks =
+		section_of(image, HTALLY_SECTION_PIN_STACKS);
+	const struct htally_pins_section *shape = head.data;
+	uint64_t first;
+
+	if (*head.size < sizeof(*shape))
+		return;
+	first = htally_record_offset(shape, 0);
+	cut(windows,
+	    windows.used ?
+		    htally_record_offset(
+			    shape, items_used(windows, first,
+					      htally_record_size(
+						      shape->window_size))) :
+		    0);
+	cut(stacks, stacks.used ? stacks.used + HTALLY_STACK_ROOM : 0);
+}
+
+static void shrink_mappings(struct section section)
+{
+	const struct htally_mappings_section *head = section.data;
+
+	if (*section.size >= sizeof(*head) && head->used <= HTALLY_MAPPINGS_MAX)
+		cut(section,
+		    sizeof(*head) + head->used * sizeof(*head->records));
+}
+
 /* In rising order, so that none is moved over one that is still to move. */
 static uint64_t close_up(const struct image *image)
 {
@@ -264,6 +298,10 @@ bool image_shrink(struct image *image)
 			  sizeof(struct htally_events_section),
 			  sizeof(struct htally_event_slot));
 	shrink_profile(image);
+	shrink_pins(image);
+	shrink_mappings(section_of(image, HTALLY_SECTION_MAPPINGS));
+	cut_array(section_of(image, HTALLY_SECTION_ACCOUNT), 0,
+		  sizeof(struct htally_reading));
 	end = close_up(image);
 	/* No host's file has such a size, so it shows that this was done. */
 	header->size = htally_align(end, HTALLY_LINE) + sizeof(uint64_t);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "export/read/mappings.h"
 #include "tools/explain/findings.h"
 #include "tools/explain/usage.h"
 #include "tools/profile/notes.h"
@@ -154,6 +155,7 @@ void run_print_findings(const struct findings *findings,
 			const struct target *target, const char *whose,
 			struct symbols *symbols)
 {
+	findings_print_accounts(stderr, findings, whose);
 	fputs("Findings:\n", stderr);
 	findings_print(stderr, findings, "  ");
 	if (htally_recording_site(target->recording, 0) && !findings->refuted)
@@ -207,6 +209,20 @@ static bool has_gaps(const struct target *target)
 	return any;
 }
 
+/* A program may take all its memory that way, and never call malloc(). */
+static bool has_mapped(const struct htally_loaded_mappings *mappings)
+{
+	for (size_t i = 0; mappings && i < mappings->count; i++) {
+		const uint32_t kind =
+			htally_mapping_kind(&mappings->records[i]);
+
+		if (kind != HTALLY_MAPPING_OWN && kind != HTALLY_MAPPING_HEAP &&
+		    kind != HTALLY_MAPPING_HOLE)
+			return true;
+	}
+	return false;
+}
+
 bool run_print_process(const struct run *run, const struct target *target)
 {
 	const struct htally_snapshot *snap =
@@ -214,6 +230,7 @@ bool run_print_process(const struct run *run, const struct target *target)
 	const struct totals totals = totals_of(snap);
 	const bool counted =
 		totals.counted || !run->exact || has_gaps(target) ||
+		has_mapped(target->recording->mappings) ||
 		htally_snapshot_stat(snap, HTALLY_STAT_ALLOC_SAMPLES);
 
 	print_totals(target->recording, &totals);

@@ -245,7 +245,7 @@ static void watch(struct run *run, const sigset_t *all)
 			run_refresh_record(run);
 			run_trim_some(run);
 			due_ns = ns + step_ns;
-			step_ns = MIN_OF(4 * step_ns, REFRESH_NS);
+			step_ns = MIN_OF(2 * step_ns, REFRESH_NS);
 		}
 		poll(events, ARRAY_SIZE(events),
 		     (int)((due_ns - ns) / NS_PER_MS) + 1);

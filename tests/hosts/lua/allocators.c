@@ -36,11 +36,13 @@ static void *limited(void *arg, void *block, size_t osize, size_t size)
 	return size > 1 << 22 ? NULL : inner(NULL, block, osize, size);
 }
 
+/* One write for the line: print() makes two, and threads would mix them. */
 static void *work(void *L)
 {
 	luaL_openlibs(L);
 	(void)luaL_dostring(L, "t = {} for i = 1, 2e4 do t[i] = {} end "
-			       "print((pcall(string.rep, 'x', 1 << 23))) "
+			       "local ok = pcall(string.rep, 'x', 1 << 23) "
+			       "io.write(tostring(ok) .. '\\n') "
 			       "collectgarbage()");
 	return L;
 }

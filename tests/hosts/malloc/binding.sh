@@ -69,15 +69,18 @@ int main(void) { free(realloc(malloc(1), 100)); }' -fno-builtin
 		env LD_PRELOAD=./wrapper.so ./resizer
 done
 
+# glibc's guard byte depends on the address. If it is gone, glibc searches the block
+# for it, so no byte there may equal it.
 compile overrun '#include <mcheck.h>
 #include <stdlib.h>
+#include <string.h>
 int main(int argc, char **argv) {
 	char *block;
 	if (argc > 1 && mcheck(0))
 		return 1;
 	block = malloc(1000);
 	free(malloc(1 << 20));
-	block[1000] ^= 0x55;
+	memset(block, block[1000] ^ 0x55, 1001);
 	free(block);
 }' -w -fno-builtin
 debug=libc_malloc_debug.so.0

@@ -23,9 +23,10 @@ level|level||cache_put|holder|19.1 MiB
 slow_to_fill|slow_to_fill||cache_put|holder|19.1 MiB
 sampled_fill|slow_to_fill|exact=0|cache_put|holder|^cache_put
 slow_spike|slow_spike||first_batch|holder|^first_batch
-anonymous|anonymous||nobody|resident|anonymous memory, 6[0-9.]+ MiB.*lies outside
-shared|shared||nobody|resident|shared memory, 6[0-9.]+ MiB
-resident|freed_but_resident||nobody|resident|allocator keeps what was freed
+anonymous|anonymous||mappings|resident|64.0 MiB is anonymous memory in 32 mappings
+shared|shared||mappings|resident|64.0 MiB is shared memory in 32 mappings
+unfollowed|anonymous|max-mappings=off|nobody|resident|anonymous memory, 6[0-9.]+ MiB.*lies outside
+resident|freed_but_resident||survivor|resident|is pinned waste
 unsampled|own_class|sample-bytes=off|nobody|growth|malloc/128-256 kept .*Next: heaptally run -O sample-bytes=
 runs_out|runs_out||leak|fate|allocation of 1000 B failed .* in leak .*status 7
 too_much|asks_too_much||greedy|fate|allocation of 512 MiB failed .*status 7

@@ -54,6 +54,17 @@ if have jq; then
 		"$(heaptally pages --json once.htr)"
 fi 2>/dev/null
 
+like "a host's file can't hold mixed sizes" "$("$host" mixed record=mixed.htr)" \
+	'mixed sizes, so mixed.json is not written'
+like '... nor can an export' "$(heaptally export --format=julia mixed.htr -o mixed.json 2>&1)" \
+	'mixed sizes.*pages --json'
+ok '... and neither leaves a file' test ! -e mixed.json
+pages mixed.htr
+like 'mixed sizes are a class' "$out" '^  mixed sizes: 25.00% utilization 2 pages'
+like '... whose objects pin pages' "$out" '^Worst pin: +string, with 3.00 KiB'
+pages --json mixed.htr
+like '... and share their waste' "$out" '"string", .*"objects": 1, .*"waste_bytes": 4608,'
+
 start busy
 fails 'no census yet' 1 'no census yet' --latest $pid
 # vectors NAME PAGES ARG...

@@ -3,6 +3,7 @@
  * host MODE OPTIONS: a host with a known heap, that prints "ready".
  * once: takes a census and exits. idle: takes one, and then ignores requests.
  * busy: takes one on each request. silent: has no census at all.
+ * mixed: takes one of mixed sizes, asks for it in mixed.json too, and exits.
  */
 #include <stdio.h>
 #include <string.h>
@@ -52,6 +53,28 @@ static void collect(struct htally *tally)
 	tap_require(!htally_census_end(tally, NULL, 0));
 }
 
+/* A string reaches from the first page into the second, which has a pair too. */
+static void collect_mixed(struct htally *tally)
+{
+	const char *const heap = address(0);
+	struct htally_census_writer writer;
+	char why[256] = "";
+
+	tap_require(!htally_census_request(tally, "mixed.json") &&
+		    htally_census_begin(tally));
+	htally_census_open(&writer, tally);
+	for (uintptr_t i = 0; i < 2; i++) {
+		htally_census_add_mixed_page(&writer, address(i), PAGE);
+		htally_census_add_object(&writer, heap + PAGE - 1024, 1536,
+					 htally_type(tally, "string"));
+	}
+	htally_census_add_object(&writer, heap + PAGE + 2048, 512,
+				 htally_type(tally, "pair"));
+	htally_census_close(&writer);
+	htally_census_end(tally, why, sizeof(why));
+	puts(why);
+}
+
 int main(int argc, char **argv)
 {
 	struct htally *tally;
@@ -61,6 +84,11 @@ int main(int argc, char **argv)
 	if (strcmp(argv[1], "silent") != 0 && htally_census_enable(tally)) {
 		htally_destroy(tally);
 		return 77;
+	}
+	if (!strcmp(argv[1], "mixed")) {
+		collect_mixed(tally);
+		htally_destroy(tally);
+		return 0;
 	}
 	if (!strcmp(argv[1], "once") || !strcmp(argv[1], "idle")) {
 		tap_require(!htally_census_request(tally, NULL));

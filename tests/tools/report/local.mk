@@ -6,6 +6,7 @@ EXTRA_DIST += \
 	tests/tools/report/controls.mjs \
 	tests/tools/report/page.mjs \
 	tests/tools/report/picks.mjs \
+	tests/tools/report/pins.mjs \
 	tests/tools/report/processes.mjs \
 	tests/tools/report/readme.mjs \
 	tests/tools/report/scenes.bash
@@ -19,6 +20,10 @@ script_tests += \
 	tests/tools/report/controls.sh \
 	tests/tools/report/page.sh \
 	tests/tools/report/picks.sh \
+	tests/tools/report/pins.sh \
 	tests/tools/report/processes.sh \
 	tests/tools/report/readme.sh
 endif
+
+script_tests += tests/tools/report/account.sh
+EXTRA_DIST += tests/tools/report/account.mjs

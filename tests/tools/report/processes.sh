@@ -6,10 +6,7 @@
 # shellcheck source=tests/tools/report/scenes.bash
 . "$top_srcdir/tests/tools/report/scenes.bash"
 have node "${CHROMIUM:-chromium}" || tap_done
-if [[ ${CFLAGS-} == *-fsanitize=* ]]; then
-	skip "a sanitizer's runtime must come first, and so must a preload"
-	tap_done
-fi
+need_preload
 cd "$tmp" || exit
 
 mkdir hungry sparse crowd

@@ -22,3 +22,10 @@ need_charts() {
 	skip "not installed: libjs-dygraphs"
 	tap_done
 }
+
+# need_preload: skips the rest of the test in a build with a sanitizer.
+need_preload() {
+	[[ ${CFLAGS-} == *-fsanitize=* ]] || return 0
+	skip "a sanitizer's runtime must come first, and so must a preload"
+	tap_done
+}

@@ -10,6 +10,7 @@ script_tests += \
 	tests/tools/run/history.sh \
 	tests/tools/run/installed.sh \
 	tests/tools/run/labels.sh \
+	tests/tools/run/late.sh \
 	tests/tools/run/locked.sh \
 	tests/tools/run/mapped.sh \
 	tests/tools/run/process.sh \

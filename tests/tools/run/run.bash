@@ -94,3 +94,11 @@ compile() {
 	read -ra cc <<<"${CC:-cc}"
 	"${cc[@]}" -o "$1" -x c - -x none "${@:3}" <<<"$2"
 }
+
+# numbers NAME...: of those system calls, with commas.
+numbers() {
+	local cc
+	read -ra cc <<<"${CC:-cc}"
+	printf '@ SYS_%s\n' "$@" | "${cc[@]}" -E -P -include sys/syscall.h - |
+		sed -n 's/^@ \([0-9]*\)$/\1/p' | paste -s -d ,
+}

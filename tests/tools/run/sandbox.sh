@@ -11,14 +11,6 @@ if ! ./confine prctl kill deny '' >/dev/null; then
 	tap_done
 fi
 
-# numbers NAME...: of those system calls, with commas.
-numbers() {
-	local cc
-	read -ra cc <<<"${CC:-cc}"
-	printf '@ SYS_%s\n' "$@" | "${cc[@]}" -E -P -include sys/syscall.h - |
-		sed -n 's/^@ \([0-9]*\)$/\1/p' | paste -s -d ,
-}
-
 # works NAME ARGUMENT...: and its 200 blocks are all counted and sampled.
 works() {
 	record -O sample-bytes=16K,budget=off,interval=1ms,stack-probe=on -- ./confine "${@:2}"

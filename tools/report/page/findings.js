@@ -51,7 +51,7 @@ function findingWords(finding, own) {
  */
 function findingRow(report, finding) {
 	const { kind, alarm } = finding;
-	const section = EVIDENCE.get(kind);
+	const section = kind === 'resident' && report.accounts ? 'account' : EVIDENCE.get(kind);
 	const process = report.family?.processes.findIndex(
 		({ name, target }) => name === finding.process && target === finding.target) ?? -1;
 	const own = ownAddress(report, process, 'findings');

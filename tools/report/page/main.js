@@ -26,8 +26,8 @@ function showSections(report) {
 	const subject = profile && isSampled(profile) ? new Subject(profile, findings, view) : undefined;
 	const parts = family ?
 		{ findings: showFindings, processes: showProcesses, memory: showFamilyMemory, stacks: showStacks } :
-		{ findings: showFindings, memory: showMemory, pauses: showPauses, stacks: showStacks,
-			pages: showPages, overhead: showOverhead };
+		{ findings: showFindings, account: showAccount, memory: showMemory, pauses: showPauses,
+			stacks: showStacks, pages: showPages, overhead: showOverhead };
 
 	// What a page profile does have comes first.
 	if (!host && !family)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The census: a page map with its filter, and the types that pin pages.
+// The census: a page map with its filter, and the types or functions that pin pages.
 
 /** @type {Record<string, (a: Page, b: Page) => number>} */
 const PAGE_ORDERS = {
@@ -41,7 +41,8 @@ function censusDoubts({ pagesLost, pagesInvalid, threadsMissing, pagesDoubtful, 
  */
 function pageWords(page, names, wanted) {
 	const [, , size, objectSize, objects] = page;
-	const kinds = [];
+	// A page of mixed sizes has a slot for each byte.
+	const mixed = objectSize === 1, kinds = [];
 
 	for (let i = PAGE_TYPES; i < page.length; i += 2)
 		kinds.push([page[i], page[i + 1]]);
@@ -49,9 +50,11 @@ function pageWords(page, names, wanted) {
 	return [
 		el('span', {}, named(addressOf(page)), ` · ${bytes(size)} · `, strong(objects ?
 			`${percent(objects * objectSize, size)} full` : 'empty'),
-		objects > 0 && ` · ${counted(objects, 'object')} of ${bytes(objectSize)}`),
+		objects > 0 && (mixed ? ` · ${bytes(objects)} live` :
+			` · ${counted(objects, 'object')} of ${bytes(objectSize)}`)),
 		el('span', {}, ...kinds.slice(0, 4).flatMap(([type, number], i) =>
-			[i > 0 && ', ', `${count(number)} × `, named(names.get(type) ?? '')]),
+			[i > 0 && ', ', mixed ? `${bytes(number)} of ` : `${count(number)} × `,
+				named(names.get(type) ?? '')]),
 		kinds.length > 4 && `, and ${counted(kinds.length - 4, 'more type')}`),
 	];
 }
@@ -74,12 +77,15 @@ function pageFilter(types, alone) {
 	};
 }
 
-/** @param {Page[]} pages */
-function pagesSummary(pages) {
+/**
+ * @param {Page[]} pages
+ * @param {string} noun
+ */
+function pagesSummary(pages, noun) {
 	const size = pages.reduce((sum, page) => sum + page[2], 0);
 	const live = pages.reduce((sum, page) => sum + page[3] * page[4], 0);
 
-	return pages.length ? `${counted(pages.length, 'page')} of ${bytes(size)} in all, ` +
+	return pages.length ? `${counted(pages.length, noun)} of ${bytes(size)} in all, ` +
 		`${percent(live, size)} full.` : 'No page matches.';
 }
 
@@ -94,11 +100,54 @@ function occupancyLegend() {
 }
 
 /**
- * @param {(type: PageType) => void} pick
- * @returns {SortedTable<PageType>}
+ * @typedef {{id: number, name: string}} Chosen
+ * @typedef {(ids: Set<number>) => HTMLElement[]} Lists shows the rows of some types
  */
-function typeTable(pick) {
-	return new SortedTable('Types', [
+
+/**
+ * @param {PageEstimate} estimate
+ * @param {(value: number) => string} format
+ */
+function withInterval({ value, low, high }, format) {
+	return format(low) === format(high) ? format(value) :
+		`${format(value)} (${format(low)} to ${format(high)})`;
+}
+
+/**
+ * @param {PageSample} sample
+ * @param {(type: Chosen) => void} pick
+ * @returns {Lists}
+ */
+function pinnerLists({ functions, stacks }, pick) {
+	/** @type {(heading: string, key: (one: Pinner) => PageEstimate, format: typeof count) => Column<Pinner>} */
+	const column = (heading, key, format) =>
+		numberColumn(heading, one => key(one).value, (_, one) => withInterval(key(one), format));
+	const figures = [
+		column('Pinned waste', one => one.waste, bytes),
+		column('Pinned pages', one => one.pages, count),
+		column('Live', one => one.live, bytes),
+		column('Objects', one => one.objects, count),
+	];
+	/** @type {SortedTable<Pinner>} */
+	const byFunction = new SortedTable('Functions', [textColumn('Function', one => one.name,
+		one => button(named(one.name), () => pick(one), { class: 'link' })), ...figures], 1);
+	/** @type {SortedTable<Pinner>} */
+	const byStack = new SortedTable('Their stacks',
+		[textColumn('Stack', one => one.name, one => named(one.name)), ...figures], 1);
+	const worst = [...stacks].sort((a, b) => b.waste.value - a.waste.value);
+
+	return ids => [byFunction.show(functions.filter(one => ids.has(one.id))),
+		el('h3', {}, 'Their stacks'), byStack.show(worst.filter(one => ids.has(one.id)))];
+}
+
+/**
+ * @param {PageType[]} types
+ * @param {(type: Chosen) => void} pick
+ * @returns {Lists}
+ */
+function typeLists(types, pick) {
+	/** @type {SortedTable<PageType>} */
+	const list = new SortedTable('Types', [
 		textColumn('Type', type => type.name,
 			type => button(named(type.name), () => pick(type), { class: 'link' })),
 		numberColumn('Pinned pages', type => type.pinned.pages, count),
@@ -108,6 +157,21 @@ function typeTable(pick) {
 		numberColumn('Live', type => type.live, bytes),
 		numberColumn('Objects', type => type.objects, count),
 	], 2);
+
+	return ids => [list.show(types.filter(type => ids.has(type.id)))];
+}
+
+/** @param {Census} census */
+function mapHint({ sample }) {
+	const click = byDevice('Click', 'Tap');
+
+	if (!sample)
+		return hint('A cell is a page or a large object. A type pins a page if nothing else is alive ',
+			'on it. ', click, ' a type to see its pages.');
+	return hint('A cell is a resident page or a large object. ', sample.oneIn > 1 &&
+		`The map has 1 page in ${count(sample.oneIn)}; the tables estimate the whole heap, with 95% intervals. `,
+	'The functions on a page that is at most half live pin it, and share its waste by their bytes. ',
+	click, ' a function to see its pages.');
 }
 
 /**
@@ -117,13 +181,16 @@ function typeTable(pick) {
 function showMap(section, census) {
 	const types = worstTypes(census);
 	const names = new Map(types.map(type => [type.id, type.name]));
-	const input = searchBox('Filter by type', 'Filter pages by type', () => search());
+	const { sample } = census, kind = sample ? 'function' : 'type';
+	const input = searchBox(`Filter by ${kind}`, `Filter pages by ${kind}`, () => search());
 	const detail = el('output', { class: 'detail' });
-	const list = typeTable(type => {
+	/** @param {Chosen} type */
+	const pick = type => {
 		input.value = printable(type.name);
 		filter([type]);
 		input.scrollIntoView({ block: 'start' });
-	});
+	};
+	const list = sample ? pinnerLists(sample, pick) : typeLists(types, pick);
 	/** The types that the filter names, and the indices in the map of their pages. */
 	let wanted = new Set(names.keys()), found = /** @type {number[]} */ ([]), alone = false;
 	/** @type {Matches} */
@@ -137,10 +204,11 @@ function showMap(section, census) {
 
 		map.wanted = filtered ? pageFilter(wanted, alone) : () => true;
 		found = filtered ? [...map.pages.keys()].filter(i => map.wanted(map.pages[i])) : [];
-		matches.show(filtered ? pagesSummary(found.map(i => map.pages[i])) : '', found.length);
+		matches.show(filtered ? pagesSummary(found.map(i => map.pages[i]),
+			sample ? 'watched page' : 'page') : '', found.length);
 		map.select(!filtered || found.includes(map.selected) ? map.selected : found[0] ?? -1);
 	};
-	/** @param {PageType[]} chosen */
+	/** @param {Chosen[]} chosen */
 	const filter = chosen => {
 		wanted = new Set(chosen.map(type => type.id));
 		update();
@@ -149,8 +217,8 @@ function showMap(section, census) {
 		const needle = searchable(input.value);
 		const chosen = types.filter(type => searchable(type.name).includes(needle));
 
-		list.show(chosen);
 		filter(chosen);
+		list(wanted);
 	};
 	/** @param {string} order */
 	const sort = order => {
@@ -158,15 +226,15 @@ function showMap(section, census) {
 		update();
 	};
 
+	/** @type {[string, string][]} */
+	const orders = [['address', 'By address'], ['occupancy', 'By occupancy'], ['size', 'By object size']];
+
 	section.append(
-		controls(choice('Order', [['address', 'By address'], ['occupancy', 'By occupancy'],
-			['size', 'By object size']], 'address', sort), input,
-		checkbox('pinned', 'Pinned only', value => { alone = value; update(); }),
-		buttonRow(signButton('−', 'Zoom out', () => map.zoom(-1)),
-			signButton('+', 'Zoom in', () => map.zoom(1)))),
-		matches.box, map.box, occupancyLegend(), detail,
-		hint('A cell is a page or a large object. A type pins a page if nothing else is alive ',
-			'on it. ', byDevice('Click', 'Tap'), ' a type to see its pages.'), list.show(types));
+		controls(choice('Order', sample ? orders.slice(0, 2) : orders, 'address', sort), input,
+			checkbox('pinned', sample ? 'Alone on the page' : 'Pinned only', value => { alone = value; update(); }),
+			buttonRow(signButton('−', 'Zoom out', () => map.zoom(-1)),
+				signButton('+', 'Zoom in', () => map.zoom(1)))),
+		matches.box, map.box, occupancyLegend(), detail, mapHint(census), ...list(wanted));
 	sort('address');
 }
 
@@ -177,21 +245,26 @@ function showMap(section, census) {
 function showPages(section, { census, host }) {
 	if (!census) {
 		section.append(absent('No page census was taken.', !host?.takesCensus ?
-			'It needs a host that reports its pages, as under `heaptally run --host=boehm` or ' +
-			'with `htally_census_enable()`. A page profile from Julia works too.' :
+			'A malloc heap needs `heaptally run` without the option `pins=off`. A collector must ' +
+			'report its pages, as under `heaptally run --host=boehm` or with ' +
+			'`htally_census_enable()`. A page profile from Julia works too.' :
 			host.state === 'live' ? 'Ask the host for one: `heaptally report --fresh`.' :
 				'Give the host the option `census=exit`, or `census=N` to have one after a kill.'));
 		return;
 	}
-	const { total, empty, freeable, timeNs } = census;
+	const { total, empty, freeable, timeNs, sample } = census;
+	/** @type {(label: string, estimate: PageEstimate) => [string, string]} */
+	const tile = (label, estimate) => [`${label}, ${bounds(estimate)}`, bytes(estimate.value)];
+	/** @type {[string, string][]} */
+	const unused = sample ? [tile('Waste', sample.waste), tile('Holds nothing', sample.empty)] :
+		[['Packing would free', bytes(freeable.bytes)], ['Empty pages', count(empty.pages)]];
 
 	section.append(tiles([
 		[timeNs === undefined ? 'Pages in use' : `Pages in use at ${time(timeNs)}`, count(total.pages)],
 		['Their size', bytes(total.bytes)],
 		[`Live, ${percent(total.live, total.bytes)}`, bytes(total.live)],
-		['Packing would free', bytes(freeable.bytes)],
-		['Empty pages', count(empty.pages)],
-	]), ...censusDoubts(census).map(doubt => caution(doubt)));
+		...unused,
+	]), ...(sample?.doubts ?? censusDoubts(census)).map(doubt => caution(doubt)));
 	if (census.pages.length)
 		showMap(section, census);
 }

@@ -21,7 +21,7 @@ function ownAddress({ reports }, process, section) {
  * @param {HTMLElement} body
  */
 function furnishFamily(nav, body) {
-	for (const id of ['pauses', 'pages', 'overhead']) {
+	for (const id of ['account', 'pauses', 'pages', 'overhead']) {
 		nav.querySelector(`[href="#${id}"]`)?.remove();
 		body.querySelector(`#${id}`)?.remove();
 	}

@@ -10,6 +10,8 @@ interface ReportFile extends Report {
 interface Report {
 	source: string;
 	findings: Finding[];
+	/** The latest, and any other that a finding cites. Absent without mappings. */
+	accounts?: Account[];
 	/** These seven are absent for a page profile. */
 	host?: Host;
 	figures?: Figure[];
@@ -200,10 +202,35 @@ interface PageType {
 	pinned: PageSum;
 }
 
+/** On a page of mixed sizes, each live byte counts as an object of size 1. */
 type Page = [addressHigh: number, addressLow: number, size: number,
 	objectSize: number, objects: number, ...typesAndCounts: number[]];
 
+/** With its 95% interval. */
+interface PageEstimate { value: number; low: number; high: number }
+
+/** A function, or a stack under the function with that id. */
+interface Pinner {
+	id: number;
+	name: string;
+	waste: PageEstimate;
+	pages: PageEstimate;
+	live: PageEstimate;
+	objects: PageEstimate;
+}
+
+interface PageSample {
+	oneIn: number;
+	waste: PageEstimate;
+	empty: PageEstimate;
+	functions: Pinner[];
+	stacks: Pinner[];
+	doubts: string[];
+}
+
 interface Census {
+	/** If set, `pages` has only those that were watched, and types are functions. */
+	sample?: PageSample;
 	pages: Page[];
 	total: PageSum;
 	empty: PageSum;
@@ -240,4 +267,27 @@ interface PlotEvent {
 	dygraph: Dygraph;
 	color: string;
 	points: { canvasx: number; canvasy: number }[];
+}
+
+/** They add up to the RSS. */
+type Parts = Record<'live' | 'pinned_waste' | 'free_but_kept' | 'mappings' | 'stacks' | 'files' | 'ours' |
+	'unexplained', number>;
+
+interface Maker {
+	kind: string;
+	resident?: number;
+	mapped: number;
+	count: number;
+	stack: { function: string, file: string, line: number }[];
+}
+
+interface Account {
+	/** These five are absent if no reading was taken. */
+	when?: string;
+	rss?: number;
+	parts?: Parts;
+	split?: 'all' | 'live' | 'none';
+	advice?: string;
+	limits: string;
+	mappings: Maker[];
 }
