@@ -16,10 +16,16 @@ static void check_page(const struct htally_census *census,
 		fuzz_check(run->count);
 		fuzz_check(run->type == HTALLY_GARBAGE ||
 			   run->type < census->type_count);
+		if (page->run_objects)
+			fuzz_check(
+				page->run_objects[i] <=
+				(run->type == HTALLY_GARBAGE ? 0 : run->count));
 		slots += run->count;
 		live += run->type == HTALLY_GARBAGE ? 0 : run->count;
 	}
 	fuzz_check(slots == page->slots && live == page->live_slots);
+	fuzz_check(!page->run_objects ||
+		   (page->object_size == 1 && !page->large));
 	fuzz_check(page->size && (!page->large || slots == 1));
 	fuzz_check(!slots || (page->object_size &&
 			      slots <= page->size / page->object_size));

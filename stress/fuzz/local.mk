@@ -21,17 +21,20 @@ fuzz_rows_sources = tools/target/rows.c tools/util/cli.c tools/util/human.c \
 	tools/util/map.c
 fuzz_targets += recording
 if BUILD_TOOLS
+TESTS += stress/fuzz/seeds.sh
 fuzz_targets += pages
 fuzz_targets += shrink
 fuzz_shrink_sources = tools/run/shrink.c
 fuzz_shrink_seeds = $(fuzz_findings_seeds)
 fuzz_targets += findings
-fuzz_findings_sources = $(filter tools/explain/% tools/export/% tools/pack/% \
+fuzz_findings_sources = $(filter tools/account/% tools/explain/% \
+	tools/export/% tools/pack/% \
 	tools/pages/% tools/profile/% tools/target/% tools/tree/% \
 	tools/util/%,$(tools_libcommand_a_SOURCES))
 fuzz_findings_libs = $(PROFILE_LIBS) -liberty -lm
 fuzz_findings_seeds = stress/fuzz/seeds/recording/moments-packed.gz \
 	stress/fuzz/seeds/recording/labels.gz \
+	stress/fuzz/seeds/recording/pins.gz \
 	stress/fuzz/seeds/recording/version-1-packed.gz
 fuzz_targets += pack
 fuzz_pack_sources = $(fuzz_findings_sources)
@@ -91,4 +94,4 @@ clean-fuzz:
 
 TESTS += stress/fuzz/short.sh
 EXTRA_DIST += $(fuzz_targets:%=stress/fuzz/%.c) stress/fuzz/fuzz.h \
-	stress/fuzz/seeds stress/fuzz/short.sh
+	stress/fuzz/seeds stress/fuzz/seeds.sh stress/fuzz/short.sh

@@ -7,7 +7,7 @@
 #include <heaptally/profile.h>
 #include <string.h>
 
-#include "export/read/profile.h"
+#include "export/read/pins.h"
 #include "stress/fuzz/fuzz.h"
 
 #define FRAMES 128
@@ -144,6 +144,23 @@ static void use_census(const struct htally_census *census)
 	}
 }
 
+static void use_pin_page(const struct htally_pin_page *page, void *arg)
+{
+	const struct htally_recording *recording = arg;
+	uint64_t end = 0;
+
+	for (uint32_t i = 0; i < page->piece_count; i++) {
+		const struct htally_pin_piece *piece = &page->pieces[i];
+
+		fuzz_check(piece->offset >= end && piece->size &&
+			   piece->site < recording->pins->site_count);
+		end = piece->offset + piece->size;
+		use_site(recording,
+			 &recording->pins->sites[piece->site].site.site);
+	}
+	fuzz_check(end <= page->size);
+}
+
 static void use(const struct htally_recording *recording)
 {
 	const struct htally_host *host = htally_recording_host(recording);
@@ -154,6 +171,9 @@ static void use(const struct htally_recording *recording)
 	use_events(recording);
 	use_crossings(recording);
 	use_profile(recording);
+	if (recording->pins)
+		htally_pins_visit(recording->pins, use_pin_page,
+				  (void *)recording);
 	if (htally_recording_census(recording))
 		use_census(htally_recording_census(recording));
 	for (int format = 0; format <= HTALLY_FORMAT_PERFETTO; format++)

@@ -14,6 +14,7 @@ bench_rounds=25
 plain() { work; }
 again() { work; }
 ours() { work "${run[@]}"; }
+no_pins() { work "$top_builddir/heaptally" run -q -o "$tmp/off.htr" -O pins=off; }
 by_default() { HEAPTALLY_DIR=$memory work "$top_builddir/heaptally" run -q; }
 jemalloc() { work "${jemalloc[@]}"; }
 jemalloc_profiler() { work "${profiler[@]}"; }
@@ -44,6 +45,9 @@ peers() {
 	bench_report "$1, heaptrack / plain" x '' "$theirs / $base ms" "$theirs/$base"
 }
 
+# pins_cost NAME: from the last bench_together. A script may have its own.
+pins_cost() { bench_compare "$1, run / the same with pins=off" ours no_pins '<= 1.01'; }
+
 # measure NAME TARGET
 measure() {
 	bench_time plain ours
@@ -51,9 +55,11 @@ measure() {
 		awk '$1 == "purpose" { sum += $6 } END { exit sum < 1e7 }' ||
 		bench_die "$1: little was counted"
 	bench_compare "$1, run / plain" ours plain "$2"
-	bench_together plain again ours by_default
+	bench_together plain again ours by_default no_pins
 	bench_compare "$1, the same sharing a CPU" ours plain "$2"
 	bench_compare "$1, and recording to a tmpfs" by_default plain "$2"
+	bench_compare "$1, with pins=off / plain" no_pins plain
+	pins_cost "$1"
 	bench_compare "$1, plain / plain so" again plain
 	peers "$1"
 }
