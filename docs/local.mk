@@ -2,6 +2,7 @@
 
 EXTRA_DIST += \
 	CONTRIBUTING.md \
+	docs/account.md \
 	docs/architecture.md \
 	docs/building.md \
 	docs/census.md \
@@ -21,6 +22,7 @@ EXTRA_DIST += \
 	docs/options.md \
 	docs/pack-format.md \
 	docs/performance.md \
+	docs/pins.md \
 	docs/processes.md \
 	docs/profiles.md \
 	docs/recording-format.md \

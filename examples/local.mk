@@ -7,13 +7,16 @@ examples_callback_SOURCES = examples/callback.c
 examples_callback_LDADD = $(library_ldadd)
 
 # The subjects of the manual's walk-throughs, whose stacks it shows.
-noinst_PROGRAMS += examples/leak examples/oom
+noinst_PROGRAMS += examples/leak examples/oom examples/pinned
 examples_leak_SOURCES = examples/leak.c
 examples_leak_CFLAGS = $(AM_CFLAGS) -g -fno-optimize-sibling-calls
 examples_leak_LDADD =
 examples_oom_SOURCES = examples/oom.c
 examples_oom_CFLAGS = $(examples_leak_CFLAGS)
 examples_oom_LDADD = $(library_ldadd)
+examples_pinned_SOURCES = examples/pinned.c
+examples_pinned_CFLAGS = $(examples_leak_CFLAGS)
+examples_pinned_LDADD =
 EXTRA_DIST += examples/fragment.scm
 
 if HAVE_SQLITE

@@ -106,6 +106,11 @@ for block in $(written "$tmp/blocks" c); do
 	docs/recording.md:*)
 		like "$name prints the history" "$("$program" gc.htr)" '^[0-9]+ objects 10 '
 		;;
+	docs/pins.md:*)
+		ok "$name runs" "$program"
+		like "$name has its pins found" "$("$heaptally" pages pins.htr 2>&1)" \
+			'^Worst pin: +main, with 1[4-7]\.[0-9] MiB'
+		;;
 	docs/hosts.md:*)
 		ok "$name runs" "$program" script.lua
 		like "$name counts the script's string" "$("$heaptally" cat app.htr 2>&1)" \

@@ -67,7 +67,7 @@ play() {
 # lacks BLOCK: skips if it needs what this machine or build is without.
 lacks() {
 	local name
-	[[ ${CFLAGS:-} == *-fsanitize=* ]] && grep -qE 'heaptally run|LD_PRELOAD|\b(long|packed|thin)\.htr' "$1" &&
+	[[ ${CFLAGS:-} == *-fsanitize=* ]] && grep -qE 'heaptally run|LD_PRELOAD|\b(long|packed|pinned|thin)\.htr' "$1" &&
 		skip "a sanitizer's runtime must come first, and so must a preload" && return
 	for name in "${optional[@]}"; do
 		grep -qE "(^|[|&$] |-- | {2})${name/c++/c[+][+]} " "$1" && [[ ! -e $bin/$name ]] &&
@@ -98,6 +98,11 @@ conclusions() {
 			"$("$bin/heaptally" cat "$scene/db.htr" 2>&1)" 'hash-tables +100663296 +75 '
 		;;
 	docs/fragmentation.md)
+		[[ ! -e $scene/trim.htr ]] || is "$1: the waste goes in step 3, and what is kept in step 4" \
+			"$(for name in pinned first trim; do
+				"$bin/heaptally" explain --account "$scene/$name.htr" 2>&1 |
+					awk '$2 == "MiB" && $1 > 50 && /waste|kept/ { n++ } END { print n + 0 }'
+			done | xargs)" "2 1 0"
 		[[ ! -e $scene/packed.htr ]] || ok "$1: copying frees nine pages in ten" \
 			test "$(figure thin.htr Total:)" -gt $((10 * $(figure packed.htr Total:)))
 		;;
