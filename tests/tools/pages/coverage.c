@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "lib/vm.h"
+#include "stats/pins/windows.h"
 #include "tests/lib/fixture.h"
 #include "tests/lib/rng.h"
 #include "tools/pages/pins.h"
@@ -16,6 +17,7 @@
 /* True 95% intervals cover fewer once in a thousand runs. */
 #define COVERED_MIN 180
 #define BIG_PAGES 20
+#define SURE_SIZE (UINT64_C(64) << 20)
 
 enum layout {
 	REGULAR,
@@ -51,6 +53,8 @@ struct trial {
 	struct htally *tally;
 	struct htally_thread thread;
 	struct htally_windows windows;
+	struct htally_purpose *purpose; /* if the host counts its objects */
+	double counted, all_live, sure_live;
 	const char *function;
 	uint64_t page_size;
 	uint64_t pages, period, stretch;
@@ -65,12 +69,21 @@ static void walk(struct htally_walk *frames, void *arg)
 	htally_walk_frame(frames, trial->function, "model.c", 1);
 }
 
+static const void *object_at(uint64_t address)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return (const void *)(uintptr_t)address;
+}
+
 static void add(struct trial *trial, const char *function, uint64_t address,
 		uint64_t size, bool lives)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	const void *object = (const void *)(uintptr_t)address;
+	const void *object = object_at(address);
 
+	if (trial->purpose && lives) {
+		htally_count_alloc(trial->purpose, size);
+		trial->counted += (double)size;
+	}
 	if (!htally_pins_meet(&trial->windows, object, size))
 		return;
 	trial->function = function;
@@ -159,7 +172,12 @@ static bool estimate(struct trial *trial, struct symbols *symbols,
 	got[HEAP_EMPTY] = analysis_empty(analysis);
 	for (size_t i = 0; i < analysis->type_count; i++) {
 		const struct page_type *type = &analysis->types[i];
+		const double live =
+			analysis_estimate(analysis, type, FIGURE_LIVE).value;
 
+		trial->all_live += live;
+		if (!strcmp(type->name, "sure"))
+			trial->sure_live = live;
 		if (strcmp(type->name, "keep") != 0)
 			continue;
 		seen = true;
@@ -235,12 +253,55 @@ static void check_layout(enum layout layout, struct symbols *symbols)
 		       "an even heap has narrow intervals");
 }
 
+/* Its two end windows are not watched, so all that is seen of it is certain. */
+static void add_sure(struct trial *trial, uint64_t window)
+{
+	uint64_t at = UINT64_C(1) << 44;
+
+	while (htally_pins_meet(&trial->windows, object_at(at), 1) ||
+	       htally_pins_meet(&trial->windows,
+				object_at(at + SURE_SIZE + window), 1))
+		at += window;
+	add(trial, "sure", at, SURE_SIZE + 2 * window, true);
+}
+
+/* Scaling to the counters must not spoil what was seen for certain. */
+static void check_scaling(struct symbols *symbols)
+{
+	double sum_error = 0, sure_error = 0;
+
+	for (uint64_t i = 0; i < TRIALS / 10; i++) {
+		struct page_estimate got[FIGURES];
+		struct htally_space *space;
+		struct trial trial;
+
+		start(&trial, UNEVEN, i);
+		space = fixture_space(trial.tally, "heap", 1);
+		tap_require(!htally_space_sampled(trial.tally, space,
+						  HTALLY_SAMPLED_LIVE));
+		trial.purpose = fixture_purpose(space, "objects");
+		fill(&trial);
+		add_sure(&trial, MAX_OF(trial.page_size, HTALLY_WINDOW_MIN));
+		tap_require(estimate(&trial, symbols, got));
+		htally_destroy(trial.tally);
+		sum_error =
+			MAX_OF(sum_error, fabs(trial.all_live - trial.counted));
+		sure_error = MAX_OF(sure_error,
+				    fabs(trial.sure_live - (double)SURE_SIZE));
+	}
+	tap_ok(sum_error < 64, "functions add up to the counters: %.0f B off",
+	       sum_error);
+	tap_ok(sure_error < 64, "what is sure is not scaled: %.0f B off",
+	       sure_error);
+}
+
 int main(void)
 {
 	struct symbols *symbols = symbols_new();
 
 	for (int layout = 0; layout < LAYOUTS; layout++)
 		check_layout((enum layout)layout, symbols);
+	check_scaling(symbols);
 	symbols_free(symbols);
 	return tap_done();
 }
