@@ -20,6 +20,7 @@ pkginclude_HEADERS = \
 	include/heaptally/local.h \
 	include/heaptally/local-inline.h \
 	include/heaptally/mappings.h \
+	include/heaptally/picked.h \
 	include/heaptally/pins.h \
 	include/heaptally/pins-inline.h \
 	include/heaptally/profile.h \
@@ -28,7 +29,8 @@ pkginclude_HEADERS = \
 	include/heaptally/sampled.h \
 	include/heaptally/sampler.h \
 	include/heaptally/snapshot-inline.h \
-	include/heaptally/snapshot.h
+	include/heaptally/snapshot.h \
+	include/heaptally/walk.h
 
 # What they include under HTALLY_DISABLE.
 disabledincludedir = $(pkgincludedir)/disabled
@@ -46,10 +48,12 @@ disabledinclude_HEADERS = \
 	include/heaptally/disabled/limit.h \
 	include/heaptally/disabled/local.h \
 	include/heaptally/disabled/mappings.h \
+	include/heaptally/disabled/picked.h \
 	include/heaptally/disabled/pins.h \
 	include/heaptally/disabled/profile.h \
 	include/heaptally/disabled/read.h \
 	include/heaptally/disabled/recording.h \
 	include/heaptally/disabled/sampled.h \
 	include/heaptally/disabled/sampler.h \
-	include/heaptally/disabled/snapshot.h
+	include/heaptally/disabled/snapshot.h \
+	include/heaptally/disabled/walk.h

@@ -17,6 +17,7 @@
 
 #include <heaptally/base.h>
 #include <heaptally/sampled.h>
+#include <heaptally/walk.h>
 
 HTALLY_BEGIN_DECLS
 
@@ -34,10 +35,6 @@ HTALLY_BEGIN_DECLS
 /* So are their added units, if htally_resize_note() follows each resize. */
 #define HTALLY_SAMPLED_ALLOCATED 0x2u
 
-struct htally_walk;
-
-/* Gives the thread's frames to htally_walk_frame(), innermost first. */
-typedef void htally_walk_fn(struct htally_walk *walk, void *arg);
 /* Returns where a sampled object is now, or NULL if it is dead. */
 typedef void *htally_survivor_fn(void *address, void *arg);
 
@@ -127,45 +124,6 @@ HTALLY_API void htally_thread_set_stack(struct htally_thread *thread,
  */
 HTALLY_API void htally_thread_set_walker(struct htally_thread *thread,
 					 htally_walk_fn *fn, void *arg);
-
-/**
- * htally_walk_frame() - give the next frame outward
- * @walk: what the walker was passed
- * @function: its function's name, which is copied; or NULL
- * @file: its source file, which is copied; or NULL
- * @line: its line, or 0
- *
- * Context: In a walker. Wait-free.
- * Return: false if there was no room for it; the stack is then marked as cut.
- */
-HTALLY_API bool htally_walk_frame(struct htally_walk *walk,
-				  const char *function, const char *file,
-				  uint32_t line);
-
-/**
- * htally_walk_frame_n() - htally_walk_frame(), for names that have a length
- * @walk: what the walker was passed
- * @function: its function's name, which needs no NUL; or NULL
- * @function_length: in bytes; a NUL ends the name sooner
- * @file: its source file, which needs no NUL; or NULL
- * @file_length: in bytes; a NUL ends the name sooner
- * @line: its line, or 0
- *
- * Context: In a walker. Wait-free.
- * Return: As htally_walk_frame().
- */
-HTALLY_API bool htally_walk_frame_n(struct htally_walk *walk,
-				    const char *function,
-				    size_t function_length, const char *file,
-				    size_t file_length, uint32_t line);
-
-/**
- * htally_walk_cut() - say that the walker stops short of the root
- * @walk: what the walker was passed
- *
- * Context: In a walker. Wait-free.
- */
-HTALLY_API void htally_walk_cut(struct htally_walk *walk);
 
 /**
  * htally_type() - get the number for a type's name

@@ -55,6 +55,7 @@
 #include <heaptally/limit.h>
 #include <heaptally/local.h>
 #include <heaptally/mappings.h>
+#include <heaptally/picked.h>
 #include <heaptally/pins.h>
 #include <heaptally/profile.h>
 #include <heaptally/read.h>
@@ -62,5 +63,6 @@
 #include <heaptally/sampled.h>
 #include <heaptally/sampler.h>
 #include <heaptally/snapshot.h>
+#include <heaptally/walk.h>
 
 #endif

@@ -186,11 +186,10 @@ walk_pointers(struct htally_unwinding *walk)
 	} while (0)
 
 /* By the tables whatever the method: our own code keeps no frame pointers. */
-static enum htally_unwinding_end skip_one(struct htally_unwinding *walk)
+static enum htally_unwinding_end take_one(struct htally_unwinding *walk,
+					  uint64_t *frame)
 {
-	uint64_t unused;
-
-	return htally_dwarf_step(walk, &unused);
+	return htally_dwarf_step(walk, frame);
 }
 
 static enum htally_unwinding_end walk_on(struct htally_unwinding *walk,
@@ -214,8 +213,13 @@ static enum htally_unwinding_end walk_on(struct htally_unwinding *walk,
 
 #define drop_anchor(anchor) ((void)0)
 
-static enum htally_unwinding_end skip_one(struct htally_unwinding *walk)
+static enum htally_unwinding_end take_one(struct htally_unwinding *walk,
+					  uint64_t *frame)
 {
+	struct htally_span unused;
+
+	*frame = module_bits(walk, walk->at.pc, &unused) |
+		 htally_frame_address(walk->at.pc);
 	if (follow(&walk->stack, &walk->at))
 		return HTALLY_WALK_ON;
 	return walk->at.fp ? HTALLY_WALK_LOST : HTALLY_WALK_WHOLE;
@@ -238,11 +242,12 @@ static bool skip_to(struct htally_unwinding *walk, uintptr_t first)
 {
 	const struct htally_unwind_cursor top = walk->at;
 	enum htally_unwinding_end end = HTALLY_WALK_ON;
+	uint64_t unused;
 
 	for (int left = SKIP_MAX; left-- && end == HTALLY_WALK_ON;) {
 		if (walk->at.pc == first)
 			return true;
-		end = skip_one(walk);
+		end = take_one(walk, &unused);
 	}
 	walk->at = top;
 	return end != HTALLY_WALK_LOST;
@@ -300,25 +305,109 @@ run(struct htally_unwinding *walk, const struct htally_unwind_request *request)
 	return walk_on(walk, request->method);
 }
 
+/* Puts the cursor at the caller of the function in which this is written. */
+#define start_at_caller(walk)                                                  \
+	do {                                                                   \
+		drop_anchor(&(walk)->anchor);                                  \
+		(walk)->at.pc = without_signature(                             \
+			(uintptr_t)__builtin_return_address(0));               \
+		(walk)->at.sp = (uintptr_t)__builtin_dwarf_cfa();              \
+		(walk)->at.fp = *(uintptr_t *)__builtin_frame_address(0);      \
+	} while (0)
+
 __noinline __reads_stack void
 htally_unwind(struct htally_unwinder *unwinder,
 	      const struct htally_unwind_request *request,
 	      struct htally_trace *trace)
 {
-	const uintptr_t *record = __builtin_frame_address(0);
 	struct htally_unwinding walk;
 
 	trace->depth = 0;
 	trace->cut = true;
 	if (!trace->capacity)
 		return;
-	drop_anchor(&walk.anchor);
+	start_at_caller(&walk);
 	walk.unwinder = unwinder;
 	walk.next = trace->frames;
 	walk.end = trace->frames + trace->capacity;
-	walk.at.pc = without_signature((uintptr_t)__builtin_return_address(0));
-	walk.at.sp = (uintptr_t)__builtin_dwarf_cfa();
-	walk.at.fp = record[0];
 	trace->cut = run(&walk, request) != HTALLY_WALK_WHOLE;
 	trace->depth = walk.next - trace->frames;
+}
+
+struct htally_stretches {
+	struct htally_unwinding walk;
+	const struct htally_unwind_request
+		*request; /* NULL once it has begun */
+	enum htally_unwinding_end end;
+};
+
+/* Most walkers ask for no stretch, so the rest of the set-up waits for one. */
+__noinline __reads_stack void
+htally_unwind_in_stretches(struct htally_unwinder *unwinder,
+			   const struct htally_unwind_request *request,
+			   void (*fn)(struct htally_stretches *, void *),
+			   void *arg)
+{
+	struct htally_stretches stretches;
+
+	start_at_caller(&stretches.walk);
+	stretches.walk.unwinder = unwinder;
+	stretches.request = request;
+	fn(&stretches, arg);
+}
+
+static void begin_stretches(struct htally_stretches *stretches)
+{
+	const uintptr_t first =
+		without_signature((uintptr_t)stretches->request->first);
+
+	begin(&stretches->walk, stretches->request);
+	stretches->request = NULL;
+	stretches->end = !first || skip_to(&stretches->walk, first) ?
+				 HTALLY_WALK_ON :
+				 HTALLY_WALK_LOST;
+}
+
+/* Addresses on different stacks, such as a signal handler's, have no order. */
+static bool has_passed(const struct htally_unwinding *walk, uintptr_t until)
+{
+	return until < walk->at.sp &&
+	       htally_span_holds(walk->stack.window, until,
+				 walk->at.sp - until);
+}
+
+bool htally_unwind_stretch(struct htally_stretches *stretches, uintptr_t until,
+			   uintptr_t hidden, struct htally_trace *trace)
+{
+	struct htally_unwinding *walk = &stretches->walk;
+	struct htally_span span = { 0, 0 };
+
+	if (stretches->request)
+		begin_stretches(stretches);
+	if (hidden)
+		module_bits(walk, hidden + 1, &span);
+	/* Hidden frames take no room, so the room alone sets no bound. */
+	for (uint32_t left = HTALLY_DEPTH_MAX;
+	     stretches->end == HTALLY_WALK_ON && !has_passed(walk, until);
+	     left--) {
+		const uintptr_t pc = walk->at.pc;
+		uint64_t frame;
+
+		stretches->end =
+			left ? take_one(walk, &frame) : HTALLY_WALK_LOST;
+		if (!left || has_passed(walk, until) ||
+		    (until && !htally_frame_module(frame)))
+			break;
+		if (htally_span_holds(span, pc - 1, 1))
+			continue;
+		if (trace->depth == trace->capacity) {
+			trace->cut = true;
+			return false;
+		}
+		trace->frames[trace->depth++] = frame;
+	}
+	if (until || stretches->end == HTALLY_WALK_WHOLE)
+		return true;
+	trace->cut = true;
+	return false;
 }

@@ -58,4 +58,18 @@ void htally_unwind(struct htally_unwinder *unwinder,
 		   const struct htally_unwind_request *request,
 		   struct htally_trace *trace);
 
+/* A walk that is taken a stretch at a time. It lasts as long as @fn runs. */
+struct htally_stretches;
+
+void htally_unwind_in_stretches(struct htally_unwinder *unwinder,
+				const struct htally_unwind_request *request,
+				void (*fn)(struct htally_stretches *, void *),
+				void *arg);
+/*
+ * Appends to @trace, as htally_walk_native() describes. Gives false, and sets
+ * the trace's cut, where that does.
+ */
+bool htally_unwind_stretch(struct htally_stretches *stretches, uintptr_t until,
+			   uintptr_t hidden, struct htally_trace *trace);
+
 #endif

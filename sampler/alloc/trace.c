@@ -6,7 +6,8 @@
 
 struct htally_walk {
 	struct htally_trace *trace;
-	struct htally *tally;
+	const struct htally_thread *thread;
+	struct htally_stretches *native; /* NULL with unwind=off */
 };
 
 void htally_thread_set_stack(struct htally_thread *thread, const void *low,
@@ -39,30 +40,68 @@ void htally_thread_set_walker(struct htally_thread *thread, htally_walk_fn *fn,
 	store_relaxed(&thread->walk, fn);
 }
 
-bool htally_walk_frame_n(struct htally_walk *walk, const char *function,
-			 size_t function_length, const char *file,
-			 size_t file_length, uint32_t line)
+/*
+ * A walker may have forked, and a child must not add strings or modules to its
+ * parent's region.
+ */
+static bool may_go_on(struct htally_walk *walk)
 {
-	struct htally_trace *trace = walk->trace;
-	struct htally_strings *strings = &walk->tally->strings;
-	uint64_t name;
+	if (walk->trace->depth < walk->trace->capacity &&
+	    htally_region_writable(&walk->thread->tally->region))
+		return true;
+	walk->trace->cut = true;
+	return false;
+}
 
-	/*
-	 * The walker may have forked, and a child must not add strings to its
-	 * parent's region.
-	 */
-	if (trace->depth == trace->capacity ||
-	    !htally_region_writable(&walk->tally->region)) {
-		trace->cut = true;
-		return false;
-	}
-	name = htally_string_add(
-		strings, function, function_length,
+static uint32_t function_of(struct htally *tally, const char *name,
+			    size_t name_length, const char *file,
+			    size_t file_length)
+{
+	struct htally_strings *strings = &tally->strings;
+
+	return htally_string_add(
+		strings, name, name_length,
 		htally_string_add(strings, file, file_length, 0));
+}
+
+uint32_t htally_function(struct htally *tally, const char *name,
+			 const char *file)
+{
+	if (!htally_region_writable(&tally->region) ||
+	    !tally->strings.set.index)
+		return 0;
+	return function_of(tally, name, SIZE_MAX, file, SIZE_MAX);
+}
+
+bool htally_walk_function(struct htally_walk *walk, uint32_t function,
+			  uint32_t line)
+{
+	const struct htally_intern *strings = &walk->thread->tally->strings.set;
+	struct htally_trace *trace = walk->trace;
+	/* A wild number would spill into the bits that say whose frame it is. */
+	const uint64_t name =
+		function < strings->arena_size / HTALLY_INTERN_ALIGN ?
+			function :
+			0;
+
+	if (!may_go_on(walk))
+		return false;
 	trace->frames[trace->depth++] = htally_frame_pack(
 		HTALLY_FRAME_HOST, name << HTALLY_FRAME_LINE_BITS |
 					   (line <= LINE_MAX_KEPT ? line : 0));
 	return true;
+}
+
+bool htally_walk_frame_n(struct htally_walk *walk, const char *function,
+			 size_t function_length, const char *file,
+			 size_t file_length, uint32_t line)
+{
+	return may_go_on(walk) &&
+	       htally_walk_function(walk,
+				    function_of(walk->thread->tally, function,
+						function_length, file,
+						file_length),
+				    line);
 }
 
 bool htally_walk_frame(struct htally_walk *walk, const char *function,
@@ -70,6 +109,18 @@ bool htally_walk_frame(struct htally_walk *walk, const char *function,
 {
 	return htally_walk_frame_n(walk, function, SIZE_MAX, file, SIZE_MAX,
 				   line);
+}
+
+bool htally_walk_native(struct htally_walk *walk, const void *until,
+			const void *hidden)
+{
+	if (!htally_region_writable(&walk->thread->tally->region)) {
+		walk->trace->cut = true;
+		return false;
+	}
+	return !walk->native ||
+	       htally_unwind_stretch(walk->native, (uintptr_t)until,
+				     (uintptr_t)hidden, walk->trace);
 }
 
 void htally_walk_cut(struct htally_walk *walk)
@@ -92,11 +143,19 @@ struct htally_token *htally_alloc_borrow(struct htally_alloc *alloc,
 	return NULL;
 }
 
+static void run_walker(struct htally_stretches *native, void *arg)
+{
+	struct htally_walk *walk = arg;
+
+	walk->native = native;
+	walk->thread->walk(walk, walk->thread->walk_arg);
+}
+
 void htally_alloc_trace(const struct htally_thread *thread, const void *caller,
 			struct htally_trace *trace)
 {
 	struct htally *tally = thread->tally;
-	struct htally_walk walk = { trace, tally };
+	struct htally_walk walk = { .trace = trace, .thread = thread };
 	const struct htally_unwind_request request = {
 		.method = tally->alloc.method,
 		.stack_low = thread->stack_high ? thread->stack_low : 0,
@@ -107,8 +166,11 @@ void htally_alloc_trace(const struct htally_thread *thread, const void *caller,
 		.probe = tally->alloc.probe,
 	};
 
-	if (thread->walk)
-		thread->walk(&walk, thread->walk_arg);
+	if (thread->walk && tally->alloc.unwinder)
+		htally_unwind_in_stretches(tally->alloc.unwinder, &request,
+					   run_walker, &walk);
+	else if (thread->walk)
+		run_walker(NULL, &walk);
 	else if (tally->alloc.unwinder)
 		htally_unwind(tally->alloc.unwinder, &request, trace);
 }

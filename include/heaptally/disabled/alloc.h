@@ -30,29 +30,6 @@ HTALLY_API void htally_thread_set_walker(struct htally_thread *thread,
 	(void)thread, (void)fn, (void)arg;
 }
 
-HTALLY_API bool htally_walk_frame(struct htally_walk *walk,
-				  const char *function, const char *file,
-				  uint32_t line)
-{
-	(void)walk, (void)function, (void)file, (void)line;
-	return false;
-}
-
-HTALLY_API bool htally_walk_frame_n(struct htally_walk *walk,
-				    const char *function,
-				    size_t function_length, const char *file,
-				    size_t file_length, uint32_t line)
-{
-	(void)walk, (void)function, (void)function_length;
-	(void)file, (void)file_length, (void)line;
-	return false;
-}
-
-HTALLY_API void htally_walk_cut(struct htally_walk *walk)
-{
-	(void)walk;
-}
-
 HTALLY_API uint32_t htally_type(struct htally *tally, const char *name)
 {
 	(void)tally, (void)name;
