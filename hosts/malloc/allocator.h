@@ -5,8 +5,8 @@
 
 #include <errno.h>
 
+#include "hosts/malloc/part.h"
 #include "hosts/preload/module.h"
-#include "hosts/preload/preload.h"
 
 #define always_inline static inline __attribute__((__always_inline__))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -101,7 +101,6 @@ struct htally_purpose *count_purpose(void *block, size_t *size);
 /* maps.c */
 /* For each new instance. */
 void maps_start(struct htally *tally);
-uint32_t maps_origin(const void *caller);
 
 /* new.c */
 void operators_resolve(void);

@@ -82,7 +82,7 @@ static void warn_of_own(void)
 			*owner.name ? owner.name : program_invocation_name);
 }
 
-static int join(struct htally *tally, const struct htally_opts *opts)
+int malloc_rejoin(struct htally *tally, const struct htally_opts *opts)
 {
 	const bool exact = opts->exact != HTALLY_SWITCH_OFF && next.usable_size;
 	const int err = count_start(tally, exact);
@@ -98,7 +98,7 @@ static int join(struct htally *tally, const struct htally_opts *opts)
 	return 0;
 }
 
-static int start(struct htally *tally, const struct htally_opts *opts)
+int malloc_start(struct htally *tally, const struct htally_opts *opts)
 {
 	if (opts->exact != HTALLY_SWITCH_OFF && !next.usable_size)
 		preload_complain(
@@ -110,26 +110,13 @@ static int start(struct htally *tally, const struct htally_opts *opts)
 		preload_complain(
 			"pins need exact counts, so this run has none");
 	warn_of_own();
-	return join(tally, opts);
+	return malloc_rejoin(tally, opts);
 }
 
-static void leave(void)
+void malloc_leave(void)
 {
 	counting = false;
 	pinning = false;
 	route = next.route;
 	filter = &no_samples;
 }
-
-const struct preload_host preload_host = {
-	/* Narrow rows, which leave room for those of many threads. */
-	.defaults = "max-spaces=1,max-purposes=21,max-sources=1,max-gauges=3,"
-		    "max-mappings=16384,"
-		    "timeline=200,max-locals=256,pins=auto",
-	.start = start,
-	.leave = leave,
-	.rejoin = join,
-	.origin = maps_origin,
-	.reserves = true,
-	.wraps_malloc = true,
-};

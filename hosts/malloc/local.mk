@@ -1,7 +1,6 @@
-# The preload for the malloc family.
+# The malloc family: a part for other preloads (see part.h), and its own.
 
-preloadexec_PROGRAMS += heaptally-malloc.so
-heaptally_malloc_so_SOURCES = $(preload_sources) \
+malloc_sources = $(preload_sources) \
 	hosts/malloc/allocator.h \
 	hosts/malloc/apart.c \
 	hosts/malloc/bind.c \
@@ -11,8 +10,12 @@ heaptally_malloc_so_SOURCES = $(preload_sources) \
 	hosts/malloc/host.c \
 	hosts/malloc/maps.c \
 	hosts/malloc/new.c \
+	hosts/malloc/part.h \
 	hosts/malloc/pins.c \
 	hosts/malloc/thread.c
+
+preloadexec_PROGRAMS += heaptally-malloc.so
+heaptally_malloc_so_SOURCES = $(malloc_sources) hosts/malloc/preload.c
 heaptally_malloc_so_CFLAGS = $(preload_cflags)
 heaptally_malloc_so_LDFLAGS = $(preload_ldflags)
 heaptally_malloc_so_LDADD = $(preload_ldadd)

@@ -12,6 +12,8 @@
 #define FIRST_STRIDE 32
 
 _Thread_local struct thread self;
+htally_walk_fn *malloc_walker;
+void (*malloc_passed)(void);
 
 static uint64_t leeway(void)
 {
@@ -31,6 +33,7 @@ void thread_set_up(void)
 	self.ready = true;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	preload_thread_init(&self.sampler);
+	htally_thread_set_walker(&self.sampler, malloc_walker, NULL);
 	self.held = 0;
 	self.armed = leeway();
 	self.stride = FIRST_STRIDE;
@@ -125,6 +128,8 @@ void *thread_offer(void *block, size_t size, const void *caller)
 	if (distance)
 		sample(block, size, caller, distance);
 	preload_poll(passed);
+	if (malloc_passed)
+		malloc_passed();
 	if (pinning)
 		htally_pins_windows(preload_latest, &windows);
 	hold_back();

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The malloc host as a part of a runtime's preload, so that one recording has
+ * both heaps. Such a preload builds $(malloc_sources), and its preload_host
+ * calls these; hosts/malloc/preload.c is the least that it must do.
+ */
+#ifndef HOSTS_MALLOC_PART_H
+#define HOSTS_MALLOC_PART_H
+
+#include "hosts/preload/preload.h"
+
+/* Later options override these. The limits are just what this part needs. */
+#define MALLOC_DEFAULTS                                                        \
+	"max-spaces=1,max-purposes=21,max-sources=1,max-gauges=3,"             \
+	"max-mappings=16384,timeline=200,max-locals=256,pins=auto"
+
+#pragma GCC visibility push(hidden)
+
+int malloc_start(struct htally *tally, const struct htally_opts *opts);
+int malloc_rejoin(struct htally *tally, const struct htally_opts *opts);
+/* It counts and samples no more. Other threads may be running. */
+void malloc_leave(void);
+uint32_t maps_origin(const void *caller);
+
+/*
+ * Optional, and set before malloc_start(). The first gives the stacks of blocks
+ * and mappings. The second runs on each slow path, after any sample. Both run
+ * inside malloc(), on any thread, and what they allocate is not sampled.
+ */
+extern htally_walk_fn *malloc_walker;
+extern void (*malloc_passed)(void);
+
+#pragma GCC visibility pop
+
+#endif
