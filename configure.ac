@@ -35,6 +35,8 @@ AC_SUBST([LUA_PACKAGE])
 AM_CONDITIONAL([HAVE_LUA], [test "$have_lua" = yes])
 PKG_CHECK_MODULES([LIBGC], [bdw-gc >= 8.0], [have_libgc=yes], [have_libgc=no])
 AM_CONDITIONAL([HAVE_LIBGC], [test "$have_libgc" = yes])
+m4_include([hosts/python/check.m4])
+m4_include([hosts/jvm/check.m4])
 
 AC_ARG_ENABLE([tools],
 	[AS_HELP_STRING([--disable-tools],

@@ -25,6 +25,8 @@ include stress/bench/profiles/local.mk
 include stress/bench/pages/local.mk
 include stress/bench/boehm/local.mk
 include stress/bench/lua/local.mk
+include stress/bench/python/local.mk
+include stress/bench/jvm/local.mk
 include stress/bench/html/local.mk
 
 check_PROGRAMS += $(bench_programs) $(bench_helpers)

@@ -8,4 +8,6 @@ if BUILD_TOOLS
 script_tests += tests/hosts/copies.sh tests/hosts/sqlite/guest.sh
 include tests/hosts/malloc/local.mk
 include tests/hosts/boehm/local.mk
+include tests/hosts/python/local.mk
+include tests/hosts/jvm/local.mk
 endif

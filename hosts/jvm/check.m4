@@ -1,0 +1,1 @@
+dnl What the host for the JVM is built with.

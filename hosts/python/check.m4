@@ -1,0 +1,1 @@
+dnl What the host for CPython is built with.

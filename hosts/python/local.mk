@@ -1,0 +1,1 @@
+# The preload for CPython.

@@ -1,0 +1,1 @@
+# The cost of the host for CPython.
