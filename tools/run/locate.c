@@ -51,16 +51,19 @@ static char *look_near_command(const char *host)
 	return path;
 }
 
-char *run_locate(const char *host)
+char *run_locate(const struct run_host *host)
 {
-	char *path = look_near_command(host);
+	char *path = look_near_command(host->name) ?:
+			     look_in(RUN_PRELOADDIR, host->name);
 
-	if (!path)
-		path = look_in(RUN_PRELOADDIR, host);
-	if (!path) {
+	if (!path && host->package) {
 		cli_note(
-			"heaptally-%s.so is neither beside this command nor in %s; a host is built only where configure finds its library",
-			host, RUN_PRELOADDIR);
+			"heaptally-%s.so is neither beside this command nor in %s; to have it built, install %s (Debian's name) and configure heaptally again",
+			host->name, RUN_PRELOADDIR, host->package);
+	} else if (!path) {
+		cli_note(
+			"heaptally-%s.so is neither beside this command nor in %s",
+			host->name, RUN_PRELOADDIR);
 	} else if (strpbrk(path, ": ")) {
 		cli_note(
 			"%s can't be preloaded: LD_PRELOAD allows no space or colon in a path",

@@ -18,7 +18,7 @@ enum {
 };
 
 static const struct run_host hosts[] = {
-#define HOST(name, summary, unused) { name, summary, unused },
+#define HOST(word, ...) { .name = word, __VA_ARGS__ },
 #include "tools/run/hosts.def"
 #undef HOST
 };
@@ -84,7 +84,7 @@ static int check_program(const struct run *run)
 {
 	char buf[HTALLY_PATH_SIZE];
 	const char *path = launch_which(*run->argv, buf, sizeof(buf));
-	const bool wraps_malloc = !strcmp(run->host->name, "malloc");
+	const bool wraps_malloc = run->host->wraps_malloc;
 	const char *why =
 		path ? launch_obstacle(path, environ, wraps_malloc) : NULL;
 	struct stat info;
@@ -122,9 +122,9 @@ static int finish_unrecorded(struct run *run, int status)
 {
 	if (run->children && note_recorded_children(run))
 		return status;
-	/* The first host records every program, so there was a file. */
+	/* Over malloc every program is recorded, so there was a file. */
 	if (status != LAUNCH_FAILED &&
-	    (run->held >= 0 || (run->host == hosts && !status)))
+	    (run->held >= 0 || (run->host->wraps_malloc && !status)))
 		cli_note(
 			"%s left no recording at %s: it was moved away, or the file was removed",
 			*run->argv, run->record);
@@ -193,7 +193,7 @@ static int start(struct run *run)
 
 	if (status)
 		return status;
-	run->preload = run_locate(run->host->name);
+	run->preload = run_locate(run->host);
 	if (!run->preload)
 		return LAUNCH_FAILED;
 	status = run_plan_record(run);

@@ -12,8 +12,10 @@
 
 struct run_host {
 	const char *name;
-	const char *summary;
-	const char *unused;
+	const char *summary; /* what it counts */
+	const char *unused;  /* why it might count nothing */
+	const char *package; /* Debian's, without which it is not built */
+	bool wraps_malloc;   /* as its struct preload_host says */
 };
 
 struct run {
@@ -56,7 +58,7 @@ struct run {
 /* Those that return an int give 0, or say why not and give the exit status. */
 
 /* locate.c: the host's preload, or NULL after saying why. */
-char *run_locate(const char *host);
+char *run_locate(const struct run_host *host);
 
 /* supervise.c: starts the command, and waits for it. */
 int run_supervise(struct run *run);

@@ -111,7 +111,11 @@ record -- rm r.htr
 failed "a command that removes its recording" 125 "or the file was removed"
 
 mkdir alone && cp "$heaptally" alone
-try alone/heaptally run --host=sqlite -o r.htr true
-[[ $status == 0 ]] || failed "without its preload" 125 "heaptally-sqlite.so is neither"
+for pair in sqlite:libsqlite3-dev python:python3-dev jvm:default-jdk-headless; do
+	try alone/heaptally run --host="${pair%:*}" -o r.htr true
+	# It may have found one that is installed.
+	[[ $status == 0 ]] || failed "without its preload" 125 \
+		"heaptally-${pair%:*}.so is neither.* install ${pair#*:} "
+done
 
 tap_done
