@@ -44,7 +44,7 @@ static const char *wrapper_of(struct profile *profile,
 	for (size_t i = 0; i < depth; i++) {
 		for (size_t item = 0; item < stack[i]->chain->count; item++) {
 			if (stack[i]->roles[item] != ROLE_LIBRARY)
-				held = stack[i]->roles[item] == ROLE_PROGRAM;
+				held = stack[i]->roles[item] != ROLE_ALLOCATOR;
 			outermost = stack[i]->chain->items[item].name;
 		}
 	}

@@ -194,6 +194,44 @@ static enum frame_role built_in_role(const struct symbol *symbol,
 	return ROLE_PROGRAM;
 }
 
+static bool matches_any(const char *const *patterns, const char *text)
+{
+	while (*patterns && !matches(*patterns, text))
+		patterns++;
+	return *patterns;
+}
+
+static bool is_installed(const char *path)
+{
+	static const char *const places[] = { "*/lib/*", "*/lib64/*", "*/bin/*",
+					      NULL };
+
+	return matches_any(places, path);
+}
+
+static enum frame_role script_role(const struct symbol *symbol)
+{
+	static const char *const packages[] = { "*/site-packages/*",
+						"*/dist-packages/*", NULL };
+	static const char *const standard_files[] = { "<frozen *>",
+						      "*/lib/python3.*/*.py",
+						      "*/lib64/python3.*/*.py",
+						      NULL };
+	static const char *const standard_names[] = {
+		"java.*.*", "javax.*.*",   "jdk.*.*",
+		"sun.*.*",  "com.sun.*.*", NULL
+	};
+
+	/* A command in bin/ may only start a package, which is then the program. */
+	if (matches_any(packages, symbol->file) ||
+	    matches("*/bin/*", symbol->file))
+		return ROLE_INSTALLED;
+	if (matches_any(standard_files, symbol->file) ||
+	    matches_any(standard_names, symbol->name))
+		return ROLE_LIBRARY;
+	return ROLE_PROGRAM;
+}
+
 /* -1 if the user's lists don't have it. */
 static int users_role(const struct symbol *symbol, const char *base)
 {
@@ -239,11 +277,16 @@ enum frame_role frame_role(const struct symbol *symbol, const char *module)
 {
 	const char *base = module ? basename(module) : NULL;
 	const int role = users_role(symbol, base);
+	enum frame_role built_in;
 
 	if (role >= 0)
 		return (enum frame_role)role;
 	if (!base)
-		return ROLE_PROGRAM;
-	return continues_allocator(symbol, base) ? ROLE_ALLOCATOR :
-						   built_in_role(symbol, base);
+		return script_role(symbol);
+	if (continues_allocator(symbol, base))
+		return ROLE_ALLOCATOR;
+	built_in = built_in_role(symbol, base);
+	return built_in == ROLE_PROGRAM && is_installed(module) ?
+		       ROLE_INSTALLED :
+		       built_in;
 }

@@ -12,6 +12,11 @@
 
 enum frame_role {
 	ROLE_PROGRAM,
+	/*
+	 * Like NumPy or libz. In a stack that has a script's frames, the script
+	 * that called it is to blame. In any other it is as the program's.
+	 */
+	ROLE_INSTALLED,
 	/* Like std::vector: what it calls may be the program's again. */
 	ROLE_LIBRARY,
 	/* Like palloc(): what it calls is the allocator's too, named or not. */

@@ -13,6 +13,10 @@
 #define FIRST_READ 32
 /* How far above a frame an allocator's wrapper can be, and still own it. */
 #define WRAPPER_REACH 12
+/* How far up a stack a script's frame is looked for. */
+#define SCRIPT_REACH 128
+/* A package that is further than this from the program's code works for itself. */
+#define PACKAGE_REACH 12
 
 /* A place in a stack: a frame, and an item of that frame's chain. */
 struct place {
@@ -209,54 +213,103 @@ static bool is_main(const struct profile_location *location)
 	       !strcmp(chain->items[chain->count - 1].name, "main");
 }
 
+static bool is_script(const struct htally_frame *frame)
+{
+	return !frame->address;
+}
+
+/* The place of the innermost frame of a script; SIZE_MAX if there is none. */
+static size_t first_script(struct profile *profile,
+			   const struct htally_site *site)
+{
+	const size_t count =
+		MIN_OF(read_frames(profile, site, SCRIPT_REACH), site->depth);
+
+	for (size_t i = 0; i < count; i++)
+		if (is_script(&profile->frames[i]))
+			return i;
+	return SIZE_MAX;
+}
+
+struct search {
+	bool scripted;
+	bool found;
+	struct place holder;
+	size_t package; /* the first script frame that is installed, or SIZE_MAX */
+};
+
+/* Returns true if further frames can't change the answer. */
+static bool consider(struct search *search, struct place place,
+		     enum frame_role role, bool script)
+{
+	if (role == ROLE_INSTALLED && search->scripted) {
+		if (script && !search->found)
+			search->package = MIN_OF(search->package, place.frame);
+	} else if (role == ROLE_ALLOCATOR) {
+		search->found = false;
+		search->package = SIZE_MAX;
+	} else if (role == ROLE_LIBRARY) {
+		/* The holder is a callback, or a signal's handler. */
+		return search->found;
+	} else if (!search->found) {
+		search->found = true;
+		search->holder = place;
+	}
+	return false;
+}
+
 /*
  * Finds the program's first frame with no allocator above it, among @count that
  * have been read. Returns false if further frames could change the answer.
  */
 static bool seek_holder(struct profile *profile, size_t count,
-			struct place *holder)
+			struct search *search)
 {
-	bool found = false;
-
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_location *location =
 			location_of(profile, &profile->frames[i]);
 
-		for (size_t item = 0; item < location->chain->count; item++) {
-			const enum frame_role role = location->roles[item];
-
-			/* The holder is a callback, or a signal's handler. */
-			if (found && role == ROLE_LIBRARY)
+		for (size_t item = 0; item < location->chain->count; item++)
+			if (consider(search, (struct place){ i, item },
+				     location->roles[item],
+				     is_script(&profile->frames[i])))
 				return true;
-			if (role == ROLE_ALLOCATOR) {
-				found = false;
-				*holder = (struct place){ 0 };
-			} else if (!found && role == ROLE_PROGRAM) {
-				found = true;
-				*holder = (struct place){ i, item };
-			}
-		}
-		if (found &&
-		    (is_main(location) || i >= holder->frame + WRAPPER_REACH))
+		if (search->found &&
+		    (is_main(location) ||
+		     i >= search->holder.frame + WRAPPER_REACH))
 			return true;
 	}
 	return false;
 }
 
-/* Where a site's holder is. With none of the program's frames, at the start. */
+/*
+ * Where a site's holder is. With none of the program's frames, it is a package,
+ * or else the first of a script, or else the first of all.
+ */
 static struct place find_holder(struct profile *profile,
 				const struct htally_site *site)
 {
+	const size_t script = first_script(profile, site);
+	struct search search;
+
 	for (size_t limit = FIRST_READ;; limit *= 4) {
 		/* Not the mark: "[cut]" would merge all that it ends. */
 		const size_t count =
 			MIN_OF(read_frames(profile, site, limit), site->depth);
-		struct place holder = { 0 };
 
-		if (seek_holder(profile, count, &holder) ||
+		search = (struct search){ .scripted = script != SIZE_MAX,
+					  .package = SIZE_MAX };
+		if (seek_holder(profile, count, &search) ||
 		    site->depth <= limit)
-			return holder;
+			break;
 	}
+	if (search.package != SIZE_MAX &&
+	    (!search.found ||
+	     search.holder.frame > search.package + PACKAGE_REACH))
+		return (struct place){ search.package, 0 };
+	if (search.found)
+		return search.holder;
+	return (struct place){ search.scripted ? script : 0, 0 };
 }
 
 size_t profile_stack(struct profile *profile, const struct htally_site *site,
