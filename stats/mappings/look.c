@@ -288,9 +288,24 @@ int htally_look(struct htally_look *look)
 	return ret;
 }
 
+bool htally_spaces_are_apart(const struct htally_snapshot *snap)
+{
+	struct htally_row row;
+	uint32_t spaces = 0;
+
+	for (uint32_t id = 0; id < snap->count; id++)
+		spaces += snap->names[id].kind == HTALLY_ROW_MAPPED;
+	return spaces > 1 &&
+	       !htally_snapshot_find(snap, HTALLY_ROW_GAUGE, NULL, "peak-rss",
+				     &row) &&
+	       !htally_snapshot_find(snap, HTALLY_ROW_MAPPED, "malloc", NULL,
+				     &row);
+}
+
 void htally_reading_count(struct htally_reading *reading,
 			  const struct htally_snapshot *snap)
 {
+	const bool apart = htally_spaces_are_apart(snap);
 	struct htally_row row = { 0 };
 	bool counted = false;
 	int64_t live = 0;
@@ -298,7 +313,7 @@ void htally_reading_count(struct htally_reading *reading,
 	while (htally_snapshot_next(snap, &row)) {
 		if (htally_snapshot_nested(snap, row.id))
 			continue;
-		if (row.kind == HTALLY_ROW_MAPPED && counted)
+		if (row.kind == HTALLY_ROW_MAPPED && counted && !apart)
 			break;
 		if (row.kind != HTALLY_ROW_PURPOSE || !row.added)
 			continue;

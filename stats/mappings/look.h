@@ -47,9 +47,16 @@ struct htally_look {
 int htally_look(struct htally_look *look);
 
 /*
- * Raises what is live to that of the first space that counts and is in no other. Call
- * it for a snapshot from before the look and one from after, or what the process
- * allocates meanwhile would seem free but kept.
+ * Whether there are several spaces, known to hold different memory. So it is under
+ * a preload that has a runtime's heap beside malloc's.
+ */
+bool htally_spaces_are_apart(const struct htally_snapshot *snap);
+
+/*
+ * Raises what is live to that of the spaces that are apart, or else of the first
+ * that counts and is in no other. Call it for a snapshot from before the look
+ * and one from after, or what the process allocates meanwhile would seem free but
+ * kept.
  */
 void htally_reading_count(struct htally_reading *reading,
 			  const struct htally_snapshot *snap);

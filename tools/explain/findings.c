@@ -42,7 +42,7 @@ static void gather(struct evidence *evidence, struct symbols *symbols)
 	evidence->more = series_new(&evidence->past);
 	if (evidence->usage.counted)
 		evidence->used =
-			usage_series(&evidence->past, evidence->usage.space);
+			usage_series(&evidence->past, &evidence->usage);
 	else
 		evidence->used =
 			usage_estimate(&evidence->past, &evidence->more);

@@ -168,7 +168,8 @@ static struct growth find_in_rows(const struct evidence *evidence, size_t last)
 		fall = MAX_OF(fall, fall_of(evidence, id, last));
 		one = growth_of(evidence, id, last);
 		filled = MAX_OF(filled, one.filled);
-		if (one.trend.gain > 0 && name->space == evidence->usage.space)
+		if (one.trend.gain > 0 &&
+		    usage_has(recording, &evidence->usage, id))
 			series_add(&all.series, id, 1);
 		keep_steeper(&best, &one, one.trend.gain > best.trend.gain);
 	}

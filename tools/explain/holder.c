@@ -301,27 +301,12 @@ static void say_uncounted(struct finding *finding,
 					     HTALLY_STAT_PROFILE_PEAK_NS)));
 }
 
-static double most_mapped(const struct evidence *evidence)
-{
-	const struct htally_recording *recording = evidence->recording;
-	double most = 0;
-
-	for (uint32_t id = 0; id < recording->name_count; id++)
-		if (recording->names[id].kind == HTALLY_ROW_MAPPED &&
-		    (!evidence->usage.counted || id == evidence->usage.space))
-			most = MAX_OF(most, (double)htally_snapshot_marks(
-						    &recording->current)[id]
-							    .peak *
-						    (double)recording->names[id]
-							    .unit_bytes);
-	return most;
-}
-
 void find_peak(struct evidence *evidence)
 {
 	struct finding *finding = finding_add(evidence->findings, "peak",
 					      RANK_FACT, evidence->usage.peak);
-	const double mapped = most_mapped(evidence);
+	const double mapped =
+		usage_most_mapped(&evidence->past, &evidence->usage);
 	const double rss = usage_peak_rss(evidence->recording);
 
 	if (evidence->usage.counted) {

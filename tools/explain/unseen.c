@@ -27,9 +27,22 @@ static const char *library_apart(const struct htally_recording *recording,
 	return NULL;
 }
 
+/* The reading of malloc's, and what any runtime beside it has. */
+static double all_mapped(const struct htally_recording *recording)
+{
+	const struct point now = point_of_snapshot(&recording->current);
+	double mapped = usage_mapped_reading(recording);
+
+	for (uint32_t id = 0; mapped > 0 && id < recording->name_count; id++)
+		if (recording->names[id].kind == HTALLY_ROW_MAPPED &&
+		    strcmp(recording->names[id].text, "malloc") != 0)
+			mapped += point_bytes(recording, &now, id);
+	return mapped;
+}
+
 bool find_library_apart(struct evidence *evidence)
 {
-	const double mapped = usage_mapped_reading(evidence->recording);
+	const double mapped = all_mapped(evidence->recording);
 	const double live = evidence->used.values[evidence->past.count - 1];
 	const bool refuted =
 		mapped > 0 &&

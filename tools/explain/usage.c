@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "hosts/preload/launch.h"
+#include "stats/mappings/look.h"
 #include "tools/profile/exact.h"
 #include "tools/util/cli.h"
 
@@ -14,14 +15,19 @@ static bool counts(const struct htally_recording *recording, uint32_t id)
 	       !htally_snapshot_nested(&recording->current, id);
 }
 
-struct series usage_series(const struct past *past, uint32_t space)
+bool usage_has(const struct htally_recording *recording,
+	       const struct usage *usage, uint32_t id)
+{
+	return usage->whole || recording->names[id].space == usage->space;
+}
+
+struct series usage_series(const struct past *past, const struct usage *usage)
 {
 	const struct htally_recording *recording = past->recording;
 	const struct series series = series_new(past);
 
 	for (uint32_t id = 0; id < recording->name_count; id++)
-		if (counts(recording, id) &&
-		    recording->names[id].space == space)
+		if (counts(recording, id) && usage_has(recording, usage, id))
 			series_add(&series, id, 1);
 	return series;
 }
@@ -66,13 +72,26 @@ bool usage_is_exact(const struct htally_recording *recording,
 						  HTALLY_STAT_ALLOC_SAMPLES));
 }
 
-/* Gives each space's sum at @point, and its largest purpose, in @sums. */
+static uint32_t first_space(const struct htally_recording *recording)
+{
+	uint32_t id = 0;
+
+	while (recording->names[id].kind != HTALLY_ROW_MAPPED)
+		id++;
+	return id;
+}
+
+/*
+ * Gives each space's sum at @point, and its largest purpose, in @sums. With
+ * @whole there is one sum, in the place of the first space.
+ */
 static void sum_up(const struct htally_recording *recording,
-		   const struct point *point, struct usage *sums)
+		   const struct point *point, bool whole, struct usage *sums)
 {
 	memset(sums, 0, recording->name_count * sizeof(*sums));
 	for (uint32_t id = 0; id < recording->name_count; id++) {
-		struct usage *sum = &sums[recording->names[id].space];
+		struct usage *sum = &sums[whole ? first_space(recording) :
+						  recording->names[id].space];
 		const double bytes = point_bytes(recording, point, id);
 
 		if (!counts(recording, id))
@@ -121,12 +140,13 @@ struct usage usage_read(const struct past *past)
 	struct usage *sums =
 		cli_resize(NULL, recording->name_count + 1, sizeof(*sums));
 	struct usage usage = { .peak = -1 }, high = { 0 };
+	const bool whole = htally_spaces_are_apart(&recording->current);
 	uint64_t after_ns = 0;
 
 	for (size_t i = 0; i < past->count; i++) {
 		const struct point *point = &past->points[i];
 
-		sum_up(recording, point, sums);
+		sum_up(recording, point, whole, sums);
 		for (uint32_t id = 0; id < recording->name_count; id++) {
 			if (!sums[id].counted || sums[id].live <= usage.peak)
 				continue;
@@ -143,6 +163,9 @@ struct usage usage_read(const struct past *past)
 	if (high.peak > MAX_OF(usage.peak, 0))
 		usage = high;
 	usage.peak = MAX_OF(usage.peak, 0);
+	usage.whole = whole;
+	if (whole)
+		usage.space = first_space(recording);
 	for (uint32_t id = 0; id < recording->name_count; id++) {
 		usage.spaces += sums[id].counted;
 		usage.most_live = MAX_OF(usage.most_live, sums[id].live);
@@ -151,6 +174,31 @@ struct usage usage_read(const struct past *past)
 	usage.live = usage.counted ? sums[usage.space].live : 0;
 	free(sums);
 	return usage;
+}
+
+double usage_most_mapped(const struct past *past, const struct usage *usage)
+{
+	const struct htally_recording *recording = past->recording;
+	const struct series sum = series_new(past);
+	double most = 0;
+
+	for (uint32_t id = 0; id < recording->name_count; id++) {
+		const struct htally_name *name = &recording->names[id];
+		const union htally_marks *marks =
+			&htally_snapshot_marks(&recording->current)[id];
+
+		if (name->kind != HTALLY_ROW_MAPPED ||
+		    (usage->counted && !usage_has(recording, usage, id)))
+			continue;
+		most = MAX_OF(most,
+			      (double)marks->peak * (double)name->unit_bytes);
+		if (usage->whole)
+			series_add(&sum, id, 1);
+	}
+	for (size_t i = 0; i < past->count; i++)
+		most = MAX_OF(most, sum.values[i]);
+	series_free(&sum);
+	return most;
 }
 
 int64_t usage_gauge(const struct htally_recording *recording, const char *name)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What a space had in use, by its exact counters. Nested spaces are left out.
- * Others may overlap without saying so, so they are never added up.
+ * Others may overlap without saying so, so they are added up only under
+ * a preload that has malloc's heap and a runtime's.
  */
 #ifndef HTALLY_TOOLS_EXPLAIN_USAGE_H
 #define HTALLY_TOOLS_EXPLAIN_USAGE_H
@@ -10,6 +11,7 @@
 
 struct usage {
 	bool counted; /* else the rest is zero */
+	bool whole;   /* it is of all spaces, and not just this one */
 	uint32_t space;
 	uint32_t spaces; /* how many have counted something */
 	double live;
@@ -25,8 +27,13 @@ struct usage {
 
 /* Of the space with the highest peak. */
 struct usage usage_read(const struct past *past);
-/* The sum of a space's purposes. */
-struct series usage_series(const struct past *past, uint32_t space);
+/* Whether a row is of the spaces that @usage tells of. */
+bool usage_has(const struct htally_recording *recording,
+	       const struct usage *usage, uint32_t id);
+/* The sum of their purposes. */
+struct series usage_series(const struct past *past, const struct usage *usage);
+/* The most that they are known to have had mapped; any space, with no counter. */
+double usage_most_mapped(const struct past *past, const struct usage *usage);
 /* With no counter, the samples'. @more, if given, gets their interval's reach up. */
 struct series usage_estimate(const struct past *past,
 			     const struct series *more);

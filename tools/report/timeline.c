@@ -70,12 +70,12 @@ static void put_point(struct htally_json *json, const struct map *columns,
 	htally_json_close(json, '}');
 }
 
-/* The one that the finding "peak" tells of. */
+/* The one that the finding "peak" tells of, if that is one space's. */
 static void put_peak(struct htally_json *json,
 		     const struct htally_recording *recording,
 		     const struct usage *usage)
 {
-	if (!usage->counted)
+	if (!usage->counted || usage->whole)
 		return;
 	htally_json_open(json, "peak", '{');
 	htally_json_string(json, "space", recording->names[usage->space].text);
@@ -86,7 +86,8 @@ static void put_peak(struct htally_json *json,
 	htally_json_close(json, '}');
 }
 
-static double in_use(const struct past *past, uint32_t space, size_t index)
+static double in_use(const struct past *past, const struct usage *usage,
+		     size_t index)
 {
 	const struct htally_recording *recording = past->recording;
 	const struct point *point = &past->points[index];
@@ -94,21 +95,21 @@ static double in_use(const struct past *past, uint32_t space, size_t index)
 
 	for (uint32_t id = 0; id < recording->name_count; id++) {
 		if (recording->names[id].kind == HTALLY_ROW_PURPOSE &&
-		    recording->names[id].space == space)
+		    usage_has(recording, usage, id))
 			sum += MAX_OF(point_bytes(recording, point, id), 0);
 	}
 	return sum;
 }
 
-/* Of the points from @first to before @end, the one where @space had most. */
-static size_t fullest(const struct past *past, uint32_t space, size_t first,
-		      size_t end)
+/* Of the points from @first to before @end, the one where most was in use. */
+static size_t fullest(const struct past *past, const struct usage *usage,
+		      size_t first, size_t end)
 {
-	double most = in_use(past, space, first);
+	double most = in_use(past, usage, first);
 	size_t best = first;
 
 	for (size_t i = first + 1; i < end; i++) {
-		const double sum = in_use(past, space, i);
+		const double sum = in_use(past, usage, i);
 
 		if (sum > most) {
 			most = sum;
@@ -148,8 +149,8 @@ void report_timeline(struct htally_json *json,
 
 	htally_json_open(json, "points", '[');
 	for (size_t i = 0; i < last; i += stride) {
-		const size_t index = fullest(&past, usage.space, i,
-					     MIN_OF(i + stride, last));
+		const size_t index =
+			fullest(&past, &usage, i, MIN_OF(i + stride, last));
 
 		if (stride > 1 || !repeats(&past, index, index + 1))
 			put_point(json, &columns, &past, index);

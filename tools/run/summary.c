@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "export/read/mappings.h"
+#include "stats/mappings/look.h"
 #include "tools/explain/findings.h"
 #include "tools/explain/usage.h"
 #include "tools/profile/notes.h"
@@ -19,12 +20,13 @@ struct totals {
 	bool counted; /* there are exact counters */
 	double mapped, peak_mapped, live, added;
 	uint64_t calls;
+	bool several; /* spaces */
 };
 
-/* Of the first space that is in no other: the rest may hold the same memory. */
+/* Of the first space that is in no other, if the rest may hold the same memory. */
 static struct totals totals_of(const struct htally_snapshot *snap)
 {
-	struct totals totals = { 0 };
+	struct totals totals = { .several = htally_spaces_are_apart(snap) };
 	struct htally_row row = { 0 };
 	bool first = true;
 
@@ -33,11 +35,11 @@ static struct totals totals_of(const struct htally_snapshot *snap)
 
 		if (htally_snapshot_nested(snap, row.id))
 			continue;
-		if (row.kind == HTALLY_ROW_MAPPED && !first)
+		if (row.kind == HTALLY_ROW_MAPPED && !first && !totals.several)
 			break;
 		first = false;
 		if (row.kind == HTALLY_ROW_MAPPED) {
-			totals.mapped = (double)row.live * unit;
+			totals.mapped += (double)row.live * unit;
 			totals.peak_mapped = (double)row.peak * unit;
 		} else if (row.kind == HTALLY_ROW_PURPOSE && row.added) {
 			totals.counted = true;
@@ -75,6 +77,47 @@ static void print_pair(const char *name, double end, double peak)
 			human_size(end).text, human_size(peak).text);
 }
 
+/* The spaces' own peaks need not have coincided. */
+static double peak_mapped(const struct htally_recording *recording,
+			  const struct totals *totals)
+{
+	struct usage usage;
+	struct past past;
+	double most;
+
+	if (!totals->several)
+		return totals->peak_mapped;
+	past_read(&past, recording);
+	usage = usage_read(&past);
+	most = usage_most_mapped(&past, &usage);
+	past_free(&past);
+	return most;
+}
+
+static void print_live_by_space(const struct htally_snapshot *snap)
+{
+	struct htally_row space = { 0 };
+	const char *gap = ": ";
+	char name[128];
+
+	while (htally_snapshot_next(snap, &space)) {
+		struct htally_row row = { 0 };
+		double live = 0;
+
+		if (space.kind != HTALLY_ROW_MAPPED)
+			continue;
+		while (htally_snapshot_next(snap, &row))
+			if (row.kind == HTALLY_ROW_PURPOSE &&
+			    snap->names[row.id].space == space.id)
+				live += (double)row.live *
+					(double)row.unit_bytes;
+		fprintf(stderr, "%s%s in %s", gap, human_size(live).text,
+			human_name(name, sizeof(name),
+				   snap->names[space.id].text));
+		gap = ", ";
+	}
+}
+
 static void print_totals(const struct htally_recording *recording,
 			 const struct totals *totals)
 {
@@ -82,13 +125,17 @@ static void print_totals(const struct htally_recording *recording,
 		fprintf(stderr, RUN_ITEM "%s in %" PRIu64 " calls\n",
 			"allocated", human_size(totals->added).text,
 			totals->calls);
-		fprintf(stderr, RUN_ITEM "%s at the end\n", "live",
+		fprintf(stderr, RUN_ITEM "%s at the end", "live",
 			human_size(totals->live).text);
+		if (totals->several)
+			print_live_by_space(&recording->current);
+		fputc('\n', stderr);
 	}
 	if (!usage_mapped_reading(recording))
 		print_pair("mapped", LAUNCH_UNKNOWN, 0);
 	else
-		print_pair("mapped", totals->mapped, totals->peak_mapped);
+		print_pair("mapped", totals->mapped,
+			   peak_mapped(recording, totals));
 	print_pair("RSS", (double)usage_gauge(recording, LAUNCH_GAUGE_RSS),
 		   (double)usage_gauge(recording, LAUNCH_GAUGE_PEAK_RSS));
 }

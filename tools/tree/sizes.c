@@ -113,16 +113,15 @@ static void take_steps(struct size *size, const struct past *past,
 		       const struct usage *usage)
 {
 	const struct htally_recording *recording = past->recording;
-	const struct series used = usage->counted ?
-					   usage_series(past, usage->space) :
-					   usage_estimate(past, NULL);
+	const struct series used = usage->counted ? usage_series(past, usage) :
+						    usage_estimate(past, NULL);
 
 	size->step_count = past->count;
 	size->steps = cli_resize(NULL, past->count + 1, sizeof(*size->steps));
 	memset(size->steps, 0, past->count * sizeof(*size->steps));
 	for (uint32_t id = 0; usage->counted && id < recording->name_count;
 	     id++)
-		if (recording->names[id].space == usage->space)
+		if (usage_has(recording, usage, id))
 			take_inherited(size, past, id);
 	size->peak = MAX_OF(usage->peak - size->inherited, 0);
 	size->peak_ns = size->member->start_ns + usage->peak_ns;
