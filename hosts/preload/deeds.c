@@ -19,6 +19,8 @@ static int (*next_daemon)(int, int);
 /* After vfork(), the recording is the parent's. */
 static void note_exit(int status)
 {
+	if (preload_finished && preload_is_self())
+		htally_note_deed(preload_finished, HTALLY_DEED_EXIT, status);
 	if (!preload_tally || !preload_is_self())
 		return;
 	preload_title_refresh(0);

@@ -9,6 +9,9 @@
 /* Its preload is NULL until it has been read, or if it can't be. */
 extern struct launch preload_launch;
 
+/* The instance after preload_finish(), which still needs the exit status. */
+extern struct htally *preload_finished;
+
 /* Copies the launch out of the environment, which the program may overwrite. */
 int preload_environment_read(void);
 /* Leaves the environment as it would be without us. */

@@ -27,6 +27,7 @@ static struct htally_space *space;
 static uint32_t periods;
 static uint64_t offered; /* bytes since the last reading */
 static uint64_t mapped;
+static uint64_t elsewhere; /* the part of that which other spaces show */
 static bool rationed;
 static uint64_t rss, first_rss;
 static bool fresh;   /* the account has not been told of that */
@@ -41,10 +42,10 @@ static uint64_t read_at;
 static uint64_t window;
 static uint32_t idle_reads;
 
-static void set_mapped(uint64_t bytes)
+static void set_mapped(uint64_t bytes, uint64_t others)
 {
 	if (space)
-		htally_mapped_set(space, bytes);
+		htally_mapped_set(space, bytes > others ? bytes - others : 0);
 	store(&mapped, bytes);
 }
 
@@ -68,12 +69,13 @@ static void set_unknown(void)
 	for (size_t i = 0; i < LAUNCH_GAUGES; i++)
 		htally_gauge_set(gauges[i], LAUNCH_UNKNOWN);
 	memset(values, 0, sizeof(values));
-	set_mapped(0);
+	set_mapped(0, 0);
 }
 
 static void read_gauges(void)
 {
 	const uint64_t own_bytes = preload_own_bytes(true);
+	const uint64_t others = load(&elsewhere);
 	uint64_t data, resident;
 
 	if (!launch_status_read(PRELOAD_STATUS, status) ||
@@ -90,8 +92,9 @@ static void read_gauges(void)
 		store(&fresh, true);
 	}
 	/* If not, another thread has just mapped or unmapped some of ours. */
-	if (data > own_bytes && own_bytes == preload_own_bytes(true))
-		set_mapped(data - own_bytes);
+	if (data > own_bytes && own_bytes == preload_own_bytes(true) &&
+	    others == load(&elsewhere))
+		set_mapped(data - own_bytes, others);
 }
 
 static uint64_t coarse_ns(void)
@@ -194,6 +197,11 @@ void preload_memory_account(bool stale)
 void preload_map_process(struct htally_space *bytes)
 {
 	space = bytes;
+}
+
+void preload_map_elsewhere(int64_t change)
+{
+	__atomic_add_fetch(&elsewhere, (uint64_t)change, __ATOMIC_RELAXED);
 }
 
 void preload_poll(size_t bytes)

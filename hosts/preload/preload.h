@@ -86,6 +86,14 @@ void preload_complain(const char *fmt, ...)
 
 /* Has @space, which counts bytes, show the process's private memory as mapped. */
 void preload_map_process(struct htally_space *space);
+/* Less what other spaces show, which has changed by so many bytes. */
+void preload_map_elsewhere(int64_t change);
+
+/*
+ * Ends the recording as exit() would, for a runtime that is about to free all.
+ * The host has stopped counting. Other threads may be running.
+ */
+void preload_finish(void);
 
 /*
  * For a slow path: polls, and after many @bytes reads the gauges early, since

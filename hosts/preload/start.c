@@ -19,7 +19,7 @@
 /* Any large odd number: the library mixes a seed. */
 #define SEED_FACTOR UINT64_C(0x5851f42d4c957f2d)
 
-struct htally *preload_tally, *preload_latest;
+struct htally *preload_tally, *preload_latest, *preload_finished;
 
 /* Too large for the stack of whichever thread forks. */
 static struct htally_opts opts;
@@ -308,4 +308,15 @@ static void __attribute__((destructor)) at_exit(void)
 	preload_memory_end();
 	htally_sample(preload_tally, NULL);
 	preload_memory_account(false);
+}
+
+/* The exit is noted at once, or `heaptally run` would go on reading the gauges. */
+void preload_finish(void)
+{
+	if (!preload_tally)
+		return;
+	at_exit();
+	htally_finish(preload_tally);
+	preload_finished = preload_tally;
+	__atomic_store_n(&preload_tally, NULL, __ATOMIC_RELAXED);
 }
