@@ -316,7 +316,7 @@ void preload_finish(void)
 	if (!preload_tally)
 		return;
 	at_exit();
-	htally_finish(preload_tally);
+	htally_note_deed(preload_tally, HTALLY_DEED_EXIT, 0);
 	preload_finished = preload_tally;
 	__atomic_store_n(&preload_tally, NULL, __ATOMIC_RELAXED);
 }
