@@ -29,12 +29,19 @@ struct htally_alloc_callback {
 	uint32_t stream;
 };
 
+/* See picked.c. */
+struct htally_picking {
+	uint64_t widened; /* the distance, if the budget has widened it; or 0 */
+	uint64_t since;	  /* when this window began */
+	uint64_t picks;	  /* in it */
+};
+
 struct htally_alloc {
 	uint64_t distances[HTALLY_STREAMS]; /* as asked for; 0 if off */
 	uint32_t forks;
 	struct htally_budget budget;	 /* for samples: it thins them */
 	struct htally_budget candidates; /* this one widens the distance */
-	uint64_t thinned_to; /* the latest thinned sample's distance, or 0 */
+	uint64_t thinned_to;		 /* the latest widened distance, or 0 */
 
 	uint64_t seed;
 	uint64_t threads; /* so far */
@@ -51,10 +58,14 @@ struct htally_alloc {
 	struct htally_token buffers[HTALLY_STACK_BUFFERS];
 	struct htally_thinning thinning;
 	struct htally_watch watch;
+	struct htally_picking picking;
 };
 
 /* Gives a thread its own streams of random numbers. Wait-free. */
 void htally_thread_seed(struct htally_thread *thread);
+
+/* False in a forked child, or if the instance has no buffers. Wait-free. */
+bool htally_alloc_can_sample(const struct htally *tally);
 
 /* All below are wait-free, and need the region to be writable. */
 
@@ -68,6 +79,8 @@ void htally_alloc_take_failure(struct htally_thread *thread,
  * budget has thinned the busiest allocations. Returns the one to draw points at.
  */
 uint64_t htally_distance_publish(struct htally *tally);
+/* The same, after bringing the budget up to date. */
+uint64_t htally_alloc_review(struct htally *tally, uint64_t now);
 /*
  * Counts the time since @start as ours; with @budgeted, against the budget.
  * Returns the time now.

@@ -18,6 +18,8 @@
 #define HTALLY_AIM_LOOKS 15   /* which is a part of the samples' share */
 #define HTALLY_AIM_RESERVE 25 /* and so is this */
 #define HTALLY_AIM_CANDIDATES 10
+/* A runtime that picks its own samples has no countdown of ours to pay for. */
+#define HTALLY_AIM_PICKS 25
 /* With pins, these come on top. */
 #define HTALLY_AIM_PIN_WALKS 25
 #define HTALLY_AIM_HOT_WINDOWS 25
@@ -25,6 +27,7 @@
 struct htally_budget {
 	uint64_t ppm;	  /* or HTALLY_OFF */
 	uint64_t paid_at; /* when the debt ends, plus the most credit */
+	uint64_t step;	  /* of debt for a doubling, if more than the usual */
 	uint32_t doublings;
 	uint32_t aim;
 };
@@ -33,6 +36,9 @@ void htally_budget_init(struct htally_budget *budget, uint64_t ppm,
 			uint32_t aim);
 void htally_budget_charge(struct htally_budget *budget, uint64_t cost_ns,
 			  uint64_t now);
+/* Comes before that, for a sample whose @frames a runtime was slow to give. */
+void htally_budget_charge_walk(struct htally_budget *budget, uint64_t cost_ns,
+			       uint32_t frames, uint64_t now);
 /* Whether there is credit; with @ample, at least half of the most. */
 bool htally_budget_has(const struct htally_budget *budget, uint64_t now,
 		       bool ample);

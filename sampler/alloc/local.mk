@@ -7,6 +7,7 @@ library_sources += \
 	sampler/alloc/fate.c \
 	sampler/alloc/ffi.c \
 	sampler/alloc/label.c \
+	sampler/alloc/picked.c \
 	sampler/alloc/points.c \
 	sampler/alloc/take.c \
 	sampler/alloc/thin.c sampler/alloc/thin.h \

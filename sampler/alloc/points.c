@@ -33,20 +33,22 @@ void htally_thread_seed(struct htally_thread *thread)
 }
 
 /* An instance from a module that does not sample has no buffers. */
-static bool can_sample(const struct htally *tally)
+bool htally_alloc_can_sample(const struct htally *tally)
 {
 	return htally_region_writable(&tally->region) && tally->alloc.frames;
 }
 
-static uint64_t review_budget(struct htally *tally, uint64_t now)
+uint64_t htally_alloc_review(struct htally *tally, uint64_t now)
 {
 	struct htally_alloc *alloc = &tally->alloc;
+	const uint64_t picked = load_relaxed(&alloc->picking.widened);
 
 	htally_budget_review(&alloc->budget, now);
 	htally_budget_review(&alloc->candidates, now);
-	if (!load_relaxed(&alloc->budget.doublings) &&
-	    load_relaxed(&alloc->thinned_to))
-		store_relaxed(&alloc->thinned_to, 0);
+	if (load_relaxed(&alloc->budget.doublings) ?
+		    load_relaxed(&alloc->thinned_to) < picked :
+		    load_relaxed(&alloc->thinned_to) != picked)
+		store_relaxed(&alloc->thinned_to, picked);
 	return htally_distance_publish(tally);
 }
 
@@ -67,13 +69,13 @@ uint64_t htally_alloc_charge(struct htally *tally, uint64_t start,
 				 HTALLY_SAMPLE_ALL)
 		return now;
 	htally_budget_charge(&alloc->budget, cost, now);
-	review_budget(tally, now);
+	htally_alloc_review(tally, now);
 	return now;
 }
 
 static uint64_t distance_now(struct htally *tally, enum htally_stream stream)
 {
-	if (!can_sample(tally))
+	if (!htally_alloc_can_sample(tally))
 		return 0;
 	/*
 	 * While they are thinned, samples are rare. So look here too
@@ -82,7 +84,8 @@ static uint64_t distance_now(struct htally *tally, enum htally_stream stream)
 	if (stream == HTALLY_STREAM_ALL &&
 	    (load_relaxed(&tally->alloc.budget.doublings) ||
 	     load_relaxed(&tally->alloc.candidates.doublings)))
-		return review_budget(tally, htally_clock_now(&tally->clock));
+		return htally_alloc_review(tally,
+					   htally_clock_now(&tally->clock));
 	return load_relaxed(&tally->alloc.distances[stream]);
 }
 
@@ -148,7 +151,7 @@ static void record(struct htally_thread *thread,
 {
 	if (candidate->distance && candidate->distance <= HTALLY_SAMPLE_MAX &&
 	    candidate->allocation->size && !thread->busy &&
-	    can_sample(thread->tally))
+	    htally_alloc_can_sample(thread->tally))
 		htally_alloc_take(thread, candidate);
 }
 
@@ -197,7 +200,7 @@ void htally_alloc_failed(struct htally_thread *thread,
 	const struct htally_candidate candidate = { .allocation = allocation,
 						    .entry = HOST_FRAME };
 
-	if (!thread->busy && can_sample(thread->tally) &&
+	if (!thread->busy && htally_alloc_can_sample(thread->tally) &&
 	    thread->tally->profile.kept)
 		htally_alloc_take_failure(thread, &candidate);
 }

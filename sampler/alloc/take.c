@@ -154,16 +154,24 @@ static void add_to_profile(const struct taking *taking, uint64_t now)
 	htally_profile_add(&tally->profile, &entry, now);
 }
 
+static bool was_widened(const struct taking *taking)
+{
+	const struct htally_alloc *alloc = &taking->tally->alloc;
+
+	if (taking->sample.distance != taking->candidate->distance)
+		return true;
+	return (load_relaxed(&alloc->candidates.doublings) ||
+		load_relaxed(&alloc->picking.widened)) &&
+	       taking->sample.distance >
+		       load_relaxed(&alloc->distances[HTALLY_STREAM_ALL]);
+}
+
 static void note_sample(const struct taking *taking, uint64_t now)
 {
 	const struct htally *tally = taking->tally;
-	const struct htally_alloc *alloc = &tally->alloc;
 
 	htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_SAMPLES, 1);
-	if (taking->sample.distance != taking->candidate->distance ||
-	    (load_relaxed(&alloc->candidates.doublings) &&
-	     taking->sample.distance >
-		     load_relaxed(&alloc->distances[HTALLY_STREAM_ALL])))
+	if (was_widened(taking))
 		htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_WIDENED, 1);
 	if (taking->sample.cut)
 		htally_stats_add(&tally->stats, HTALLY_STAT_ALLOC_CUT, 1);
@@ -198,6 +206,17 @@ static struct htally_token *trace(const struct htally_thread *thread,
 	return buffer;
 }
 
+static void charge_walk(const struct taking *taking, uint64_t start)
+{
+	struct htally *tally = taking->tally;
+	const uint64_t now = htally_clock_now(&tally->clock);
+
+	if (taking->sample.distance != HTALLY_SAMPLE_ALL)
+		htally_budget_charge_walk(&tally->alloc.budget,
+					  htally_sub_saturating(now, start),
+					  taking->sample.depth, now);
+}
+
 static void take(struct htally_thread *thread, struct taking *taking,
 		 uint64_t start)
 {
@@ -221,6 +240,8 @@ static void take(struct htally_thread *thread, struct taking *taking,
 			note_sample(taking, start);
 		else
 			note_outline(taking);
+		if (taking->candidate->picked)
+			charge_walk(taking, start);
 		end = htally_alloc_charge(tally, start, profiled);
 		if (profiled)
 			htally_thin_charge(&tally->alloc.thinning,

@@ -129,7 +129,8 @@ uint64_t htally_thin(struct htally_thread *thread,
 
 	if (alloc->budget.ppm == HTALLY_OFF || distance == HTALLY_SAMPLE_ALL)
 		return distance;
-	charge_candidate(thread->tally, size, now);
+	if (!candidate->picked)
+		charge_candidate(thread->tally, size, now);
 	count = count_candidate(thread, candidate, now);
 	doublings = load_relaxed(&alloc->budget.doublings);
 	excess = excess_of(count, doublings);

@@ -30,6 +30,7 @@ struct htally_candidate {
 	const void *entry; /* returns from us to the host */
 	uint64_t rounding; /* bytes that were counted beyond its size */
 	uint64_t old_size; /* if it was resized */
+	bool picked;	   /* by the runtime: see picked.c */
 };
 
 struct htally_thinning {

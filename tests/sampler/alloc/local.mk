@@ -4,6 +4,7 @@ library_tests += \
 	tests/sampler/alloc/ahead \
 	tests/sampler/alloc/estimates \
 	tests/sampler/alloc/labels \
+	tests/sampler/alloc/picked \
 	tests/sampler/alloc/resize \
 	tests/sampler/alloc/stacks \
 	tests/sampler/alloc/streams \
@@ -18,6 +19,7 @@ sampling_ldadd = tests/sampler/alloc/libhost.a $(LDADD) -lm
 tests_sampler_alloc_ahead_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_estimates_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_labels_LDADD = $(sampling_ldadd)
+tests_sampler_alloc_picked_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_resize_LDADD = $(sampling_ldadd)
 tests_sampler_alloc_stacks_SOURCES = \
 	tests/sampler/alloc/stacks.c tests/sampler/alloc/ffi.c
