@@ -223,18 +223,22 @@ static void take_from(double *whole, double part)
 	*whole = MAX_OF(*whole - part, 0);
 }
 
+static void take_estimate(struct htally_estimate *whole,
+			  struct htally_estimate part)
+{
+	take_from(&whole->value, part.value);
+	take_from(&whole->variance, part.variance);
+}
+
 static void subtract(struct htally_site *rest, const struct htally_site *slice)
 {
 	rest->samples = htally_sub_saturating(rest->samples, slice->samples);
 	for (int view = 0; view < HTALLY_VIEWS; view++) {
-		take_from(&rest->bytes[view].value, slice->bytes[view].value);
-		take_from(&rest->bytes[view].variance,
-			  slice->bytes[view].variance);
-		take_from(&rest->objects[view].value,
-			  slice->objects[view].value);
-		take_from(&rest->objects[view].variance,
-			  slice->objects[view].variance);
+		take_estimate(&rest->bytes[view], slice->bytes[view]);
+		take_estimate(&rest->objects[view], slice->objects[view]);
 	}
+	take_estimate(&rest->survived_bytes, slice->survived_bytes);
+	take_estimate(&rest->survived_objects, slice->survived_objects);
 	for (int i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
 		take_from(&rest->lifetimes[i], slice->lifetimes[i]);
 }
@@ -256,8 +260,16 @@ static void complete_slices(const struct htally_loaded_profile *profile,
 		slice->cut = site->site.cut;
 		slice->overflow = site->site.overflow;
 		slice->label = name_of(profile, slices[i].label);
-		if (i)
-			subtract(&slices->site, slice);
+		slice->collected = site->site.collected;
+		slice->biased = site->site.biased;
+		if (!i)
+			continue;
+		htally_load_survived(slice,
+				     htally_survivor_find(&profile->survivors,
+							  HTALLY_SURVIVOR_SLICE,
+							  slices[i].number),
+				     site->tag);
+		subtract(&slices->site, slice);
 	}
 	site->slices = slices;
 }

@@ -12,137 +12,9 @@
 #include "stats/profile/stacks.h"
 
 #define RECORD_SIZE sizeof(struct htally_site_record)
-#define BATCH 64
 /* The most that string-space and stack-space allow. */
 #define ARENA_MAX                                                              \
 	((UINT64_C(1) << 30) + HTALLY_FAILURES_KEPT * HTALLY_STACK_ROOM)
-
-static void set_view(struct htally_site *site, enum htally_view view,
-		     const struct htally_amount *amount)
-{
-	site->bytes[view] =
-		htally_measure_read(&amount->bytes, HTALLY_BYTE_BITS);
-	site->objects[view] =
-		htally_measure_read(&amount->objects, HTALLY_OBJECT_BITS);
-}
-
-void htally_load_sums(struct htally_site *site,
-		      const struct htally_site_record *record, uint64_t epoch)
-{
-	site->samples = record->samples;
-	set_view(site, HTALLY_VIEW_LIVE, &record->live);
-	set_view(site, HTALLY_VIEW_ALLOCATED, &record->allocated);
-	/*
-	 * [site-peak] A site that has not changed in this epoch still has in
-	 * @live what it had at the peak. Its @peak would be an older peak's.
-	 * See stats/profile/sites.h.
-	 */
-	set_view(site, HTALLY_VIEW_PEAK,
-		 record->epoch < epoch ? &record->live : &record->peak);
-	for (uint32_t i = 0; i < HTALLY_LIFETIME_CLASSES; i++)
-		site->lifetimes[i] = (double)record->lifetimes[i] /
-				     (1 << HTALLY_OBJECT_BITS);
-}
-
-static struct htally_loaded_site
-site_from(const struct htally_site_record *record,
-	  const struct htally_sites_section *header, uint64_t number)
-{
-	struct htally_loaded_site out = { .number = (uint32_t)number };
-
-	out.site.overflow = number < header->overflows;
-	if (out.site.overflow)
-		out.key.purpose = (uint32_t)number;
-	else
-		out.key = record->key;
-	out.site.cut = out.key.flags & HTALLY_SITE_CUT;
-	htally_load_sums(&out.site, record, header->epoch);
-	return out;
-}
-
-static bool make_room(struct htally_loaded_profile *profile)
-{
-	const size_t room = 2 * profile->site_room + BATCH;
-	struct htally_loaded_site *sites;
-
-	if (profile->site_count + BATCH <= profile->site_room)
-		return true;
-	sites = realloc(profile->sites, room * sizeof(*sites));
-	if (!sites)
-		return false;
-	profile->sites = sites;
-	profile->site_room = room;
-	return true;
-}
-
-static int load_batch(struct htally_loaded_profile *profile,
-		      const struct htally_input *in,
-		      const struct htally_sites_section *header, uint64_t first,
-		      size_t count)
-{
-	const uint64_t offset = sizeof(*header) + first * RECORD_SIZE;
-	struct htally_site_record records[BATCH];
-	uint64_t rounding[BATCH] = { 0 };
-	uint32_t tags[BATCH];
-	uint64_t used = 0;
-	int ret = htally_input_read(in, HTALLY_SECTION_SITES, offset, records,
-				    count * RECORD_SIZE);
-
-	for (size_t i = 0; !ret && i < count; i++) {
-		used |= (uint64_t)(records[i].samples != 0) << i;
-		tags[i] = records[i].tag;
-	}
-	if (!used)
-		return ret;
-	if (!make_room(profile))
-		return htally_input_no_memory(in);
-	/*
-	 * [site] Pairs with htally_record_allocated(). In the read that found a
-	 * count, its key could still be half written, so the records are read
-	 * again.
-	 */
-	ret = htally_input_read(in, HTALLY_SECTION_SITES, offset, records,
-				count * RECORD_SIZE);
-	if (!ret && htally_input_size(in, HTALLY_SECTION_ROUNDING))
-		ret = htally_input_read(in, HTALLY_SECTION_ROUNDING,
-					first * sizeof(*rounding), rounding,
-					count * sizeof(*rounding));
-	for (size_t i = 0; !ret && i < count; i++) {
-		struct htally_loaded_site *site =
-			&profile->sites[profile->site_count];
-
-		if (!(used >> i & 1))
-			continue;
-		*site = site_from(&records[i], header, first + i);
-		site->tag = tags[i];
-		site->rounding = (double)rounding[i] / (1 << HTALLY_BYTE_BITS);
-		profile->site_count++;
-	}
-	return ret;
-}
-
-static int load_sites(struct htally_loaded_profile *profile,
-		      const struct htally_input *in)
-{
-	struct htally_sites_section header;
-	int ret = htally_input_read(in, HTALLY_SECTION_SITES, 0, &header,
-				    sizeof(header));
-	uint64_t count;
-
-	if (ret)
-		return ret;
-	count = (htally_input_size(in, HTALLY_SECTION_SITES) - sizeof(header)) /
-		RECORD_SIZE;
-	if (header.overflows > count ||
-	    count > HTALLY_SITES_MAX + HTALLY_NAMES_MAX + 1)
-		return htally_input_corrupt(in, "the profile's size is wrong");
-	profile->epoch = header.epoch;
-	profile->first_spare = header.first_spare;
-	for (uint64_t first = 0; !ret && first < count; first += BATCH)
-		ret = load_batch(profile, in, &header, first,
-				 MIN_OF(count - first, BATCH));
-	return ret;
-}
 
 static int load_arena(struct htally_loaded_arena *arena,
 		      const struct htally_input *in, enum htally_section id,
@@ -426,7 +298,9 @@ int htally_load_profile(struct htally_recording *recording,
 	/* Moments first, so that the sites cover them; the peak's goes with them. */
 	ret = htally_load_moments(profile, in);
 	if (!ret)
-		ret = load_sites(profile, in);
+		ret = htally_load_survivors(&profile->survivors, in);
+	if (!ret)
+		ret = htally_load_sites(profile, in);
 	if (!ret)
 		ret = htally_load_labels(profile, in, &last_string);
 	if (!ret)
@@ -436,6 +310,45 @@ int htally_load_profile(struct htally_recording *recording,
 	if (!ret)
 		ret = load_stacks(profile, in, &last_string);
 	return ret ? ret : load_modules_and_strings(profile, in, last_string);
+}
+
+static void qualify(const struct htally_recording *recording,
+		    struct htally_loaded_site *site)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+	const uint32_t purpose = site->key.purpose;
+
+	site->site.collected = htally_purpose_collected(recording, purpose);
+	site->site.biased = htally_purpose_biased(recording, purpose);
+	htally_load_survived(&site->site,
+			     htally_survivor_find(&profile->survivors,
+						  HTALLY_SURVIVOR_SITE,
+						  site->number),
+			     site->tag);
+}
+
+/* One that only a moment refers to has nothing for the API to show. */
+static int list_sites(struct htally_loaded_profile *profile,
+		      const struct htally_input *in)
+{
+	profile->listed =
+		calloc(profile->site_count + 1, sizeof(*profile->listed));
+	if (!profile->listed)
+		return htally_input_no_memory(in);
+	for (uint32_t i = 0; i < profile->site_count; i++)
+		if (profile->sites[i].site.samples ||
+		    profile->sites[i].site.survived_bytes.value > 0)
+			profile->listed[profile->listed_count++] = i;
+	return 0;
+}
+
+static void find_flags(struct htally_recording *recording)
+{
+	const struct htally_moments_section *watched =
+		recording->profile->watched;
+
+	for (uint32_t id = 0; watched && id < watched->names; id++)
+		recording->profile->flags |= watched->flags[id];
 }
 
 int htally_name_profile(struct htally_recording *recording,
@@ -460,9 +373,13 @@ int htally_name_profile(struct htally_recording *recording,
 		site->site.purpose = name->text;
 		site->site.space = recording->names[name->space].text;
 	}
-	if (profile)
-		htally_name_labels(profile);
-	return 0;
+	if (!profile)
+		return 0;
+	find_flags(recording);
+	for (size_t i = 0; i < profile->site_count; i++)
+		qualify(recording, &profile->sites[i]);
+	htally_name_labels(profile);
+	return list_sites(profile, in);
 }
 
 void htally_free_profile(struct htally_loaded_profile *profile)
@@ -471,6 +388,8 @@ void htally_free_profile(struct htally_loaded_profile *profile)
 		return;
 	htally_free_moments(profile);
 	htally_free_labels(&profile->labels);
+	htally_free_survivors(&profile->survivors);
+	free(profile->listed);
 	free(profile->sites);
 	free(profile->stacks.bytes);
 	free(profile->strings.bytes);

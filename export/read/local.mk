@@ -15,6 +15,8 @@ library_sources += \
 	export/read/load-outers.c \
 	export/read/load-pins.c \
 	export/read/load-profile.c \
+	export/read/load-sites.c \
+	export/read/load-survivors.c \
 	export/read/pins.c export/read/pins.h \
 	export/read/pins-table.h \
 	export/read/profile.c export/read/profile.h \

@@ -16,9 +16,68 @@ htally_recording_site(const struct htally_recording *recording, size_t index)
 {
 	const struct htally_loaded_profile *profile = recording->profile;
 
-	return profile && index < profile->site_count ?
-		       &profile->sites[index].site :
+	return profile && index < profile->listed_count ?
+		       &profile->sites[profile->listed[index]].site :
 		       NULL;
+}
+
+struct htally_estimate htally_site_bytes(const struct htally_site *site,
+					 enum htally_view view)
+{
+	return (uint32_t)view < HTALLY_VIEWS ? site->bytes[view] :
+					       site->survived_bytes;
+}
+
+struct htally_estimate htally_site_objects(const struct htally_site *site,
+					   enum htally_view view)
+{
+	return (uint32_t)view < HTALLY_VIEWS ? site->objects[view] :
+					       site->survived_objects;
+}
+
+const struct htally_survivors_mark *
+htally_recording_survivors(const struct htally_recording *recording)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+
+	return profile && profile->survivors.counters ?
+		       &profile->survivors.mark :
+		       NULL;
+}
+
+const char *htally_recording_bias(const struct htally_recording *recording)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+
+	return profile && *profile->bias ? profile->bias : NULL;
+}
+
+/* A mark is about the spaces that have its flag or, if none has, about all. */
+static bool is_about(const struct htally_recording *recording, uint32_t purpose,
+		     uint8_t flag)
+{
+	const struct htally_loaded_profile *profile = recording->profile;
+	uint32_t space;
+
+	if (!(profile->flags & flag) || !purpose)
+		return true;
+	space = recording->names[purpose - 1].space;
+	return space < profile->watched->names &&
+	       profile->watched->flags[space] & flag;
+}
+
+bool htally_purpose_collected(const struct htally_recording *recording,
+			      uint32_t purpose)
+{
+	return htally_recording_survivors(recording) &&
+	       is_about(recording, purpose, HTALLY_SAMPLED_COLLECTED);
+}
+
+bool htally_purpose_biased(const struct htally_recording *recording,
+			   uint32_t purpose)
+{
+	return htally_recording_bias(recording) &&
+	       is_about(recording, purpose, HTALLY_SAMPLED_BIASED);
 }
 
 const struct htally_module *

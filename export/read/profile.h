@@ -8,7 +8,7 @@
 #include "export/read/reader.h"
 #include "lib/unwind/modules.h"
 #include "stats/profile/failures.h"
-#include "stats/profile/moments.h"
+#include "stats/profile/survivors.h"
 
 struct htally_loaded_site {
 	struct htally_site site; /* first: users get its address */
@@ -49,10 +49,19 @@ struct htally_loaded_labels {
 	struct htally_sliced_moment *moments[HTALLY_MOMENTS];
 };
 
+struct htally_loaded_survivors {
+	struct htally_survivors_mark mark;
+	struct htally_moment *counters;	 /* NULL if there has been no mark */
+	struct htally_survivor *entries; /* by rising id */
+	uint64_t reserved_pages;
+};
+
 struct htally_loaded_profile {
 	struct htally_loaded_site *sites; /* by rising number */
 	size_t site_count;
 	size_t site_room;
+	uint32_t *listed; /* the indices of those that the API gives */
+	size_t listed_count;
 	uint64_t epoch;
 	uint32_t first_spare;
 	struct htally_loaded_arena stacks;
@@ -66,6 +75,9 @@ struct htally_loaded_profile {
 	struct htally_moment *peak;		/* or NULL */
 	struct htally_moment *moments[HTALLY_MOMENTS]; /* oldest first */
 	size_t moment_count;
+	uint8_t flags; /* those that any space has */
+	struct htally_loaded_survivors survivors;
+	char bias[HTALLY_BIAS_SIZE]; /* "" for none */
 
 	uint64_t failed;
 	struct htally_loaded_failure failures[HTALLY_FAILURES_KEPT];
@@ -92,6 +104,26 @@ int htally_load_peak(struct htally_loaded_profile *profile,
 		     const struct htally_input *in);
 void htally_free_moments(struct htally_loaded_profile *profile);
 
+int htally_load_survivors(struct htally_loaded_survivors *survivors,
+			  const struct htally_input *in);
+/* NULL if it had none. */
+const struct htally_survivor *
+htally_survivor_find(const struct htally_loaded_survivors *survivors,
+		     enum htally_survivor_kind kind, uint32_t number);
+/* Sets what survived of @site, from @entry if that is of its record's @tag. */
+void htally_load_survived(struct htally_site *site,
+			  const struct htally_survivor *entry, uint32_t tag);
+void htally_free_survivors(struct htally_loaded_survivors *survivors);
+
+/* Both take a purpose's id plus 1, or 0, and say so of its samples. */
+bool htally_purpose_collected(const struct htally_recording *recording,
+			      uint32_t purpose);
+bool htally_purpose_biased(const struct htally_recording *recording,
+			   uint32_t purpose);
+
+/* After the moments and the survivors. */
+int htally_load_sites(struct htally_loaded_profile *profile,
+		      const struct htally_input *in);
 /* Sets the samples, views and lifetimes of @site. */
 void htally_load_sums(struct htally_site *site,
 		      const struct htally_site_record *record, uint64_t epoch);

@@ -34,6 +34,10 @@ HTALLY_BEGIN_DECLS
 #define HTALLY_SAMPLED_LIVE 0x1u
 /* So are their added units, if htally_resize_note() follows each resize. */
 #define HTALLY_SAMPLED_ALLOCATED 0x2u
+/* htally_mark_survivors() is about this space, and not those without the flag. */
+#define HTALLY_SAMPLED_COLLECTED 0x4u
+/* Likewise htally_mark_biased(). */
+#define HTALLY_SAMPLED_BIASED 0x8u
 
 /* Returns where a sampled object is now, or NULL if it is dead. */
 typedef void *htally_survivor_fn(void *address, void *arg);
@@ -151,13 +155,14 @@ HTALLY_API uint32_t htally_type_n(struct htally *tally, const char *name,
 				  size_t length);
 
 /**
- * htally_space_sampled() - say that a space counts just what is offered
+ * htally_space_sampled() - say how a space's counters and samples go together
  * @tally: the instance
- * @space: a space whose purposes count each object that the host offers for
- *	sampling, and nothing else: no blocks, no free lists
- * @flags: HTALLY_SAMPLED_LIVE, with HTALLY_SAMPLED_ALLOCATED if that holds too
+ * @space: the space
+ * @flags: HTALLY_SAMPLED_* flags, to add to those that it has
  *
- * Readers then scale each purpose's holders to its exact bytes, where otherwise
+ * HTALLY_SAMPLED_LIVE says that its purposes count each object that the host
+ * offers for sampling, and nothing else: no blocks, no free lists. Readers
+ * then scale each purpose's holders to its exact bytes, where otherwise
  * those are only a ceiling. Count a free before you report it. If the purposes
  * count nothing, the space's mapped units say when the peak is.
  *
@@ -386,6 +391,54 @@ HTALLY_API bool htally_resize_note(struct htally_thread *thread,
  */
 HTALLY_API void htally_sweep_samples(struct htally *tally,
 				     htally_survivor_fn *fn, void *arg);
+
+/**
+ * htally_type_note() - set the type of an object that is allocated already
+ * @tally: the instance
+ * @address: any live allocation's, sampled or not
+ * @type: from htally_type(), or 0
+ *
+ * A sample then counts as if it had been taken with @type.
+ *
+ * Context: Wait-free, on any thread; but not while another frees, moves or
+ * sweeps this object.
+ * Return: Whether it was a sample.
+ */
+HTALLY_API bool htally_type_note(struct htally *tally, const void *address,
+				 uint32_t type);
+
+/**
+ * htally_mark_survivors() - keep a view of what the last collection left
+ * @tally: the instance
+ *
+ * Call it once that collection's dead are reported. The view has the live
+ * samples that were taken before the latest htally_gc_start(), or all if there
+ * has been none. Readers show it by default, and the profile's history has it.
+ *
+ * If some spaces are HTALLY_SAMPLED_COLLECTED, it is about those, and about
+ * samples with no purpose. In other spaces, such as malloc's, all that is live
+ * counts as held. A plug-in that calls this needs the module that made @tally
+ * to link it too, as heaptally.h explains; otherwise it does nothing.
+ *
+ * Context: Wait-free, in time proportional to the most samples ever live. Other
+ * threads may sample and free meanwhile; a sample that one is moving is missed.
+ */
+HTALLY_API void htally_mark_survivors(struct htally *tally);
+
+/**
+ * htally_mark_biased() - say that the host's own sampler is known to be unfair
+ * @tally: the instance
+ * @why: the cause and the remedy, for users; the first 215 bytes are copied
+ *
+ * Readers then give @why, and no interval or significance that would rest on
+ * those samples. If some spaces are HTALLY_SAMPLED_BIASED, that holds only for
+ * those, and for samples with no purpose.
+ *
+ * Context: Wait-free.
+ * Return: 0; -EINVAL if @why is NULL or empty; or -EBUSY if there is a reason
+ * already, which stands.
+ */
+HTALLY_API int htally_mark_biased(struct htally *tally, const char *why);
 
 /**
  * htally_set_sample_bytes() - switch or resize one stream

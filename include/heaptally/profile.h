@@ -13,9 +13,11 @@ enum htally_view {
 	HTALLY_VIEW_LIVE,      /* not yet freed */
 	HTALLY_VIEW_ALLOCATED, /* all so far */
 	HTALLY_VIEW_PEAK,      /* live when the heap was largest */
+	/* Live after the last collection: see htally_recording_survivors(). */
+	HTALLY_VIEW_SURVIVED,
 };
 
-/* The length of an array by enum htally_view. */
+/* The length of a site's arrays, which have the first three views. */
 #define HTALLY_VIEWS 3
 
 /* Class n holds lifetimes under 10^n x 10 us; the last, all from 10 s up. */
@@ -40,6 +42,10 @@ struct htally_estimate {
  * @objects: by enum htally_view
  * @lifetimes: the estimated objects that were freed, by lifetime class
  * @label: of a slice, from htally_site_slice(); "" for none
+ * @survived_bytes: in HTALLY_VIEW_SURVIVED; the live ones unless @collected
+ * @survived_objects: likewise
+ * @collected: its live figures include garbage, and a mark has left that out
+ * @biased: its variances mean nothing; see htally_recording_bias()
  *
  * Later versions may add fields at the end.
  */
@@ -55,6 +61,22 @@ struct htally_site {
 	struct htally_estimate objects[HTALLY_VIEWS];
 	double lifetimes[HTALLY_LIFETIME_CLASSES];
 	const char *label;
+	struct htally_estimate survived_bytes;
+	struct htally_estimate survived_objects;
+	bool collected;
+	bool biased;
+};
+
+/**
+ * struct htally_survivors_mark - the host's latest htally_mark_survivors()
+ * @time_ns: since htally_new()
+ * @collection: the number of the collection, from 1; 0 if none had started
+ *
+ * Later versions may add fields at the end.
+ */
+struct htally_survivors_mark {
+	uint64_t time_ns;
+	uint64_t collection;
 };
 
 /**
@@ -77,6 +99,50 @@ htally_recording_has_profile(const struct htally_recording *recording);
  */
 HTALLY_API const struct htally_site *
 htally_recording_site(const struct htally_recording *recording, size_t index);
+
+/**
+ * htally_site_bytes() - a site's bytes in any view
+ * @site: a site or a slice
+ * @view: the view
+ *
+ * Context: Wait-free.
+ * Return: The estimate.
+ */
+HTALLY_API struct htally_estimate
+htally_site_bytes(const struct htally_site *site, enum htally_view view);
+
+/**
+ * htally_site_objects() - a site's objects in any view
+ * @site: a site or a slice
+ * @view: the view
+ *
+ * Context: Wait-free.
+ * Return: The estimate.
+ */
+HTALLY_API struct htally_estimate
+htally_site_objects(const struct htally_site *site, enum htally_view view);
+
+/**
+ * htally_recording_survivors() - when HTALLY_VIEW_SURVIVED was taken
+ * @recording: a recording opened with HTALLY_LOAD_PROFILE
+ *
+ * Context: Wait-free.
+ * Return: The mark, for as long as @recording lasts; or NULL if the host has
+ * made none, and that view is then the live one.
+ */
+HTALLY_API const struct htally_survivors_mark *
+htally_recording_survivors(const struct htally_recording *recording);
+
+/**
+ * htally_recording_bias() - why the host does not trust its own sampler
+ * @recording: a recording opened with HTALLY_LOAD_PROFILE
+ *
+ * Context: Wait-free.
+ * Return: What it gave to htally_mark_biased(), for as long as @recording
+ * lasts; or NULL.
+ */
+HTALLY_API const char *
+htally_recording_bias(const struct htally_recording *recording);
 
 /**
  * htally_site_slice() - what one label has of a site

@@ -12,6 +12,8 @@
 
 _Static_assert(!offsetof(struct htally, filter), "as htally_maybe_sampled()");
 
+extern const struct htally_part htally_survivors_part __attribute__((weak));
+
 static int plan(struct htally *tally, const struct htally_opts *opts,
 		const struct htally_error *error)
 {
@@ -24,6 +26,8 @@ static int plan(struct htally *tally, const struct htally_opts *opts,
 			    opts->string_space);
 	htally_region_plan(&tally->region, HTALLY_SECTION_MODULES, MODULES_SIZE,
 			   HTALLY_CHILD_COPY);
+	if (&htally_survivors_part)
+		htally_survivors_plan(&tally->profile, &tally->region);
 	return 0;
 }
 

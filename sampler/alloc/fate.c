@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What becomes of samples: frees, moves and sweeps. */
+/* What becomes of samples: frees, moves, late types and sweeps. */
 #include <errno.h>
 
 #include "sampler/instance/instance.h"
@@ -29,6 +29,24 @@ bool htally_move_note(struct htally *tally, const void *from, const void *to)
 				    sample.weight.bytes >> HTALLY_BYTE_BITS,
 				    true);
 	errno = saved;
+	return true;
+}
+
+bool htally_type_note(struct htally *tally, const void *address, uint32_t type)
+{
+	const struct htally_intern *strings = &tally->strings.set;
+	struct htally_retyping move;
+
+	if (!follows_samples(tally) || !htally_maybe_sampled(tally, address))
+		return false;
+	if (!*htally_string_text(strings->arena, htally_intern_size(strings),
+				 type))
+		type = 0;
+	if (!htally_profile_retype(&tally->profile, (uintptr_t)address, type,
+				   &move))
+		return false;
+	if (move.to != move.from)
+		htally_watch_retype(tally, &move);
 	return true;
 }
 

@@ -2,6 +2,7 @@
 
 library_sources += \
 	sampler/alloc/alloc.c sampler/alloc/alloc.h \
+	sampler/alloc/bias.c \
 	sampler/alloc/budget.c sampler/alloc/budget.h \
 	sampler/alloc/distance.c \
 	sampler/alloc/fate.c \
@@ -9,6 +10,7 @@ library_sources += \
 	sampler/alloc/label.c \
 	sampler/alloc/picked.c \
 	sampler/alloc/points.c \
+	sampler/alloc/survivors.c \
 	sampler/alloc/take.c \
 	sampler/alloc/thin.c sampler/alloc/thin.h \
 	sampler/alloc/trace.c \

@@ -121,9 +121,7 @@ static struct htally_profile_sample entry_of(const struct taking *taking)
 	return (struct htally_profile_sample){
 		.address = (uintptr_t)allocation->address,
 		.weight = htally_weight_of(allocation->size, taking->chance),
-		.rounding = htally_weight_of(taking->candidate->rounding,
-					     taking->chance)
-				    .bytes,
+		.rounding = taking->candidate->rounding,
 		.key.purpose =
 			taking->purpose ? taking->purpose->counter.id + 1 : 0,
 		.key.type = *sample->type_name ? allocation->type : 0,
@@ -140,9 +138,7 @@ static void add_to_profile(const struct taking *taking, uint64_t now)
 	struct htally *tally = taking->tally;
 
 	entry.resized = taking->sample.old_size;
-	if (entry.resized)
-		entry.growth = htally_weight_of(growth_of(&taking->sample),
-						taking->chance);
+	entry.growth = growth_of(&taking->sample);
 	if (taking->purpose) {
 		const uint32_t space =
 			tally->names.table[taking->purpose->counter.id].space;

@@ -37,7 +37,9 @@ int htally_watch_init(struct htally *tally, uint64_t budget_ppm)
 		(uint8_t *)memory + htally_snapshot_data_size(watch->names);
 	htally_budget_init(&watch->budget, budget_ppm, HTALLY_AIM_LOOKS);
 	tally->look = htally_watch_look;
-	return 0;
+	if (!tally->profile.survivors.sites)
+		return 0;
+	return htally_survivors_init(&tally->profile, watch->flags);
 }
 
 void htally_watch_exit(struct htally_watch *watch)
@@ -54,6 +56,7 @@ void htally_watch_fork_child(struct htally *tally)
 	for (uint32_t id = 0; id < watch->names; id++)
 		tally->profile.moments.section->flags[id] = watch->flags[id];
 	watch->step = 0;
+	watch->mark = 0;
 	watch->basis = HTALLY_BY_SAMPLES;
 }
 
@@ -262,8 +265,17 @@ static void follow_history(struct htally *tally, const struct heap *heap,
 	}
 	watch->sampled = sampled;
 	watch->inner = heap->inner;
-	htally_moments_add(moments, &tally->profile.spares,
-			   &tally->profile.slices, &watch->snap, total);
+	htally_moments_add(&tally->profile, &watch->snap, total);
+}
+
+static void follow_survivors(struct htally *tally, uint64_t mark)
+{
+	struct htally_survivors *survivors = &tally->profile.survivors;
+
+	if (mark)
+		htally_survivors_gather(&tally->profile, mark - 1);
+	if (survivors->unwritten)
+		htally_survivors_write(survivors, &tally->alloc.watch.snap);
 }
 
 /*
@@ -297,6 +309,12 @@ static void look(struct htally *tally)
 	 */
 	const bool reset = load_relaxed(&watch->reset) &&
 			   exchange_seq(&watch->reset, false);
+	/*
+	 * [watch-mark] Pairs with htally_mark_survivors(), or the dead that its
+	 * caller has reported could pass for survivors.
+	 */
+	const uint64_t mark =
+		load_relaxed(&watch->mark) ? exchange_seq(&watch->mark, 0) : 0;
 	const uint64_t start = htally_clock_now(&tally->clock);
 	const struct look look = { reset, htally_raiser_start(&tally->peaks),
 				   start };
@@ -311,6 +329,7 @@ static void look(struct htally *tally)
 	htally_stats_keep_highs(&tally->stats, &watch->snap);
 	heap = measure(tally);
 	grew = follow_peak(tally, &heap, &look);
+	follow_survivors(tally, mark);
 	follow_history(tally, &heap, start, grew ? 0 : watch->budget.doublings);
 	/* A heap can outgrow its peak only so often, so those looks are free. */
 	end = htally_alloc_charge(tally, start, !grew);
@@ -337,18 +356,37 @@ static bool try_look(struct htally *tally)
 	return true;
 }
 
+/* A reset or a mark that found the token taken has left its look to us. */
+static void look_if_owed(struct htally *tally)
+{
+	const struct htally_watch *watch = &tally->alloc.watch;
+
+	if (load_relaxed(&watch->reset) || load_relaxed(&watch->mark))
+		try_look(tally);
+}
+
 void htally_watch_look(struct htally *tally)
 {
-	struct htally_watch *watch = &tally->alloc.watch;
 	const uint64_t *figures = tally->stats.values;
 
 	/* A host that has never sampled has no profile to speak of. */
 	if (!load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) &&
 	    !load_relaxed(&figures[HTALLY_STAT_ALLOC_SAMPLES]))
 		return;
-	/* A reset that found the token taken has left its look to us. */
-	if (try_look(tally) && load_relaxed(&watch->reset))
-		try_look(tally);
+	if (try_look(tally))
+		look_if_owed(tally);
+}
+
+void htally_watch_retype(struct htally *tally,
+			 const struct htally_retyping *move)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+
+	if (!htally_token_try(&watch->token))
+		return;
+	htally_moments_retype(&tally->profile.moments, move);
+	htally_token_release(&watch->token);
+	look_if_owed(tally);
 }
 
 void htally_watch_pass(struct htally *tally, uint64_t bytes)
@@ -400,7 +438,8 @@ int htally_space_sampled(struct htally *tally, const struct htally_space *space,
 	const struct htally_entry *entry = (const void *)space;
 
 	if (!entry || entry->owner != &tally->names ||
-	    flags & ~(HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_ALLOCATED))
+	    flags & ~(HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_ALLOCATED |
+		      HTALLY_SAMPLED_COLLECTED | HTALLY_SAMPLED_BIASED))
 		return -EINVAL;
 	if (tally->profile.kept && htally_region_writable(&tally->region))
 		flag(tally, entry->counter.id, (uint8_t)flags);

@@ -14,6 +14,7 @@
 
 #include "sampler/alloc/budget.h"
 #include "sampler/token.h"
+#include "stats/profile/moments.h"
 #include "stats/snapshot.h"
 
 /* What stands for the size of the heap; each is used if the next can't be. */
@@ -31,7 +32,8 @@ struct htally_watch {
 	struct htally_budget budget;
 	uint8_t *flags; /* by name; the section mirrors them */
 	uint32_t names;
-	bool reset; /* of peaks, which no look has yet acted on */
+	bool reset;    /* of peaks, which no look has yet acted on */
+	uint64_t mark; /* likewise of survivors: the collection plus 1, or 0 */
 
 	struct htally_token token;
 	/* The rest is the holder's. */
@@ -62,6 +64,9 @@ void htally_watch_pass(struct htally *tally, uint64_t bytes);
  */
 void htally_watch_sample(struct htally *tally, uint64_t size, uint64_t distance,
 			 bool quiet);
+/* After a sample has moved to another type's site. */
+void htally_watch_retype(struct htally *tally,
+			 const struct htally_retyping *move);
 /* Before a sample of @space is added to the profile. */
 void htally_watch_meet(struct htally *tally, uint32_t space);
 /* Whether @space is inside one that is sampled. */

@@ -112,6 +112,24 @@ static uint64_t sites_needs(const struct htally *tally,
 		       sizeof(struct htally_site_record);
 }
 
+/* A live sample has at most two entries, and so has each that may yet come. */
+static uint64_t survivors_needs(const struct htally *tally,
+				struct htally_ahead ahead)
+{
+	const struct htally_profile *profile = &tally->profile;
+	const uint64_t records =
+		profile->sites.overflows + htally_names_count(&tally->names) +
+		htally_sites_used(&profile->sites) +
+		(load_relaxed(&profile->spares.used) ? profile->spares.count :
+						       0) +
+		htally_slices_used(&profile->slices);
+	const uint64_t live = load_relaxed(&profile->live.count);
+
+	return htally_survivors_entry(profile->survivors.names,
+				      MIN_OF(records, 2 * live) +
+					      2 * ahead.samples);
+}
+
 static uint64_t modules_needs(const struct htally *tally)
 {
 	const struct htally_unwinder *unwinder = tally->alloc.unwinder;
@@ -287,6 +305,9 @@ static int need_profile(struct htally *tally, struct htally_ahead ahead)
 			  need(tally, HTALLY_SECTION_MOMENTS,
 			       moments_needs(tally, ahead));
 
+	if (!ret && profile->survivors.section)
+		ret = need(tally, HTALLY_SECTION_SURVIVORS,
+			   survivors_needs(tally, ahead));
 	if (ret || !ahead.samples)
 		return ret;
 	ret = need(tally, HTALLY_SECTION_STRINGS,

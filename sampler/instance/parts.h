@@ -46,6 +46,8 @@ extern const struct htally_part htally_events_part, htally_log_part,
 	htally_recording_part;
 extern const struct htally_part HTALLY_OPTIONAL(htally_strings_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_alloc_part);
+/* It has no hooks: where it is linked, the one above plans its section. */
+extern const struct htally_part HTALLY_OPTIONAL(htally_survivors_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_census_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_pins_part);
 extern const struct htally_part HTALLY_OPTIONAL(htally_mappings_part);

@@ -69,6 +69,7 @@ static __cold bool grows(uint32_t id)
 	case HTALLY_SECTION_ROUNDING:
 	case HTALLY_SECTION_LABELS:
 	case HTALLY_SECTION_MOMENTS:
+	case HTALLY_SECTION_SURVIVORS:
 	case HTALLY_SECTION_STRINGS:
 	case HTALLY_SECTION_MODULES:
 	case HTALLY_SECTION_PIN_WINDOWS:
@@ -199,6 +200,7 @@ static __cold int set_up(struct htally *tally, const struct htally_opts *opts,
 	profile->stacks.room = &rooms[HTALLY_SECTION_STACKS];
 	profile->sites.set.room = &rooms[HTALLY_SECTION_SITES];
 	profile->moments.room = &rooms[HTALLY_SECTION_MOMENTS];
+	profile->survivors.room = &rooms[HTALLY_SECTION_SURVIVORS];
 	profile->spares.withheld = true;
 	tally->strings.set.room = &rooms[HTALLY_SECTION_STRINGS];
 	if (tally->alloc.unwinder)

@@ -2,6 +2,7 @@
 #include "stats/profile/live.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "lib/delay.h"
 #include "lib/hash.h"
@@ -174,29 +175,83 @@ static bool claim_sample(struct htally_live *live, uint32_t slot,
 	return true;
 }
 
-bool htally_live_take(struct htally_live *live, uintptr_t address,
-		      struct htally_live_sample *out)
+uint32_t htally_live_hold(struct htally_live *live, uintptr_t address)
 {
 	const uint32_t levels = levels_in_use(live);
 	const uint64_t hash = htally_mix(address);
 
 	if (address < KEY_FIRST_ADDRESS ||
 	    !load_relaxed(filter_of(live, address)))
-		return false;
+		return HTALLY_NO_SLOT;
 	for (uint32_t level = 0; level < levels; level++) {
 		for (uint32_t i = 0; i < choices_on(live, level); i += GROUP) {
 			const uint32_t first = slot_at(live, level, hash, i);
 
 			for (uint32_t slot = first; slot < first + GROUP;
-			     slot++) {
-				if (claim_sample(live, slot, address)) {
-					vacate(live, slot, out);
-					return true;
-				}
-			}
+			     slot++)
+				if (claim_sample(live, slot, address))
+					return slot;
 		}
 	}
-	return false;
+	return HTALLY_NO_SLOT;
+}
+
+bool htally_live_take(struct htally_live *live, uintptr_t address,
+		      struct htally_live_sample *out)
+{
+	const uint32_t slot = htally_live_hold(live, address);
+
+	if (slot == HTALLY_NO_SLOT)
+		return false;
+	vacate(live, slot, out);
+	return true;
+}
+
+uint32_t htally_live_slots_used(const struct htally_live *live)
+{
+	return first_slot_on(live, levels_in_use(live));
+}
+
+/* It races by design with the slot's next owner, so callers copy twice. */
+static bool __no_tsan copy_slot(const struct htally_live *live, uint32_t slot,
+				struct htally_live_sample *out)
+{
+	const volatile struct htally_live_sample *from = &live->samples[slot];
+
+	/*
+	 * [live-slot] Pairs with htally_live_publish(), or the copy could be of
+	 * the slot's last sample. The fence keeps it ahead of the next copy's key.
+	 */
+	if (load_acquire(&live->keys[slot]) < KEY_FIRST_ADDRESS)
+		return false;
+	out->weight.size = from->weight.size;
+	out->weight.bytes = from->weight.bytes;
+	out->weight.objects = from->weight.objects;
+	out->born_ns = from->born_ns;
+	out->collections = from->collections;
+	out->slice = from->slice;
+	out->site = from->site;
+	fence_acquire();
+	return true;
+}
+
+bool htally_live_stands(const struct htally_live *live, uint32_t slot,
+			const struct htally_live_sample *sample)
+{
+	struct htally_live_sample now;
+
+	return copy_slot(live, slot, &now) && now.born_ns == sample->born_ns &&
+	       now.collections == sample->collections &&
+	       now.site == sample->site && now.slice == sample->slice &&
+	       !memcmp(&now.weight, &sample->weight, sizeof(now.weight));
+}
+
+bool htally_live_peek(const struct htally_live *live, uint32_t slot,
+		      struct htally_live_sample *out)
+{
+	return load_relaxed(&live->keys[slot]) >= KEY_FIRST_ADDRESS &&
+	       copy_slot(live, slot, out) &&
+	       htally_live_stands(live, slot, out);
 }
 
 /*
@@ -207,7 +262,7 @@ bool htally_live_take(struct htally_live *live, uintptr_t address,
 void htally_live_sweep(struct htally_live *live, htally_survivor_fn *survivor,
 		       void *arg, htally_live_fn *gone, void *owner)
 {
-	const uint32_t slots = first_slot_on(live, levels_in_use(live));
+	const uint32_t slots = htally_live_slots_used(live);
 	struct htally_live_sample sample;
 	uint32_t moving = HTALLY_NO_SLOT;
 

@@ -21,6 +21,10 @@
 struct htally_live_sample {
 	struct htally_weight weight;
 	uint64_t born_ns;
+	uint64_t grown;	      /* of its size, the bytes that were allocated */
+	uint32_t rounding;    /* the bytes counted beyond those */
+	uint32_t epoch;	      /* the sites': later peaks have this sample */
+	uint32_t collections; /* those that had started */
 	uintptr_t moving_to;
 	uint32_t next_moving; /* a slot */
 	uint32_t slice;	      /* or 0 */
@@ -52,8 +56,19 @@ void htally_live_clear(struct htally_live *live);
 uint32_t htally_live_reserve(struct htally_live *live, uintptr_t address);
 void htally_live_publish(struct htally_live *live, uint32_t slot,
 			 uintptr_t address);
+/* Gives the slot of the sample at @address, busy until it is published again. */
+uint32_t htally_live_hold(struct htally_live *live, uintptr_t address);
 bool htally_live_take(struct htally_live *live, uintptr_t address,
 		      struct htally_live_sample *out);
+
+/* Slots from this number on have never had a sample. */
+uint32_t htally_live_slots_used(const struct htally_live *live);
+/* Copies a slot's sample without claiming it, which would hide it from a free. */
+bool htally_live_peek(const struct htally_live *live, uint32_t slot,
+		      struct htally_live_sample *out);
+/* Whether the slot still has that sample. */
+bool htally_live_stands(const struct htally_live *live, uint32_t slot,
+			const struct htally_live_sample *sample);
 
 /* Receives a sample that has left the table, and its new address or 0. */
 typedef void htally_live_fn(void *owner,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/delay.h"
+#include "stats/profile/profile.h"
 
 /*
  * A moment is worth the time that it stands for, in even shares of the run, plus
@@ -55,41 +56,37 @@ static struct htally_moment *slot_at(const struct htally_moments *moments,
 					     HTALLY_MOMENT_HOLDERS, slot));
 }
 
-static struct htally_moment *begin(struct htally_moments *moments,
-				   uint32_t slot,
-				   const struct htally_snapshot *snap)
+void htally_moment_begin(struct htally_moment *moment, uint64_t write,
+			 const struct htally_snapshot *snap)
 {
-	struct htally_moment *moment = slot_at(moments, slot);
-
 	/*
 	 * [moment] Pairs with the reader's loads of the sequence, before the
-	 * slot and after it. Without this fence and the release in finish(), a
+	 * slot and after it. Without this fence and the release at the finish, a
 	 * slot that is half written could pass for whole.
 	 */
-	store_relaxed(&moment->sequence, 2 * ++moments->writes - 1);
+	store_relaxed(&moment->sequence, 2 * write - 1);
 	fence_release();
 	moment->time_ns = snap->data->stats[HTALLY_STAT_TIME_NS];
 	moment->names = snap->count;
 	for (uint32_t id = 0; id < snap->count; id++)
 		moment->live[id] = htally_snapshot_live(snap, id);
-	return moment;
 }
 
-static void finish(const struct htally_moments *moments,
-		   struct htally_moment *moment)
+void htally_moment_finish(struct htally_moment *moment, uint64_t write)
 {
 	htally_delay(HTALLY_DELAY_MOMENT);
-	store_release(&moment->sequence, 2 * moments->writes);
+	store_release(&moment->sequence, 2 * write);
 }
 
 void htally_moments_note_peak(struct htally_moments *moments,
 			      const struct htally_snapshot *snap,
 			      uint64_t epoch)
 {
-	struct htally_moment *moment = begin(moments, moments->peak_slot, snap);
+	struct htally_moment *moment = slot_at(moments, moments->peak_slot);
 
+	htally_moment_begin(moment, ++moments->writes, snap);
 	moment->epoch = epoch;
-	finish(moments, moment);
+	htally_moment_finish(moment, moments->writes);
 	moments->peak_slot = (moments->peak_slot + 1) % HTALLY_PEAK_MOMENTS;
 }
 
@@ -117,11 +114,11 @@ static void sift_down(struct htally_moment_holder *items, uint32_t at)
 
 /* Returns the bytes that it found, whether or not they are among the largest. */
 static uint64_t consider(struct selection *best,
-			 const struct htally_site_record *record, uint32_t site,
+			 const struct htally_amount *held, uint32_t site,
 			 uint32_t tag)
 {
 	const bool full = best->count == HTALLY_MOMENT_HOLDERS;
-	const uint64_t bytes = load_relaxed(&record->live.bytes.value);
+	const uint64_t bytes = load_relaxed(&held->bytes.value);
 	struct htally_estimate estimate;
 	struct htally_amount live;
 
@@ -133,7 +130,7 @@ static uint64_t consider(struct selection *best,
 		best->rest += MIN_OF(bytes, best->items->bytes);
 	if (full && bytes <= best->items->bytes)
 		return bytes;
-	htally_amount_copy(&live, &record->live);
+	htally_amount_copy(&live, held);
 	live.bytes.value = bytes;
 	estimate = htally_measure_read(&live.bytes, HTALLY_BYTE_BITS);
 	best->items[full ? 0 : best->count++] = (struct htally_moment_holder){
@@ -152,10 +149,27 @@ static uint64_t consider(struct selection *best,
 	return bytes;
 }
 
+/* Of a collected heap, that is what survived: the rest may well be garbage. */
+static const struct htally_amount *
+held_by(const struct htally_profile *profile,
+	const struct htally_site_record *record, uint32_t site, uint32_t slice)
+{
+	const struct htally_survivors *survivors = &profile->survivors;
+
+	if (!survivors->collection ||
+	    !htally_survivors_cover(survivors,
+				    htally_site_purpose(&profile->sites, site)))
+		return &record->live;
+	return &survivors->sums[slice ? survivors->sites + slice - 1 : site]
+			.amount;
+}
+
 static void consider_all(struct selection *best,
-			 const struct htally_sites *sites, uint32_t first,
+			 const struct htally_profile *profile, uint32_t first,
 			 uint32_t count)
 {
+	const struct htally_sites *sites = &profile->sites;
+
 	for (uint32_t site = first; site < first + count; site++) {
 		const struct htally_site_record *record =
 			&sites->section->records[site];
@@ -167,21 +181,22 @@ static void consider_all(struct selection *best,
 					     load_acquire(&record->tag) :
 					     0;
 
-		consider(best, record, site, tag);
+		consider(best, held_by(profile, record, site, 0), site, tag);
 	}
 }
 
 /* Records that were never used are not read, so as not to make them resident. */
 static void select_largest(struct selection *best,
-			   const struct htally_spares *spares)
+			   const struct htally_profile *profile)
 {
+	const struct htally_spares *spares = &profile->spares;
 	const struct htally_sites *sites = spares->sites;
 
 	if (load_relaxed(&sites->stats->values[HTALLY_STAT_ALLOC_OVERFLOWS]))
-		consider_all(best, sites, 0, sites->overflows);
-	consider_all(best, sites, sites->overflows, htally_sites_used(sites));
+		consider_all(best, profile, 0, sites->overflows);
+	consider_all(best, profile, sites->overflows, htally_sites_used(sites));
 	if (load_relaxed(&spares->used))
-		consider_all(best, sites, sites->first_spare, spares->count);
+		consider_all(best, profile, sites->first_spare, spares->count);
 }
 
 /* Gives the slot that has the index of @site's holder plus 1, or else has 0. */
@@ -197,10 +212,10 @@ static uint8_t *holder_slot(uint8_t *slots,
 }
 
 static void select_slices(struct htally_sliced_moment *out,
-			  const struct htally_slices *slices,
-			  const struct htally_moment_holder *holders,
-			  uint32_t count)
+			  const struct htally_profile *profile, uint32_t count)
 {
+	const struct htally_moment_holder *holders = profile->moments.largest;
+	const struct htally_slices *slices = &profile->slices;
 	const uint32_t used = htally_slices_used(slices);
 	struct selection best = { .items = out->slices };
 	uint8_t slots[HOLDER_SLOTS] = { 0 };
@@ -223,15 +238,18 @@ static void select_slices(struct htally_sliced_moment *out,
 		holder = *holder_slot(slots, holders, key.site);
 		if (!holder-- || holders[holder].tag != key.tag)
 			continue;
-		out->sliced[holder] += consider(&best, record, slice, holder);
+		out->sliced[holder] += consider(
+			&best, held_by(profile, record, key.site, slice), slice,
+			holder);
 	}
 	out->count = best.count;
 }
 
 /* For the moment that is being written, whose holders have been selected. */
-static void note_slices(const struct htally_moments *moments,
-			struct htally_slices *slices, uint32_t holders)
+static void note_slices(struct htally_profile *profile, uint32_t holders)
 {
+	const struct htally_moments *moments = &profile->moments;
+	struct htally_slices *slices = &profile->slices;
 	const uint64_t sequence = 2 * moments->writes;
 	uint32_t *id = &slices->moments[moments->vacant];
 	struct htally_sliced_moment *out;
@@ -249,10 +267,10 @@ static void note_slices(const struct htally_moments *moments,
 	if (!*id)
 		return;
 	out = htally_intern_place(slices->labels->strings, *id);
-	/* [moment] As in begin(), or a reader could mix two moments' slices. */
+	/* [moment] As for the slot, or a reader could mix two moments' slices. */
 	store_relaxed(&out->sequence, sequence - 1);
 	fence_release();
-	select_slices(out, slices, moments->largest, holders);
+	select_slices(out, profile, holders);
 	slices->section->moments[moments->vacant] = *id;
 	store_release(&out->sequence, sequence);
 }
@@ -328,11 +346,10 @@ static void vacate_one(struct htally_moments *moments, uint32_t count)
 	store_relaxed(&moments->count, count - 1);
 }
 
-void htally_moments_add(struct htally_moments *moments,
-			const struct htally_spares *spares,
-			struct htally_slices *slices,
+void htally_moments_add(struct htally_profile *profile,
 			const struct htally_snapshot *snap, int64_t total)
 {
+	struct htally_moments *moments = &profile->moments;
 	/* Once only: a signal handler may fork, and its child resets it. */
 	const uint32_t count = load_relaxed(&moments->count);
 	struct selection best = { .items = moments->largest };
@@ -342,14 +359,16 @@ void htally_moments_add(struct htally_moments *moments,
 	    !htally_room_has(moments->room,
 			     slot_at(moments, moments->vacant + 1), 0))
 		return;
-	select_largest(&best, spares);
-	moment = begin(moments, moments->vacant, snap);
+	select_largest(&best, profile);
+	moment = slot_at(moments, moments->vacant);
+	htally_moment_begin(moment, ++moments->writes, snap);
+	moment->epoch = profile->survivors.collection;
 	moment->rest = best.rest;
 	moment->holders = best.count;
 	memcpy(moment->live + snap->count, best.items,
 	       best.count * sizeof(*best.items));
-	note_slices(moments, slices, best.count);
-	finish(moments, moment);
+	note_slices(profile, best.count);
+	htally_moment_finish(moment, moments->writes);
 	moments->kept[count] = (struct htally_kept_moment){
 		.time_ns = snap->data->stats[HTALLY_STAT_TIME_NS],
 		.total = total,
@@ -359,4 +378,31 @@ void htally_moments_add(struct htally_moments *moments,
 	store_relaxed(&moments->count, count + 1);
 	moments->most = MAX_OF(moments->most, total);
 	vacate_one(moments, count + 1);
+}
+
+void htally_moments_retype(const struct htally_moments *moments,
+			   const struct htally_retyping *move)
+{
+	const struct htally_moment_holder heir = { .site = move->to,
+						   .tag = move->tag };
+	uint64_t word;
+
+	memcpy(&word, &heir, sizeof(word));
+	for (uint32_t i = load_relaxed(&moments->count);
+	     i-- && moments->kept[i].time_ns >= move->born_ns;) {
+		struct htally_moment *moment =
+			slot_at(moments, moments->kept[i].slot);
+		/* The counts are in a file that others can write to. */
+		const uint32_t names = load_relaxed(&moment->names);
+		const uint32_t count = load_relaxed(&moment->holders);
+		struct htally_moment_holder *holder =
+			(void *)(moment->live + MIN_OF(names, moments->names));
+
+		for (uint32_t n = MIN_OF(count, HTALLY_MOMENT_HOLDERS); n--;
+		     holder++)
+			/* One store, so readers need no change of sequence. */
+			if (holder->site == move->from &&
+			    holder->bytes == move->bytes)
+				store_relaxed((uint64_t *)(void *)holder, word);
+	}
 }

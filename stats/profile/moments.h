@@ -47,8 +47,12 @@ struct htally_moment_holder {
 struct htally_moment {
 	uint64_t sequence; /* 0 if vacant; odd while it is written */
 	uint64_t time_ns;
-	uint64_t epoch; /* of a peak: that of the sites */
-	uint64_t rest;	/* in sixteenths: the bytes of the holders left out */
+	/*
+	 * Of a peak: that of the sites. Otherwise 0, or 1 more than the collection
+	 * whose survivors stand for the collected heap.
+	 */
+	uint64_t epoch;
+	uint64_t rest; /* in sixteenths: the bytes of the holders left out */
 	uint32_t names;
 	uint32_t holders;
 	int64_t live[]; /* in units, by name; the holders follow */
@@ -110,13 +114,32 @@ void htally_moments_plan(struct htally_moments *moments,
 void htally_moments_init(struct htally_moments *moments,
 			 const struct htally_region *region);
 
+/* Around the filling of a slot, for the @write-th time. It gets the counters. */
+void htally_moment_begin(struct htally_moment *moment, uint64_t write,
+			 const struct htally_snapshot *snap);
+void htally_moment_finish(struct htally_moment *moment, uint64_t write);
+
+struct htally_profile;
+
 /* Both are wait-free. @total is the size of the heap that @snap shows. */
 void htally_moments_note_peak(struct htally_moments *moments,
 			      const struct htally_snapshot *snap,
 			      uint64_t epoch);
-void htally_moments_add(struct htally_moments *moments,
-			const struct htally_spares *spares,
-			struct htally_slices *slices,
+void htally_moments_add(struct htally_profile *profile,
 			const struct htally_snapshot *snap, int64_t total);
+
+/* A sample that has moved to another site, which has that tag. */
+struct htally_retyping {
+	uint64_t born_ns;
+	uint64_t bytes;
+	uint32_t from, to, tag;
+};
+
+/*
+ * A large sample makes a moment at once, before it has its type. Where a holder
+ * is just that sample, this hands it to the new site. Wait-free.
+ */
+void htally_moments_retype(const struct htally_moments *moments,
+			   const struct htally_retyping *move);
 
 #endif

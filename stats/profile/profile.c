@@ -80,6 +80,7 @@ int htally_profile_init(struct htally_profile *profile,
 
 void htally_profile_exit(struct htally_profile *profile)
 {
+	htally_survivors_exit(&profile->survivors);
 	htally_live_exit(&profile->live);
 	htally_slices_exit(&profile->slices);
 	htally_labels_exit(&profile->labels);
@@ -97,6 +98,7 @@ void htally_profile_fork_child(struct htally_profile *profile)
 	htally_slices_fork_child(&profile->slices);
 	htally_spares_clear(&profile->spares);
 	htally_live_clear(&profile->live);
+	htally_survivors_fork_child(&profile->survivors);
 	htally_moments_init(&profile->moments,
 			    profile->sites.stats->names->counters->region);
 }
@@ -185,23 +187,23 @@ void htally_profile_add(struct htally_profile *profile,
 	const struct htally_live_sample live = {
 		.weight = sample->weight,
 		.born_ns = now,
+		.grown = sample->growth,
+		.rounding = (uint32_t)MIN_OF(sample->rounding, UINT32_MAX),
+		.collections = (uint32_t)load_relaxed(
+			&profile->sites.stats->values[HTALLY_STAT_GC_STARTS]),
 		.slice =
 			htally_slice_for(&profile->slices, site, sample->label),
 		.site = site,
 		.resized = sample->resized,
 	};
 	struct htally_site_record *slice = slice_of(profile, &live);
-	struct htally_weight added = sample->weight;
+	const struct htally_weight added = htally_sample_added(&live);
 	uint32_t slot = HTALLY_NO_SLOT;
 
-	if (sample->resized) {
-		added = sample->growth;
-		added.objects = 0;
-	}
 	if (slice)
 		htally_record_allocated(slice, &added);
 	htally_site_allocated(&profile->sites, live.site, &added,
-			      sample->rounding);
+			      htally_sample_rounding(&live));
 	if (sample->address)
 		slot = reserve_live_slot(profile, &live, sample->address, now);
 	if (slot == HTALLY_NO_SLOT) {
@@ -213,7 +215,8 @@ void htally_profile_add(struct htally_profile *profile,
 		htally_record_change(&profile->sites, slice, &live.weight,
 				     false);
 	/* Before a sweep can find it, so that no sum goes below zero. */
-	htally_site_born(&profile->sites, live.site, &live.weight, now);
+	profile->live.samples[slot].epoch = (uint32_t)htally_site_born(
+		&profile->sites, live.site, &live.weight, now);
 	htally_live_publish(&profile->live, slot, sample->address);
 }
 

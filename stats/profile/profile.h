@@ -6,8 +6,7 @@
 #include <heaptally/instance.h>
 
 #include "stats/profile/failures.h"
-#include "stats/profile/live.h"
-#include "stats/profile/moments.h"
+#include "stats/profile/survivors.h"
 
 struct htally_profile {
 	bool kept;
@@ -18,20 +17,37 @@ struct htally_profile {
 	struct htally_slices slices;
 	struct htally_live live;
 	struct htally_moments moments;
+	struct htally_survivors survivors;
 	struct htally_failures_section *failures;
 };
 
 struct htally_profile_sample {
 	uintptr_t address; /* 0 if it is not to be followed */
 	struct htally_weight weight;
-	uint64_t rounding;	    /* see struct htally_sites */
+	uint64_t rounding;	    /* the bytes counted beyond its size */
 	struct htally_site_key key; /* less its stack */
 	const uint64_t *frames;
 	uint32_t depth;
 	uint32_t label;
 	bool resized;
-	struct htally_weight growth; /* if it was */
+	uint64_t growth; /* in bytes, if it was */
 };
+
+/* What a sample added to its site's allocated amount. */
+static inline struct htally_weight
+htally_sample_added(const struct htally_live_sample *sample)
+{
+	return sample->resized ?
+		       htally_weight_part(&sample->weight, sample->grown) :
+		       sample->weight;
+}
+
+/* And to its rounding: see struct htally_sites. */
+static inline uint64_t
+htally_sample_rounding(const struct htally_live_sample *sample)
+{
+	return htally_weight_part(&sample->weight, sample->rounding).bytes;
+}
 
 void htally_profile_plan(struct htally_profile *profile,
 			 struct htally_region *region, uint32_t names,
@@ -52,6 +68,9 @@ void htally_profile_add(struct htally_profile *profile,
 void htally_profile_settle(struct htally_profile *profile,
 			   const struct htally_live_sample *sample,
 			   uintptr_t to, uint64_t now);
+/* Returns whether there is a live sample at @address. */
+bool htally_profile_retype(struct htally_profile *profile, uintptr_t address,
+			   uint32_t type, struct htally_retyping *out);
 /* Keeps the size, key and frames of an allocation that failed. */
 void htally_profile_fail(struct htally_profile *profile,
 			 const struct htally_profile_sample *sample,

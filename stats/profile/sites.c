@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "stats/profile/sites.h"
 
+#include <string.h>
+
 #include "lib/delay.h"
 
 #define RECORD_SIZE sizeof(struct htally_site_record)
@@ -28,6 +30,13 @@ void htally_sites_plan(struct htally_sites *sites, struct htally_region *region,
 	htally_region_plan(region, HTALLY_SECTION_ROUNDING,
 			   count * sizeof(*sites->rounding),
 			   HTALLY_CHILD_ZEROED);
+}
+
+void htally_sites_show_bias(struct htally_sites *sites)
+{
+	memcpy(sites->section->bias, sites->bias, sizeof(sites->bias));
+	/* [bias] Pairs with the reader's load, or it could find half the text. */
+	store_release(&sites->section->biased, 1);
 }
 
 static void describe(struct htally_sites *sites)
@@ -67,6 +76,8 @@ void htally_sites_fork_child(struct htally_sites *sites)
 
 	htally_intern_clear(&sites->set);
 	describe(sites);
+	if (sites->biased)
+		htally_sites_show_bias(sites);
 	htally_stats_set(sites->stats, HTALLY_STAT_PROFILE_LIVE_BYTES, 0);
 	store_relaxed(
 		htally_peak_word(peaks, htally_peaks_bank(peaks), peaks->names),
@@ -88,6 +99,15 @@ uint32_t htally_site_find(struct htally_sites *sites,
 	return id ? sites->overflows +
 			       id / (RECORD_SIZE / HTALLY_INTERN_ALIGN) :
 		    0;
+}
+
+uint32_t htally_site_purpose(const struct htally_sites *sites, uint32_t site)
+{
+	if (site < sites->overflows)
+		return site;
+	/* The key is in a file that others can write to. */
+	return MIN_OF(load_relaxed(&sites->section->records[site].key.purpose),
+		      sites->overflows - 1);
 }
 
 uint32_t htally_sites_used(const struct htally_sites *sites)
@@ -172,8 +192,7 @@ void htally_site_retire(struct htally_sites *sites, uint32_t site)
 {
 	static const struct htally_amount nothing;
 	struct htally_site_record *record = &sites->section->records[site];
-	/* The key is in a file that others can write to. */
-	const uint32_t heir = MIN_OF(record->key.purpose, sites->overflows - 1);
+	const uint32_t heir = htally_site_purpose(sites, site);
 	struct htally_site_record *overflow = &sites->section->records[heir];
 	struct htally_amount allocated;
 
@@ -261,6 +280,27 @@ void htally_record_change(const struct htally_sites *sites,
 	htally_amount_add(&record->live, &amount, subtract);
 }
 
+bool htally_record_change_peak(const struct htally_sites *sites,
+			       struct htally_site_record *record,
+			       uint64_t epoch,
+			       const struct htally_weight *weight,
+			       bool subtract)
+{
+	const struct htally_amount amount = htally_amount_of(weight);
+
+	save_peak(sites, record);
+	/*
+	 * [site-peak] Pairs with the end of save_peak(). A thread that is still
+	 * saving would overwrite our change.
+	 */
+	if (load_acquire(&record->epoch) != epoch ||
+	    load_relaxed(&record->claimed) != epoch ||
+	    (subtract && !htally_amount_has(&record->peak, &amount)))
+		return false;
+	htally_amount_add(&record->peak, &amount, subtract);
+	return true;
+}
+
 /* Returns the live bytes of all sites. */
 static uint64_t change_live(struct htally_sites *sites, uint32_t site,
 			    const struct htally_weight *weight, bool subtract)
@@ -302,12 +342,13 @@ static void mark_peak(struct htally_sites *sites,
 	htally_stats_raise(sites->stats, HTALLY_STAT_PROFILE_PEAK_NS, now);
 }
 
-void htally_site_born(struct htally_sites *sites, uint32_t site,
-		      const struct htally_weight *weight, uint64_t now)
+uint64_t htally_site_born(struct htally_sites *sites, uint32_t site,
+			  const struct htally_weight *weight, uint64_t now)
 {
 	const struct htally_stats *stats = sites->stats;
 	struct htally_raiser raiser = htally_raiser_start(stats->peaks);
 	uint64_t live = change_live(sites, site, weight, false);
+	const uint64_t epoch = load_relaxed(&sites->section->epoch);
 
 	for (;;) {
 		const uint64_t exact = load_relaxed(&sites->exact_peak);
@@ -319,7 +360,7 @@ void htally_site_born(struct htally_sites *sites, uint32_t site,
 		if (raiser.counted_in && exact == HTALLY_NO_EXACT_PEAK)
 			mark_peak(sites, &raiser, live, now);
 		if (!htally_raiser_again(&raiser))
-			return;
+			return epoch;
 		live = load_relaxed(
 			&stats->values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
 	}

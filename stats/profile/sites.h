@@ -23,6 +23,7 @@
 /* Samples of a space around it have its bytes too, so the sum leaves it out. */
 #define HTALLY_SITE_INNER 0x2u
 #define HTALLY_NO_EXACT_PEAK UINT64_MAX
+#define HTALLY_BIAS_SIZE 216
 
 /* A site's owner is a label and these flags. See stats/profile/slices.h. */
 #define HTALLY_OWNER_LABEL HTALLY_LABEL_LOST
@@ -59,7 +60,10 @@ struct htally_sites_section {
 	uint64_t epoch;
 	uint32_t overflows;
 	uint32_t first_spare; /* 0 in files that have none */
-	uint32_t reserved[60];
+	uint64_t retyped;     /* samples that have moved to another site */
+	uint32_t biased;      /* 1 once @bias is written */
+	uint32_t reserved[3];
+	char bias[HTALLY_BIAS_SIZE];
 	struct htally_site_record records[];
 };
 
@@ -73,6 +77,8 @@ struct htally_sites {
 	uint32_t overflows;
 	uint32_t first_spare;
 	uint64_t exact_peak; /* in bytes, or HTALLY_NO_EXACT_PEAK */
+	bool biased;
+	char bias[HTALLY_BIAS_SIZE]; /* kept for a forked child's section */
 };
 
 void htally_sites_plan(struct htally_sites *sites, struct htally_region *region,
@@ -85,6 +91,8 @@ void htally_sites_fork_child(struct htally_sites *sites);
 
 /* All below are wait-free, and need the region to be writable. */
 
+void htally_sites_show_bias(struct htally_sites *sites);
+
 /* Gives the site's number, or 0 if there is no room. */
 uint32_t htally_site_find(struct htally_sites *sites,
 			  const struct htally_site_key *key);
@@ -92,8 +100,9 @@ uint32_t htally_site_find(struct htally_sites *sites,
 void htally_site_allocated(struct htally_sites *sites, uint32_t site,
 			   const struct htally_weight *weight,
 			   uint64_t rounding);
-void htally_site_born(struct htally_sites *sites, uint32_t site,
-		      const struct htally_weight *weight, uint64_t now);
+/* Returns the last epoch whose peak may lack the sample. */
+uint64_t htally_site_born(struct htally_sites *sites, uint32_t site,
+			  const struct htally_weight *weight, uint64_t now);
 /* Undoes htally_site_born(). */
 void htally_site_forget(struct htally_sites *sites, uint32_t site,
 			const struct htally_weight *weight);
@@ -104,6 +113,12 @@ void htally_record_allocated(struct htally_site_record *record,
 void htally_record_change(const struct htally_sites *sites,
 			  struct htally_site_record *record,
 			  const struct htally_weight *weight, bool subtract);
+/* Changes what it had at the peak of @epoch. False if that is not at hand. */
+bool htally_record_change_peak(const struct htally_sites *sites,
+			       struct htally_site_record *record,
+			       uint64_t epoch,
+			       const struct htally_weight *weight,
+			       bool subtract);
 void htally_record_lived(struct htally_site_record *record,
 			 const struct htally_weight *weight, uint64_t age_ns);
 
@@ -113,6 +128,8 @@ bool htally_site_claim(struct htally_sites *sites, uint32_t site,
 /* Sets bits in the site's owner. */
 void htally_site_mark(struct htally_sites *sites, uint32_t site, uint16_t bits);
 
+/* The purpose field of a site's samples. */
+uint32_t htally_site_purpose(const struct htally_sites *sites, uint32_t site);
 /* How many records after the overflows have been handed out. */
 uint32_t htally_sites_used(const struct htally_sites *sites);
 /* Whether a site that has no live sample had one at the peak. */

@@ -7,6 +7,7 @@
 #include "lib/hash.h"
 #include "lib/vm.h"
 #include "stats/profile/stacks.h"
+#include "stats/profile/survivors.h"
 
 #define CHOICES 32
 /* A lost attempt means that another thread has just taken that spare. */
@@ -73,6 +74,14 @@ static bool hold(struct htally_spare *spare, uint64_t hash)
 	return false;
 }
 
+/* Whether a site that has no live sample is a holder in another view. */
+static bool is_shown(const struct htally_spares *spares, uint32_t site)
+{
+	return htally_site_in_peak(spares->sites, site) ||
+	       (spares->survivors &&
+		load_relaxed(&spares->survivors[site].amount.bytes.value));
+}
+
 /* Of those that hold nothing, the one whose sums will be missed least. */
 static uint32_t pick(const struct htally_spares *spares, uint64_t hash)
 {
@@ -88,7 +97,7 @@ static uint32_t pick(const struct htally_spares *spares, uint64_t hash)
 		if (load_relaxed(&spares->all[index].state) & REFERENCES)
 			continue;
 		samples = load_relaxed(&sites->section->records[site].samples);
-		if (samples < fewest && !htally_site_in_peak(sites, site)) {
+		if (samples < fewest && !is_shown(spares, site)) {
 			fewest = samples;
 			best = index;
 		}
@@ -141,8 +150,7 @@ static bool take(struct htally_spares *spares, uint32_t index)
 	if (!cas_seq(&spare->state, &seen, BUSY | 1))
 		return false;
 	/* A sample may have come, seen a peak and gone since pick() looked. */
-	if (!htally_site_in_peak(spares->sites,
-				 spares->sites->first_spare + index))
+	if (!is_shown(spares, spares->sites->first_spare + index))
 		return true;
 	add_seq(&spare->state, idle - (BUSY | 1));
 	return false;

@@ -24,9 +24,13 @@ struct htally_spare {
 	uint64_t hash;
 };
 
+struct htally_survivor_sum;
+
 struct htally_spares {
 	struct htally_sites *sites;
 	struct htally_spare *all;
+	/* By site, or NULL. One that has survivors is not taken over. */
+	const struct htally_survivor_sum *survivors;
 	char *arena;	 /* of the stacks */
 	uint64_t offset; /* in that, of the first spare's room */
 	uint32_t count;

@@ -78,6 +78,25 @@ uint32_t htally_stack_put(char *arena, uint64_t offset, const uint64_t *frames,
 	return id;
 }
 
+uint32_t htally_stack_get(const char *arena, uint64_t size, uint32_t id,
+			  uint64_t *frames)
+{
+	const struct htally_interned *chunk;
+	uint32_t depth = 0;
+
+	while (id && (chunk = htally_interned_at(arena, size, id))) {
+		const uint32_t count = MIN_OF(chunk->size / sizeof(*frames),
+					      HTALLY_ROOM_FRAMES - depth);
+
+		if (!count)
+			break;
+		memcpy(frames + depth, chunk->bytes, count * sizeof(*frames));
+		depth += count;
+		id = chunk->tag;
+	}
+	return depth;
+}
+
 int32_t htally_stack_depth(const char *arena, uint64_t size, uint32_t id)
 {
 	uint32_t depth = 0;

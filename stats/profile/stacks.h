@@ -26,6 +26,10 @@ bool htally_stack_add(struct htally_intern *stacks, const uint64_t *frames,
 uint32_t htally_stack_put(char *arena, uint64_t offset, const uint64_t *frames,
 			  uint32_t depth);
 
+/* Copies as many of the innermost frames as a room has, and gives their count. */
+uint32_t htally_stack_get(const char *arena, uint64_t size, uint32_t id,
+			  uint64_t *frames);
+
 /* For an arena that is not trusted: the depth, or -1 if it is damaged. */
 int32_t htally_stack_depth(const char *arena, uint64_t size, uint32_t id);
 

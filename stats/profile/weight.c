@@ -32,6 +32,19 @@ struct htally_weight htally_weight_of(uint64_t size, double chance)
 	};
 }
 
+struct htally_weight htally_weight_part(const struct htally_weight *whole,
+					uint64_t size)
+{
+	size = MIN_OF(size, SIZE_MAX_COUNTED);
+	if (!size || !whole->size)
+		return (struct htally_weight){ 0 };
+	return (struct htally_weight){
+		.size = size,
+		.bytes = (uint64_t)((unsigned __int128)whole->bytes * size /
+				    whole->size),
+	};
+}
+
 static struct htally_measure measure_of(uint64_t weight, uint64_t own,
 					uint32_t fraction_bits)
 {
@@ -75,6 +88,21 @@ void htally_amount_add(struct htally_amount *sum,
 {
 	add_measure(&sum->bytes, &amount->bytes, subtract);
 	add_measure(&sum->objects, &amount->objects, subtract);
+}
+
+static bool measure_has(const struct htally_measure *sum,
+			const struct htally_measure *part)
+{
+	return load_relaxed(&sum->value) >= part->value &&
+	       load_relaxed(&sum->variance_high) >= part->variance_high &&
+	       load_relaxed(&sum->variance_low) >= part->variance_low;
+}
+
+bool htally_amount_has(const struct htally_amount *sum,
+		       const struct htally_amount *part)
+{
+	return measure_has(&sum->bytes, &part->bytes) &&
+	       measure_has(&sum->objects, &part->objects);
 }
 
 static void copy_measure(struct htally_measure *to,

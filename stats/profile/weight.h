@@ -43,11 +43,17 @@ struct htally_amount {
 /* @size is at least 1. */
 double htally_sample_chance(uint64_t size, uint64_t distance);
 struct htally_weight htally_weight_of(uint64_t size, double chance);
+/* What @size bytes that were sampled with @whole stand for; as no object. */
+struct htally_weight htally_weight_part(const struct htally_weight *whole,
+					uint64_t size);
 struct htally_amount htally_amount_of(const struct htally_weight *weight);
 
 /* Each word is atomic; the whole is not. */
 void htally_amount_add(struct htally_amount *sum,
 		       const struct htally_amount *amount, bool subtract);
+/* Whether @part can be subtracted with no word going below zero. */
+bool htally_amount_has(const struct htally_amount *sum,
+		       const struct htally_amount *part);
 void htally_amount_copy(struct htally_amount *to,
 			const struct htally_amount *from);
 

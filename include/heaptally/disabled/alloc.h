@@ -158,6 +158,24 @@ HTALLY_API void htally_sweep_samples(struct htally *tally,
 	(void)tally, (void)fn, (void)arg;
 }
 
+HTALLY_API bool htally_type_note(struct htally *tally, const void *address,
+				 uint32_t type)
+{
+	(void)tally, (void)address, (void)type;
+	return false;
+}
+
+HTALLY_API void htally_mark_survivors(struct htally *tally)
+{
+	(void)tally;
+}
+
+HTALLY_API int htally_mark_biased(struct htally *tally, const char *why)
+{
+	(void)tally, (void)why;
+	return 0;
+}
+
 HTALLY_API int htally_set_sample_bytes(struct htally *tally,
 				       enum htally_stream stream,
 				       uint64_t distance)

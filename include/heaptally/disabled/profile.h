@@ -47,6 +47,34 @@ HTALLY_API void htally_estimate_interval(struct htally_estimate estimate,
 	*low = *high = estimate.value;
 }
 
+HTALLY_API struct htally_estimate
+htally_site_bytes(const struct htally_site *site, enum htally_view view)
+{
+	(void)view;
+	return site->survived_bytes;
+}
+
+HTALLY_API struct htally_estimate
+htally_site_objects(const struct htally_site *site, enum htally_view view)
+{
+	(void)view;
+	return site->survived_objects;
+}
+
+HTALLY_API const struct htally_survivors_mark *
+htally_recording_survivors(const struct htally_recording *recording)
+{
+	(void)recording;
+	return NULL;
+}
+
+HTALLY_API const char *
+htally_recording_bias(const struct htally_recording *recording)
+{
+	(void)recording;
+	return NULL;
+}
+
 HTALLY_END_DECLS
 
 #endif

@@ -75,6 +75,8 @@ struct htally_site sum_sites(const struct htally_recording *recording,
 			add(&sum.bytes[view], site->bytes[view]);
 			add(&sum.objects[view], site->objects[view]);
 		}
+		add(&sum.survived_bytes, site->survived_bytes);
+		add(&sum.survived_objects, site->survived_objects);
 		for (int n = 0; n < HTALLY_LIFETIME_CLASSES; n++)
 			sum.lifetimes[n] += site->lifetimes[n];
 	}
