@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "hosts/preload/module.h"
+
 struct launch preload_launch;
 
 /* The LD_PRELOAD entry without us, or NULL if there were no others. */
@@ -104,6 +106,11 @@ int preload_environment_read(void)
 	Dl_info self;
 	char *room;
 
+	/* The environment is then not about us, and other threads are using it. */
+	if (module_came_late()) {
+		identify();
+		return 0;
+	}
 	if (!dladdr(&preload_launch, &self))
 		return -ENOENT;
 	room = mmap(NULL,

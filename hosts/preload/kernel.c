@@ -65,7 +65,8 @@ void preload_bind(void)
 		return;
 	done = true;
 	imports_bind(choose_import);
-	take_places();
+	if (!module_came_late())
+		take_places();
 }
 
 PRELOAD_EXPORT int mlockall(int flags)

@@ -217,6 +217,22 @@ bool module_find(struct module *module, enum module_place place,
 	return false;
 }
 
+/* Stops at the first of glibc and us, with 1 or -1. */
+static int visit_for_order(struct dl_phdr_info *info, size_t size, void *arg)
+{
+	struct module module;
+
+	(void)size, (void)arg;
+	describe(&module, info);
+	return module_holds(&module, visit) ? -1 :
+					      module_is_named(&module, GLIBC);
+}
+
+bool module_came_late(void)
+{
+	return iterate_lasting(visit_for_order, NULL) > 0;
+}
+
 struct tour {
 	void (*fn)(const struct module *module, void *arg);
 	void *arg;

@@ -40,6 +40,8 @@ void module_each(void (*fn)(const struct module *module, void *arg), void *arg);
  * @bound. It lists only the modules that it keeps anyway, and takes no lock.
  */
 void *module_import_iterate(void *bound);
+/* Whether dlopen() brought us. No call of the program's then reaches a wrapper. */
+bool module_came_late(void);
 bool module_holds(const struct module *module, const void *address);
 bool module_is_named(const struct module *module, const char *soname);
 

@@ -193,7 +193,8 @@ PRELOAD_EXPORT void __gmon_start__(void)
 {
 	const int saved = errno;
 
-	if (environ)
+	/* The malloc part starts by itself, once it has found the allocator. */
+	if (environ && !preload_host.wraps_malloc)
 		preload_start();
 	if (preload_tally && watch.proof)
 		welcome(__builtin_return_address(0));
