@@ -21,3 +21,4 @@ include tests/sampler/alloc/local.mk
 include tests/sampler/census/local.mk
 include tests/sampler/mappings/local.mk
 include tests/sampler/pins/local.mk
+include tests/sampler/walk/local.mk
