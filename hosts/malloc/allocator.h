@@ -158,8 +158,19 @@ always_inline void thread_undo(size_t size, const void *caller)
 
 /* Reports that @size bytes could not be had. Returns NULL. */
 __attribute__((cold)) void *thread_fail(size_t size, const void *caller);
+/* As count_purpose(), which is for malloc's blocks. */
+typedef struct htally_purpose *thread_purpose_fn(void *block, size_t *size);
 /* Samples @block if it is due, or reports its failure, and polls. Returns it. */
-void *thread_offer(void *block, size_t size, const void *caller);
+void *thread_offer_as(void *block, size_t size, const void *caller,
+		      thread_purpose_fn *purpose_of);
+
+always_inline void *thread_offer(void *block, size_t size, const void *caller)
+{
+	return thread_offer_as(block, size, caller, count_purpose);
+}
+
+/* Sends the thread's next allocation to the slow path. */
+void thread_hurry(void);
 /* Polls, after a change of about @bytes. */
 void thread_poll(size_t bytes);
 void thread_set_up(void);

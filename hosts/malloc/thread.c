@@ -56,14 +56,23 @@ static void hold_back(void)
 	(void)thread_due(self.held);
 }
 
+void thread_hurry(void)
+{
+	const uint64_t left = leeway();
+
+	self.held += left;
+	self.armed -= left;
+	(void)thread_due(left);
+}
+
 static void sample(void *block, size_t size, const void *caller,
-		   uint64_t distance)
+		   uint64_t distance, thread_purpose_fn *purpose_of)
 {
 	size_t counted;
 	const struct htally_allocation allocation = {
 		.address = block,
 		.size = size,
-		.purpose = count_purpose(block, &counted),
+		.purpose = purpose_of(block, &counted),
 		.caller = caller,
 	};
 
@@ -100,7 +109,8 @@ void *thread_fail(size_t size, const void *caller)
 	return NULL;
 }
 
-void *thread_offer(void *block, size_t size, const void *caller)
+void *thread_offer_as(void *block, size_t size, const void *caller,
+		      thread_purpose_fn *purpose_of)
 {
 	uint64_t passed, distance = 0;
 
@@ -126,13 +136,13 @@ void *thread_offer(void *block, size_t size, const void *caller)
 	if (thread_due(size))
 		distance = htally_alloc_pick(&self.sampler, size);
 	if (distance)
-		sample(block, size, caller, distance);
+		sample(block, size, caller, distance, purpose_of);
 	preload_poll(passed);
-	if (malloc_passed)
-		malloc_passed();
 	if (pinning)
 		htally_pins_windows(preload_latest, &windows);
 	hold_back();
+	if (malloc_passed)
+		malloc_passed();
 	self.busy = false;
 	return block;
 }
