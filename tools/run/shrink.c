@@ -17,8 +17,8 @@
 #include "stats/events.h"
 #include "stats/mappings/sections.h"
 #include "stats/pins/format.h"
-#include "stats/profile/moments.h"
 #include "stats/profile/stacks.h"
+#include "stats/profile/survivors.h"
 
 /* An entry may end in zeros, and none is longer than the longest string. */
 #define ARENA_SLACK htally_interned_size(HTALLY_STRING_MAX + 1)
@@ -140,6 +140,18 @@ static void shrink_moments(struct section section)
 	cut(section, htally_moment_offset(head->names, head->holders, slots));
 }
 
+static void shrink_survivors(struct section section)
+{
+	const struct htally_survivors_section *head = section.data;
+
+	if (!section.used)
+		cut(section, 0);
+	else if (*section.size >= sizeof(*head))
+		cut_array(section, htally_survivors_entry(head->names, 0),
+			  HTALLY_SURVIVOR_BANKS *
+				  sizeof(struct htally_survivor));
+}
+
 /* Returns how many records are left. */
 static uint64_t shrink_sites(struct section section)
 {
@@ -197,6 +209,7 @@ static void shrink_profile(const struct image *image)
 	cut_array(section_of(image, HTALLY_SECTION_MODULES), 0,
 		  sizeof(struct htally_module_record));
 	shrink_moments(section_of(image, HTALLY_SECTION_MOMENTS));
+	shrink_survivors(section_of(image, HTALLY_SECTION_SURVIVORS));
 }
 
 static void shrink_pins(const struct image *image)
