@@ -67,7 +67,8 @@ struct htally_thread {
 	uint32_t forks;
 	uint32_t label;
 	uint32_t pin_walks;
-	uint32_t reserved[6];
+	uint32_t place;
+	uint32_t reserved[5];
 };
 
 /*

@@ -13,6 +13,7 @@ HTALLY_BEGIN_DECLS
 /* For htally_walk_native(): as far as there is code that has unwind tables. */
 #define HTALLY_UNTIL_LOST ((const void *)UINTPTR_MAX)
 
+struct htally_thread;
 struct htally_walk;
 
 /* Gives the thread's frames to the calls below, innermost first. */
@@ -103,6 +104,20 @@ HTALLY_API bool htally_walk_native(struct htally_walk *walk, const void *until,
  * Context: In a walker. Wait-free.
  */
 HTALLY_API void htally_walk_cut(struct htally_walk *walk);
+
+/**
+ * htally_thread_set_place() - say where in its script a thread is
+ * @thread: the state
+ * @place: any number for that, such as the address of an instruction; or 0
+ *
+ * The budget spares a quiet caller beside a busy one, but all of a script's
+ * allocations come from the same few native callers. This tells them apart
+ * without a walk. Call it between htally_alloc_pick() and htally_alloc_record().
+ *
+ * Context: Wait-free.
+ */
+HTALLY_API void htally_thread_set_place(struct htally_thread *thread,
+					uintptr_t place);
 
 HTALLY_END_DECLS
 

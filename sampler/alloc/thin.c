@@ -53,7 +53,9 @@ static uint32_t count_candidate(const struct htally_thread *thread,
 	const uint32_t of_caller =
 		count_one(thinning->callers,
 			  htally_mix(kind << 32 ^ depth) ^ (uintptr_t)caller ^
-				  (uint64_t)allocation->type << 32,
+				  (uint64_t)(allocation->type ^
+					     load_relaxed(&thread->place))
+					  << 32,
 			  now);
 
 	return MIN_OF(of_kind, of_caller * CALLER_SHARE);

@@ -11,8 +11,9 @@
  * deep debt, it draws on a small reserve.
  *
  * A kind is a purpose and a power of two of the size. Within it, a caller at one
- * depth of the stack that has few of its candidates is thinned less. The counts
- * are a heuristic: races and collisions change the rates, but bias nothing.
+ * depth of the stack, and one place of a script, that has few of its candidates is
+ * thinned less. The counts are a heuristic: races and collisions change the rates,
+ * but bias nothing.
  */
 #ifndef HTALLY_SAMPLER_ALLOC_THIN_H
 #define HTALLY_SAMPLER_ALLOC_THIN_H

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A sample's stack: from the host's walker, or from the unwinder. */
+#include "lib/hash.h"
 #include "sampler/instance/instance.h"
 
 #define LINE_MAX_KEPT ((UINT32_C(1) << HTALLY_FRAME_LINE_BITS) - 1)
@@ -38,6 +39,11 @@ void htally_thread_set_walker(struct htally_thread *thread, htally_walk_fn *fn,
 	store_relaxed(&thread->walk_arg, arg);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	store_relaxed(&thread->walk, fn);
+}
+
+void htally_thread_set_place(struct htally_thread *thread, uintptr_t place)
+{
+	store_relaxed(&thread->place, place ? (uint32_t)htally_mix(place) : 0);
 }
 
 /*

@@ -49,6 +49,12 @@ HTALLY_API bool htally_walk_native(struct htally_walk *walk, const void *until,
 	return false;
 }
 
+HTALLY_API void htally_thread_set_place(struct htally_thread *thread,
+					uintptr_t place)
+{
+	(void)thread, (void)place;
+}
+
 HTALLY_END_DECLS
 
 #endif
