@@ -57,6 +57,9 @@ static bool pins_of(struct htally_pin_totals *totals, uint64_t *grain,
 					    .waste = reading->pinned_waste,
 					    .absent = reading->pinned_absent };
 	*grain = reading->pinned_grain;
+	/* The windows see only malloc's heap, and the reading has both. */
+	if (htally_spaces_are_apart(&recording->current))
+		return false;
 	if (reading->flags & HTALLY_READING_PINS)
 		return true;
 	htally_reading_count(&now, &recording->current);

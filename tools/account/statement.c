@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "tools/account/statement.h"
 
+#include <heaptally/census.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "export/read/mappings.h"
 #include "export/read/pins.h"
+#include "stats/mappings/look.h"
 #include "stats/mappings/paint.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
@@ -222,8 +224,15 @@ static void add_limit(struct statement *statement, const char *sentence)
 }
 
 static const char *why_unsplit(const struct account *account,
-			       const struct htally_loaded_pins *pins)
+			       const struct htally_recording *recording)
 {
+	const struct htally_loaded_pins *pins = recording->pins;
+
+	if (account->split == ACCOUNT_SPLIT_LIVE &&
+	    htally_spaces_are_apart(&recording->current))
+		return htally_recording_takes_census(recording) ?
+			       "How much of the runtime's heap is pinned, and by what, 'heaptally pages' tells." :
+			       "In the runtime's heap, waste can't be told from free memory.";
 	if (!pins && account->split == ACCOUNT_SPLIT_NONE)
 		return "With no exact counters and no pins, the allocator's memory can't be split.";
 	if (!pins)
@@ -243,7 +252,7 @@ static void find_limits(struct statement *statement,
 
 	statement->limits = cli_format("%s", "");
 	if (account && account->split != ACCOUNT_SPLIT_ALL)
-		add_limit(statement, why_unsplit(account, recording->pins));
+		add_limit(statement, why_unsplit(account, recording));
 	if (flags & HTALLY_READING_SHARED_OUT)
 		add_limit(
 			statement,

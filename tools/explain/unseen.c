@@ -35,6 +35,7 @@ static double all_mapped(const struct htally_recording *recording)
 
 	for (uint32_t id = 0; mapped > 0 && id < recording->name_count; id++)
 		if (recording->names[id].kind == HTALLY_ROW_MAPPED &&
+		    !htally_snapshot_nested(&recording->current, id) &&
 		    strcmp(recording->names[id].text, "malloc") != 0)
 			mapped += point_bytes(recording, &now, id);
 	return mapped;

@@ -192,7 +192,8 @@ double usage_most_mapped(const struct past *past, const struct usage *usage)
 			continue;
 		most = MAX_OF(most,
 			      (double)marks->peak * (double)name->unit_bytes);
-		if (usage->whole)
+		if (usage->whole &&
+		    !htally_snapshot_nested(&recording->current, id))
 			series_add(&sum, id, 1);
 	}
 	for (size_t i = 0; i < past->count; i++)

@@ -348,8 +348,11 @@ size_t profile_symbols(struct profile *profile, const struct htally_site *site,
 	const struct place from = depth || profile->trim ?
 					  find_holder(profile, site) :
 					  (struct place){ 0 };
-	const size_t count = read_frames(
-		profile, site, htally_add_saturating(wanted, from.frame));
+	const size_t script = depth ? first_script(profile, site) : SIZE_MAX;
+	const size_t reach =
+		from.frame + (script == SIZE_MAX ? 0 : SCRIPT_REACH);
+	const size_t count = read_frames(profile, site,
+					 htally_add_saturating(wanted, reach));
 	size_t used = 0;
 
 	/* Frames past the last wanted stay unnamed, and their files unread. */
@@ -357,6 +360,11 @@ size_t profile_symbols(struct profile *profile, const struct htally_site *site,
 		const struct profile_location *location =
 			location_of(profile, &profile->frames[i]);
 
+		/* A script's callers say more than the libraries between them. */
+		if (i > MAX_OF(script, from.frame) &&
+		    !is_script(&profile->frames[i]) &&
+		    location->roles[0] != ROLE_PROGRAM)
+			continue;
 		used = append(profile, used, location->chain);
 		if (used - from.item >= wanted || (depth && is_main(location)))
 			break;

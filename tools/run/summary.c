@@ -104,7 +104,8 @@ static void print_live_by_space(const struct htally_snapshot *snap)
 		struct htally_row row = { 0 };
 		double live = 0;
 
-		if (space.kind != HTALLY_ROW_MAPPED)
+		if (space.kind != HTALLY_ROW_MAPPED ||
+		    htally_snapshot_nested(snap, space.id))
 			continue;
 		while (htally_snapshot_next(snap, &row))
 			if (row.kind == HTALLY_ROW_PURPOSE &&
