@@ -69,7 +69,8 @@ struct route route = { early_malloc, early_calloc, early_realloc, early_free };
 
 static void __attribute__((constructor(101))) at_start(void)
 {
-	allocator_start(NULL);
+	if (!module_came_late())
+		allocator_start(NULL);
 }
 
 static void warn_of_own(void)

@@ -48,6 +48,9 @@ static struct early {
 } early[EARLY_MAX];
 static size_t early_count;
 
+/* A runtime's heap. Relaxed: a mapping that races with it is only misnamed. */
+static uintptr_t range_start, range_size;
+
 struct unmapping {
 	struct htally *tally;
 	uint64_t ticket;
@@ -91,9 +94,26 @@ static void keep_for_later(const struct htally_mapping *mapping,
 static bool is_allocators(const struct htally_mapping *mapping,
 			  const void *caller)
 {
+	const uintptr_t offset =
+		(uintptr_t)mapping->start -
+		__atomic_load_n(&range_start, __ATOMIC_RELAXED);
+
 	return mapping->kind == HTALLY_MAPPING_ANONYMOUS &&
-	       allocator.headers != glibc_module.headers &&
-	       module_holds(&allocator, caller);
+	       (offset < __atomic_load_n(&range_size, __ATOMIC_RELAXED) ||
+		(allocator.headers != glibc_module.headers &&
+		 module_holds(&allocator, caller)));
+}
+
+void malloc_adopt_range(const void *start, size_t size)
+{
+	const struct htally_mapping heap = { .start = start,
+					     .size = size,
+					     .kind = HTALLY_MAPPING_HEAP,
+					     .replaces = true };
+
+	__atomic_store_n(&range_start, (uintptr_t)start, __ATOMIC_RELAXED);
+	__atomic_store_n(&range_size, size, __ATOMIC_RELAXED);
+	preload_note_mapping(&heap);
 }
 
 uint32_t maps_origin(const void *caller)

@@ -23,12 +23,26 @@ void malloc_leave(void);
 uint32_t maps_origin(const void *caller);
 
 /*
- * Optional, and set before malloc_start(). The first gives the stacks of blocks
- * and mappings. The second runs on each slow path, after any sample. Both run
- * inside malloc(), on any thread, and what they allocate is not sampled.
+ * These three are optional, and set before malloc_start(). They run inside
+ * malloc(), on any thread, and what they allocate is not sampled.
  */
+/* Gives the stacks of blocks and mappings. */
 extern htally_walk_fn *malloc_walker;
+/* For htally_thread_set_place(), before each candidate for a sample. */
+extern uintptr_t (*malloc_place)(void);
+/* Runs on each slow path, after any sample. */
 extern void (*malloc_passed)(void);
+
+/* Says, once, that what is mapped in this range now or later is a heap's. */
+void malloc_adopt_range(const void *start, size_t size);
+
+/*
+ * For a runtime's call that takes one block, and inside which its stack can't be
+ * walked. Between these two, the thread's latest sample waits. The second takes
+ * it with @walker; it is live only if it is the block that @result points into.
+ */
+void malloc_defer(void);
+void malloc_resume(const void *result, htally_walk_fn *walker);
 
 #pragma GCC visibility pop
 

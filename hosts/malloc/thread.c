@@ -11,7 +11,16 @@
 
 #define FIRST_STRIDE 32
 
+struct pick {
+	struct htally_allocation allocation;
+	size_t counted;
+	uint64_t distance; /* 0 if there is none */
+};
+
 _Thread_local struct thread self;
+static _Thread_local struct pick deferred;
+static _Thread_local bool deferring;
+uintptr_t (*malloc_place)(void);
 htally_walk_fn *malloc_walker;
 void (*malloc_passed)(void);
 
@@ -65,20 +74,61 @@ void thread_hurry(void)
 	(void)thread_due(left);
 }
 
+static void record(const struct pick *pick)
+{
+	preload_reserve_sample();
+	if (malloc_place)
+		htally_thread_set_place(&self.sampler, malloc_place());
+	htally_alloc_record_rounded(&self.sampler, &pick->allocation,
+				    pick->distance, pick->counted);
+}
+
 static void sample(void *block, size_t size, const void *caller,
 		   uint64_t distance, thread_purpose_fn *purpose_of)
 {
-	size_t counted;
-	const struct htally_allocation allocation = {
-		.address = block,
-		.size = size,
-		.purpose = purpose_of(block, &counted),
-		.caller = caller,
+	struct pick pick = {
+		.allocation = { .address = block,
+				.size = size,
+				.caller = caller },
+		.distance = distance,
 	};
 
-	preload_reserve_sample();
-	htally_alloc_record_rounded(&self.sampler, &allocation, distance,
-				    counted);
+	pick.allocation.purpose = purpose_of(block, &pick.counted);
+	if (!deferring) {
+		record(&pick);
+		return;
+	}
+	/* That one was not the runtime's block, and may have been freed. */
+	if (deferred.distance) {
+		deferred.allocation.address = NULL;
+		deferred.allocation.caller = caller;
+		record(&deferred);
+	}
+	deferred = pick;
+}
+
+void malloc_defer(void)
+{
+	deferring = true;
+}
+
+void malloc_resume(const void *result, htally_walk_fn *walker)
+{
+	struct htally_allocation *allocation = &deferred.allocation;
+
+	deferring = false;
+	if (!deferred.distance)
+		return;
+	if ((uintptr_t)result - (uintptr_t)allocation->address >=
+	    allocation->size)
+		allocation->address = NULL;
+	self.busy = true;
+	htally_thread_set_walker(&self.sampler, walker, NULL);
+	if (preload_tally)
+		record(&deferred);
+	htally_thread_set_walker(&self.sampler, malloc_walker, NULL);
+	self.busy = false;
+	deferred.distance = 0;
 }
 
 void thread_poll(size_t bytes)

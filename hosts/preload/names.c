@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* glibc has had them since 2.28, and says so by not defining this. */
@@ -185,6 +186,14 @@ PRELOAD_EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 
 void preload_names_note(const char *name)
 {
+	rename_to(&naming, name);
+}
+
+void preload_names_ask(void)
+{
+	char name[NAME_LENGTH + 1] = "";
+
+	prctl(PR_GET_NAME, name, 0L, 0L, 0L);
 	rename_to(&naming, name);
 }
 

@@ -33,6 +33,7 @@
  * @defaults: options that come before the user's
  * @applies: optional: whether this program has the runtime. One that has not,
  *	such as a wrapper script, records nothing but is followed through exec.
+ * @refuses: optional: whether that runtime is one that can't be recorded, and why
  * @start: registers names and hooks; returns 0 or -errno, and after an error
  *	must not use the instance. It runs before main(), on the only thread.
  * @stop: optional; runs at exit(), before the last sample. Other threads may
@@ -50,6 +51,7 @@
 struct preload_host {
 	const char *defaults;
 	bool (*applies)(void);
+	bool (*refuses)(char *why, size_t size);
 	int (*start)(struct htally *tally, const struct htally_opts *opts);
 	void (*stop)(struct htally *tally);
 	void (*leave)(void);
@@ -75,7 +77,16 @@ extern struct htally *preload_latest;
  */
 void preload_start(void);
 
-/* Its first step, for a host that calls libc earlier: see imports.c and kernel.c. */
+/*
+ * For a preload that dlopen() brought, as a runtime does with its agents. It
+ * records with @options, but sees no call to malloc or mmap. Returns 0, or
+ * -errno once it has said why.
+ */
+int preload_start_late(const char *options);
+/* Such a one must ask for the calling thread's name, by a system call. */
+void preload_names_ask(void);
+
+/* The first step of a start, for a host that calls libc earlier: see imports.c and kernel.c. */
 void preload_bind(void);
 
 /* Writes "heaptally: ", the message and a newline to standard error. */

@@ -257,6 +257,8 @@ static int start(char *why)
 	if (!preload_wanted() ||
 	    (preload_host.applies && !preload_host.applies()))
 		return 0;
+	if (preload_host.refuses && preload_host.refuses(why, WHY_SIZE))
+		return -ENOTSUP;
 	err = read_options(why);
 	if (!err)
 		err = record(false, NULL, why);
@@ -288,6 +290,28 @@ void preload_start(void)
 		warn_unrecorded(why);
 	}
 	errno = saved;
+}
+
+int preload_start_late(const char *options)
+{
+	char why[WHY_SIZE];
+	int err;
+
+	/* An attempt that failed may have left its options. */
+	memset(&opts, 0, sizeof(opts));
+	preload_launch.options = options;
+	preload_launch.record = "";
+	err = read_options(why);
+	opts.pins = HTALLY_OFF;
+	opts.max_mappings = HTALLY_OFF;
+	if (!err)
+		err = record(false, NULL, why);
+	preload_launch.options = "";
+	if (err)
+		preload_warn("%s", why);
+	else
+		pthread_atfork(NULL, NULL, in_child);
+	return err;
 }
 
 /* Not in preload_start(), which may run inside the malloc() of setenv(). */

@@ -28,6 +28,15 @@
 #define code_of(frame) ((frame)->f_code)
 #endif
 
+static _PyInterpreterFrame *innermost(const PyThreadState *state)
+{
+#if PY_MINOR_VERSION >= 13
+	return state->current_frame;
+#else
+	return state->cframe->current_frame;
+#endif
+}
+
 /* A run of the loop: its frames go from @frame up to, but not with, @end. */
 struct run {
 	_PyInterpreterFrame *frame;
@@ -48,7 +57,7 @@ static void find_end(struct run *run, const _PyCFrame *variable)
 
 static struct run first_run(const PyThreadState *state)
 {
-	struct run run = { .frame = state->cframe->current_frame };
+	struct run run = { .frame = innermost(state) };
 
 	find_end(&run, state->cframe);
 	return run;
@@ -83,11 +92,7 @@ static void find_end(struct run *run)
 
 static struct run first_run(const PyThreadState *state)
 {
-#if PY_MINOR_VERSION >= 13
-	struct run run = { .frame = state->current_frame };
-#else
-	struct run run = { .frame = state->cframe->current_frame };
-#endif
+	struct run run = { .frame = innermost(state) };
 
 	find_end(&run);
 	return run;
@@ -131,8 +136,8 @@ static bool give(struct htally_walk *walk, _PyInterpreterFrame *frame,
 				    line > 0 ? (uint32_t)line : 0);
 }
 
-bool FRAMES_FOR(PY_MINOR_VERSION)(struct htally_walk *walk, const void *state,
-				  const void *interpreter)
+static bool walk_frames(struct htally_walk *walk, const void *state,
+			const void *interpreter)
 {
 	struct run run = first_run(state);
 	struct named last = { 0 };
@@ -150,3 +155,17 @@ bool FRAMES_FOR(PY_MINOR_VERSION)(struct htally_walk *walk, const void *state,
 	htally_walk_native(walk, NULL, interpreter);
 	return true;
 }
+
+static uintptr_t place_of(const void *state)
+{
+	const _PyInterpreterFrame *frame = innermost(state);
+
+#if PY_MINOR_VERSION >= 13
+	return frame ? (uintptr_t)frame->instr_ptr : 0;
+#else
+	return frame ? (uintptr_t)frame->prev_instr : 0;
+#endif
+}
+
+const struct python_frames FRAMES_FOR(PY_MINOR_VERSION) = { walk_frames,
+							    place_of };

@@ -14,20 +14,26 @@ struct python_text {
 	uint32_t width; /* of a unit, in bytes */
 };
 
-/*
- * Gives the frames of a PyThreadState, and the native ones between them that are
- * not in the module of @interpreter. False if it runs no Python code.
- */
-typedef bool python_frames_fn(struct htally_walk *walk, const void *state,
-			      const void *interpreter);
+/* Each takes the calling thread's PyThreadState. */
+struct python_frames {
+	/*
+	 * Gives its frames, and the native ones between them that are not in the
+	 * module of @interpreter. False if it runs no Python code.
+	 */
+	bool (*walk)(struct htally_walk *walk, const void *state,
+		     const void *interpreter);
+	/* The instruction that it is at, or 0. */
+	uintptr_t (*place)(const void *state);
+};
 
 /* stack.c: the number for a function. */
 uint32_t python_function(struct python_text name, struct python_text file);
 
 #pragma GCC visibility pop
 
-/* Each is NULL if that version's headers were not found. */
-__attribute__((weak, visibility("hidden"))) python_frames_fn python_frames_11,
+/* Each lies at NULL if that version's headers were not found. */
+extern __attribute__((weak, visibility("hidden")))
+const struct python_frames python_frames_11,
 	python_frames_12, python_frames_13, python_frames_14;
 
 #endif

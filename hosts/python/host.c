@@ -77,18 +77,23 @@ static int finish_start(struct htally *tally, const struct htally_opts *opts,
 	return err;
 }
 
-static int start(struct htally *tally, const struct htally_opts *opts)
+static bool refuses(char *why, size_t size)
 {
 	const char *version = Py_GetVersion();
 	const char *fault = study(version);
-	int err;
 
-	if (fault) {
-		preload_warn(
+	if (fault)
+		snprintf(
+			why, size,
 			"Python %.*s %s. Without --host, its calls to malloc are still counted.",
 			(int)strcspn(version, " "), version, fault);
-		return -ENOTSUP;
-	}
+	return fault;
+}
+
+static int start(struct htally *tally, const struct htally_opts *opts)
+{
+	int err;
+
 	life_start();
 	malloc_passed = passed;
 	err = finish_start(tally, opts, malloc_start(tally, opts));
@@ -109,6 +114,7 @@ const struct preload_host preload_host = {
 	.defaults = MALLOC_DEFAULTS ",max-spaces=2,max-purposes=53,pins=off,"
 				    "census=exit,gc-page-size=4K",
 	.applies = applies,
+	.refuses = refuses,
 	.start = start,
 	.leave = leave,
 	.rejoin = rejoin,

@@ -16,7 +16,7 @@
 
 _Thread_local const void *stack_hook_frame;
 
-static python_frames_fn *frames;
+static const struct python_frames *frames;
 static const void *in_interpreter;
 static uint32_t walkers;
 static bool paused;
@@ -66,20 +66,40 @@ uint32_t python_function(struct python_text name, struct python_text file)
 			       encode(path, sizeof(path), file));
 }
 
-static bool walk_python(struct htally_walk *walk)
+/* The thread's state, if it has one that may be read until end_reading(). */
+static const void *begin_reading(void)
 {
-	const void *state = NULL;
-	bool walked;
-
 	/*
 	 * [walkers] Pairs with stack_pause(). Each stores before it loads, so
 	 * either we see the pause, or it sees us and waits.
 	 */
 	__atomic_add_fetch(&walkers, 1, __ATOMIC_SEQ_CST);
-	if (!__atomic_load_n(&paused, __ATOMIC_SEQ_CST) && !life_is_ending())
-		state = PyGILState_GetThisThreadState();
-	walked = state && frames(walk, state, in_interpreter);
-	__atomic_sub_fetch(&walkers, 1, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&paused, __ATOMIC_SEQ_CST) || life_is_ending())
+		return NULL;
+	return PyGILState_GetThisThreadState();
+}
+
+static void end_reading(void)
+{
+	/* [walkers] Pairs with stack_pause(), whose caller frees what we read. */
+	__atomic_sub_fetch(&walkers, 1, __ATOMIC_RELEASE);
+}
+
+static uintptr_t find_place(void)
+{
+	const void *state = begin_reading();
+	const uintptr_t place = state ? frames->place(state) : 0;
+
+	end_reading();
+	return place;
+}
+
+static bool walk_python(struct htally_walk *walk)
+{
+	const void *state = begin_reading();
+	const bool walked = state && frames->walk(walk, state, in_interpreter);
+
+	end_reading();
 	return walked;
 }
 
@@ -95,12 +115,13 @@ static void walk_stack(struct htally_walk *walk,
 
 bool stack_start(void)
 {
-	frames = python_minor == 11 ? python_frames_11 :
-		 python_minor == 12 ? python_frames_12 :
-		 python_minor == 13 ? python_frames_13 :
-		 python_minor == 14 ? python_frames_14 :
+	frames = python_minor == 11 ? &python_frames_11 :
+		 python_minor == 12 ? &python_frames_12 :
+		 python_minor == 13 ? &python_frames_13 :
+		 python_minor == 14 ? &python_frames_14 :
 				      NULL;
 	in_interpreter = module_function(&interpreter, "Py_Initialize");
+	malloc_place = find_place;
 	malloc_walker = walk_stack;
 	return frames;
 }
@@ -117,7 +138,7 @@ void stack_resume(void)
 
 void stack_pause(void)
 {
-	/* [walkers] Pairs with walk_python(). */
+	/* [walkers] Pairs with begin_reading() and end_reading(). */
 	__atomic_store_n(&paused, true, __ATOMIC_SEQ_CST);
 	while (__atomic_load_n(&walkers, __ATOMIC_SEQ_CST))
 		sched_yield();
