@@ -38,6 +38,11 @@ HTALLY_BEGIN_DECLS
 #define HTALLY_SAMPLED_COLLECTED 0x4u
 /* Likewise htally_mark_biased(). */
 #define HTALLY_SAMPLED_BIASED 0x8u
+/*
+ * With HTALLY_SAMPLED_LIVE: they also count bytes that are never offered, such as
+ * gaps and older objects. Holders are then never scaled up.
+ */
+#define HTALLY_SAMPLED_GAPS 0x10u
 
 /* Returns where a sampled object is now, or NULL if it is dead. */
 typedef void *htally_survivor_fn(void *address, void *arg);

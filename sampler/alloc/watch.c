@@ -439,7 +439,8 @@ int htally_space_sampled(struct htally *tally, const struct htally_space *space,
 
 	if (!entry || entry->owner != &tally->names ||
 	    flags & ~(HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_ALLOCATED |
-		      HTALLY_SAMPLED_COLLECTED | HTALLY_SAMPLED_BIASED))
+		      HTALLY_SAMPLED_COLLECTED | HTALLY_SAMPLED_BIASED |
+		      HTALLY_SAMPLED_GAPS))
 		return -EINVAL;
 	if (tally->profile.kept && htally_region_writable(&tally->region))
 		flag(tally, entry->counter.id, (uint8_t)flags);

@@ -235,6 +235,7 @@ void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool)
 		pool->rule =
 			flags & HTALLY_SAMPLED_LIVE ? POOL_SCALED : POOL_CAPPED;
 		pool->exact = point_bytes(recording, &exact->point, id);
+		pool->has_gaps = flags & HTALLY_SAMPLED_GAPS;
 	}
 }
 

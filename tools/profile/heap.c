@@ -184,7 +184,8 @@ static void add_remainder(const struct reading *reading, uint32_t index,
 	append(&heap->shares, &heap->count, &share);
 	pool->bytes += bytes;
 	pool->variance *= 2;
-	if (!reading->lumped && reading->distance != HTALLY_SAMPLE_ALL)
+	if (!reading->lumped && reading->distance != HTALLY_SAMPLE_ALL &&
+	    !pool->has_gaps)
 		pool->missed = bytes;
 }
 
@@ -211,7 +212,7 @@ static double reconcile(const struct reading *reading, uint32_t index,
 	if (variance < asked && asked <= pool->exact &&
 	    counted > pool->exact * 0.99)
 		return 0;
-	if (pool->rule == POOL_SCALED && !reading->lumped)
+	if (pool->rule == POOL_SCALED && !reading->lumped && !pool->has_gaps)
 		return pool_scale(pool, shares, count, reading->unseen[index]);
 	reading->heap->capped |= counted > pool->exact;
 	pool_cap(shares, count, pool->exact);

@@ -151,7 +151,7 @@ static void close_pool(struct heap_sum *sum)
 			0;
 	if (pool->rule == POOL_SCALED && sum->whole_pools) {
 		up = down = 0;
-	} else if (pool->rule == POOL_SCALED) {
+	} else if (pool->rule == POOL_SCALED && !pool->has_gaps) {
 		up = shrink(reach_up(sum->part, weight, Z95),
 			    reach_down(rest, rest_weight));
 		down = shrink(reach_down(sum->part, weight),
@@ -164,7 +164,7 @@ static void close_pool(struct heap_sum *sum)
 					MAX_OF(reach_down(sum->part, weight),
 					       weight),
 			2);
-	} else if (pool->rule == POOL_CAPPED) {
+	} else if (pool->rule != POOL_PLAIN) {
 		up = pow(MAX_OF(pool->exact - sum->part, 0) /
 				 reach_up(sum->part, weight, Z95),
 			 2);
