@@ -142,7 +142,9 @@ void imports_bind(void *(*adjust)(const char *name, void *bound))
 {
 	struct homes homes = { .adjust = adjust };
 
-	module_find(&homes.us, MODULE_US, NULL);
+	/* Our wrappers would otherwise have nothing to call next. */
+	if (!module_came_late())
+		module_find(&homes.us, MODULE_US, NULL);
 	module_find(&homes.glibc, MODULE_GLIBC, NULL);
 	imports_replace(bind_one, &homes);
 }
