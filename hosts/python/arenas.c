@@ -97,6 +97,8 @@ static void *arena_alloc(void *context, size_t size)
 	arena = pymalloc.alloc(context, size);
 	if (arena && size == ARENA_SIZE)
 		arena = adopt_arena(arena);
+	if (!arena && size == ARENA_SIZE)
+		blocks_starved();
 	self.busy = busy;
 	return arena;
 }

@@ -3,6 +3,9 @@
  * Hooks on PyObject_Malloc(), PyMem_Malloc() and their kin, which hold the GIL.
  * A block in a pool is counted here, by the pool's own header, and shares
  * malloc's countdown. Any other came from malloc(), which has done all that.
+ *
+ * Most calls are for a small object, and over plain pymalloc its size says which
+ * pool it will be in. Those are counted beforehand, and end in a jump.
  */
 #include "hosts/python/pools.h"
 
@@ -21,6 +24,11 @@ static struct htally_purpose *purposes[BLOCK_CLASSES];
 static bool counted;
 /* Has the one block that came before the hooks, until that is counted. */
 static const struct pool *first;
+/* The largest size that is counted beforehand; 0 if none can be. */
+static size_t foreseen_max;
+/* The purpose of the allocation that is under way, if it was. */
+static _Thread_local struct htally_purpose *foreseen;
+static bool attention; /* is due at the next chance */
 
 out_of_line void count_slowly(size_t class, bool freed)
 {
@@ -50,20 +58,34 @@ static void learn_from_first(const void *block)
 	if (counted)
 		count_slowly(first->class, false);
 	first = NULL;
+	foreseen_max = blocks_prefix ? 0 : BLOCK_MAX;
 }
 
 /* What needs the GIL, and a heap that pymalloc is not changing. */
 static void attend(void)
 {
+	if (self.busy)
+		return;
+	__atomic_store_n(&attention, false, __ATOMIC_RELAXED);
 	if (untyped.block)
 		types_settle(NULL);
+	life_poll();
 	life_check_end();
 	if (preload_tally && htally_census_wanted(preload_latest) &&
 	    htally_census_begin(preload_latest))
 		census_take();
+	blocks_beckon();
 }
 
-static void *await_if_sampled(void *block, size_t size, enum domain domain)
+void blocks_beckon(void)
+{
+	if (!life_is_steady() ||
+	    (preload_tally && htally_census_wanted(preload_latest)))
+		__atomic_store_n(&attention, true, __ATOMIC_RELAXED);
+}
+
+always_inline void *await_if_sampled(void *block, size_t size,
+				     enum domain domain)
 {
 	if (domain == OBJECTS && block && maybe_sampled(block))
 		types_await(block, size);
@@ -76,9 +98,7 @@ out_of_line void *offer(void *block, size_t size, enum domain domain,
 	thread_undo(size, caller);
 	if (first)
 		learn_from_first(block);
-	if (!self.busy)
-		attend();
-	/* That may have ended the recording. */
+	attend();
 	thread_offer_as(block, size, caller, purpose_of);
 	return await_if_sampled(block, size, domain);
 }
@@ -117,10 +137,10 @@ always_inline void *born(void *block, size_t size, enum domain domain,
 /* Around a call that may go on to malloc(), whose stack should not show us. */
 always_inline void before_malloc(void)
 {
-	if (!self.busy) {
-		life_poll();
+	if (unlikely(untyped.block ||
+		     __atomic_load_n(&attention, __ATOMIC_RELAXED)))
 		attend();
-	}
+	foreseen = NULL;
 	stack_hook_frame = __builtin_frame_address(0);
 }
 
@@ -133,26 +153,52 @@ always_inline void *after_malloc(void *block, size_t size, enum domain domain,
 	return await_if_sampled(block, size, domain);
 }
 
-out_of_line void *allocate_large(void *context, size_t size, enum domain domain)
+out_of_line void *allocate_any(void *context, size_t size, enum domain domain)
 {
 	before_malloc();
 	return after_malloc(inner[domain].malloc(context, size), size, domain,
 			    CALLER);
 }
 
+out_of_line void *allocate_due(void *context, size_t size)
+{
+	htally_alloc_undo(&self.sampler, size);
+	return allocate_any(context, size, OBJECTS);
+}
+
 always_inline void *allocate_in(void *context, size_t size, enum domain domain)
 {
-	if (unlikely(size > BLOCK_MAX))
-		return allocate_large(context, size, domain);
-	return born(inner[domain].malloc(context, size), size, domain, CALLER);
+	const size_t class = (size - 1) / BLOCK_GRAIN;
+
+	if (unlikely(size - 1 >= foreseen_max))
+		return allocate_any(context, size, domain);
+	if (domain == BUFFERS) {
+		foreseen = NULL;
+		return born(inner[domain].malloc(context, size), size, domain,
+			    CALLER);
+	}
+	if (thread_due(size))
+		return allocate_due(context, size);
+	if (htally_local_owns(&preload_local)) {
+		foreseen = purposes[class];
+		htally_local_alloc(&preload_local, foreseen, class_size(class));
+	} else if (counted) {
+		return allocate_due(context, size);
+	}
+	return inner[domain].malloc(context, size);
+}
+
+void blocks_starved(void)
+{
+	for (size_t class = 0; foreseen && class < BLOCK_CLASSES; class ++)
+		if (purposes[class] == foreseen)
+			count_slowly(class, true);
+	foreseen = NULL;
 }
 
 always_inline void *zero_in(void *context, size_t count, size_t size,
 			    enum domain domain)
 {
-	if (count * size <= BLOCK_MAX)
-		return born(inner[domain].calloc(context, count, size),
-			    count * size, domain, CALLER);
 	before_malloc();
 	return after_malloc(inner[domain].calloc(context, count, size),
 			    count * size, domain, CALLER);
@@ -168,27 +214,38 @@ static void before_release(const void *block)
 	life_check_end();
 }
 
-/* For a block of a pool. The count comes first, since the profile may look at it. */
-static void die(struct zone *zone, const void *block, size_t class)
+always_inline void uncount(struct zone *zone, const void *block, size_t class,
+			   enum domain domain)
 {
-	*buffer_word(zone, block) &= ~buffer_bit(block);
-	if (counted)
+	if (domain == BUFFERS)
+		*buffer_word(zone, block) &= ~buffer_bit(block);
+	if (htally_local_owns(&preload_local))
+		htally_local_free(&preload_local, purposes[class],
+				  class_size(class));
+	else if (counted)
 		count_slowly(class, true);
-	if (maybe_sampled(block) &&
-	    htally_move_note(preload_latest, block, NULL))
+}
+
+/* After its count, since the profile may look at that. */
+static void end_sample(const void *block)
+{
+	if (htally_move_note(preload_latest, block, NULL))
 		thread_poll(HTALLY_SAMPLE_DEFAULT);
 }
 
 out_of_line void release_slowly(void *context, void *block, enum domain domain)
 {
+	const bool sampled = block && maybe_sampled(block);
 	struct zone *zone;
 
-	if (block)
+	if (sampled)
 		before_release(block);
 	zone = zone_of(block);
 	if (zone)
-		die(zone, block, pool_of(block)->class);
-	else
+		uncount(zone, block, pool_of(block)->class, domain);
+	if (zone && sampled)
+		end_sample(block);
+	if (!zone && domain == OBJECTS)
 		types_forget(block);
 	inner[domain].free(context, block);
 }
@@ -196,17 +253,20 @@ out_of_line void release_slowly(void *context, void *block, enum domain domain)
 always_inline void release_in(void *context, void *block, enum domain domain)
 {
 	struct zone *zone = zone_of(block);
-	size_t class;
 
 	if (!zone || maybe_sampled(block) ||
-	    !htally_local_owns(&preload_local)) {
+	    (!htally_local_owns(&preload_local) && counted)) {
 		release_slowly(context, block, domain);
 		return;
 	}
 	if (domain == BUFFERS)
 		*buffer_word(zone, block) &= ~buffer_bit(block);
-	class = pool_of(block)->class;
-	htally_local_free(&preload_local, purposes[class], class_size(class));
+	if (htally_local_owns(&preload_local)) {
+		const size_t class = pool_of(block)->class;
+
+		htally_local_free(&preload_local, purposes[class],
+				  class_size(class));
+	}
 	inner[domain].free(context, block);
 }
 
@@ -220,14 +280,15 @@ always_inline void *resize_in(void *context, void *old, size_t size,
 
 	if (!old)
 		return allocate_in(context, size, domain);
-	if (unlikely(untyped.block == old))
-		before_release(old);
+	before_malloc();
 	zone = zone_of(old);
 	class = zone ? pool_of(old)->class : 0;
-	stack_hook_frame = __builtin_frame_address(0);
 	block = inner[domain].realloc(context, old, size);
-	if (block && zone)
-		die(zone, old, class);
+	if (block && zone) {
+		uncount(zone, old, class, domain);
+		if (maybe_sampled(old))
+			end_sample(old);
+	}
 	return after_malloc(block, size, domain, CALLER);
 }
 
@@ -272,6 +333,11 @@ void blocks_hook(const void *pool)
 	thread_hurry();
 }
 
+void blocks_leave(void)
+{
+	foreseen_max = 0;
+}
+
 int blocks_start(struct htally_space *space, bool exact)
 {
 	int err = 0;
@@ -284,6 +350,11 @@ int blocks_start(struct htally_space *space, bool exact)
 		err = htally_purpose_add(space, name, &purposes[class]);
 	}
 	counted = exact && !err;
+	foreseen = NULL;
+	/* In a forked child, what the first block showed still holds. */
+	if (!err && inner[OBJECTS].malloc && !first && !blocks_prefix)
+		foreseen_max = BLOCK_MAX;
+	blocks_beckon();
 	return err;
 }
 

@@ -35,6 +35,7 @@ static const char *study(const char *version)
 static void passed(void)
 {
 	life_poll();
+	blocks_beckon();
 	types_keep_hurrying();
 }
 
@@ -63,6 +64,7 @@ static int add_pymalloc(struct htally *tally, const struct htally_opts *opts)
 
 static void leave(void)
 {
+	blocks_leave();
 	arenas_leave();
 	malloc_leave();
 }

@@ -55,6 +55,13 @@ bool life_is_ending(void)
 	return is_finalizing();
 }
 
+bool life_is_steady(void)
+{
+	const enum stage now = stage_now();
+
+	return now == RUNNING ? !is_finalizing() : now == ENDED && !embedded;
+}
+
 void life_check_end(void)
 {
 	if (stage_now() != ENDED && is_finalizing())

@@ -66,6 +66,11 @@ extern size_t blocks_prefix;
 /* From within the first allocation, which is about to be put in @pool. */
 void blocks_hook(const void *pool);
 int blocks_start(struct htally_space *space, bool exact);
+void blocks_leave(void);
+/* pymalloc could get no arena, and will ask malloc() for the block. */
+void blocks_starved(void);
+/* On any thread: has the next one with the GIL see to what is waiting for it. */
+void blocks_beckon(void);
 /* The bytes of pools that are in use; with exact=0, all of the arenas'. */
 uint64_t blocks_live(void);
 
@@ -103,6 +108,8 @@ void life_start(void);
 void life_poll(void);
 void life_check_end(void);
 bool life_is_ending(void);
+/* Whether neither of those two has anything to do. */
+bool life_is_steady(void);
 
 /* stack.c */
 /* The frame of our allocator's hook while it calls malloc(), or NULL. */
