@@ -6,7 +6,7 @@
  * sprint() takes those. htally_dwarf_step() takes any frame, reading the tables
  * if it must. The rare rule that needs another register has catch_up() redo the
  * frames since the anchor, the last one where all were known. The anchor only
- * moves outward, so no frame is redone twice.
+ * moves outward, so no frame is redone twice. Code with no rule is for bridge.c.
  */
 #include <string.h>
 
@@ -162,15 +162,21 @@ static bool catch_up(struct htally_unwinding *walk, struct htally_rule *rule)
 	return false;
 }
 
+/* Expressions that read rip need a full anchor: it may be one less. */
+static void anchor_partly(struct htally_anchor *frame,
+			  const struct htally_unwind_cursor *at)
+{
+	*frame = (struct htally_anchor){ .pc = at->pc };
+	frame->registers.values[HTALLY_RSP] = at->sp;
+	frame->registers.values[HTALLY_RBP] = at->fp;
+	frame->registers.known = 1u << HTALLY_RSP | 1u << HTALLY_RBP;
+}
+
 static bool follow_rule(struct htally_unwinding *walk, struct htally_rule *rule)
 {
-	struct htally_anchor partial = { .pc = walk->at.pc };
-	struct htally_anchor *frame = &walk->anchor;
+	struct htally_anchor partial, *frame = &walk->anchor;
 
-	/* Expressions that read rip need the anchor: it may be one less. */
-	partial.registers.values[HTALLY_RSP] = walk->at.sp;
-	partial.registers.values[HTALLY_RBP] = walk->at.fp;
-	partial.registers.known = 1u << HTALLY_RSP | 1u << HTALLY_RBP;
+	anchor_partly(&partial, &walk->at);
 	if (!is_at(frame, &walk->at) && apply(walk, rule, &partial) &&
 	    partial.registers.known & 1u << HTALLY_RBP) {
 		if (rule->signal)
@@ -258,6 +264,21 @@ enum htally_unwinding_end htally_dwarf_step(struct htally_unwinding *walk,
 	return end == HTALLY_WALK_ON && !walk->at.pc ? HTALLY_WALK_WHOLE : end;
 }
 
+bool htally_dwarf_describes(struct htally_unwinding *walk, uintptr_t pc)
+{
+	uint32_t entry =
+		htally_unwinding_entry(walk, pc) & HTALLY_ENTRY_RULE_MASK;
+	struct htally_rule rule;
+
+	if (entry == HTALLY_ENTRY_EMPTY || entry == HTALLY_ENTRY_UNREAD) {
+		entry = read_rule(walk, pc, &rule) ? compact(&rule) :
+						     HTALLY_ENTRY_NO_RULE;
+		htally_cache_put(&walk->unwinder->cache, pc, walk->module,
+				 entry);
+	}
+	return entry != HTALLY_ENTRY_NO_RULE;
+}
+
 /* A branch here would be mispredicted, and compilers choose one. */
 static inline uintptr_t unless_zero(uintptr_t test, uintptr_t then,
 				    uintptr_t otherwise)
@@ -326,19 +347,33 @@ static __reads_stack __noinline void sprint(struct htally_unwinding *walk)
 	walk->next = next;
 }
 
+static __noinline bool cross(struct htally_unwinding *walk, bool *doubt)
+{
+	/* A signal leaves the anchor here, and may have come before rbp was set. */
+	if (is_at(&walk->anchor, &walk->at) ||
+	    !htally_bridge_cross(walk, doubt))
+		return false;
+	/* No rule could bring it over, so the other registers are lost. */
+	anchor_partly(&walk->anchor, &walk->at);
+	return true;
+}
+
 enum htally_unwinding_end htally_dwarf_walk(struct htally_unwinding *walk)
 {
 	enum htally_unwinding_end end;
+	bool doubt = false;
 
 	do {
 		sprint(walk);
 		if (!walk->at.pc)
-			return HTALLY_WALK_WHOLE;
-		if (walk->next == walk->end)
+			end = HTALLY_WALK_WHOLE;
+		else if (walk->next == walk->end)
 			return HTALLY_WALK_ON;
-		end = htally_dwarf_step(walk, walk->next++);
-	} while (end == HTALLY_WALK_ON);
-	return end;
+		else
+			end = htally_dwarf_step(walk, walk->next++);
+	} while (end == HTALLY_WALK_ON ||
+		 (end == HTALLY_WALK_LOST && cross(walk, &doubt)));
+	return doubt ? HTALLY_WALK_LOST : end;
 }
 
 #endif

@@ -40,19 +40,33 @@ bool htally_image_open(struct htally_image *image, uintptr_t start)
 	return image->span.low == start;
 }
 
-struct htally_span htally_image_segment(const struct htally_image *image,
-					uintptr_t address)
+static struct htally_span segment_with(const struct htally_image *image,
+				       uintptr_t address, uint32_t flags)
 {
 	for (uint32_t i = 0; i < image->count; i++) {
 		const Elf64_Phdr *header = &image->headers[i];
 		const uintptr_t low = image->bias + header->p_vaddr;
 
-		if (header->p_type == PT_LOAD && header->p_flags & PF_R &&
+		if (header->p_type == PT_LOAD &&
+		    (header->p_flags & flags) == flags &&
 		    address - low < header->p_filesz)
 			return (struct htally_span){ low,
 						     low + header->p_filesz };
 	}
 	return nothing;
+}
+
+struct htally_span htally_image_segment(const struct htally_image *image,
+					uintptr_t address)
+{
+	return segment_with(image, address, PF_R);
+}
+
+bool htally_image_is_code(const struct htally_image *image, uintptr_t address,
+			  uint32_t size)
+{
+	return htally_span_holds(segment_with(image, address, PF_R | PF_X),
+				 address, size);
 }
 
 /* The loader maps only PT_LOAD: any other header may point anywhere. */

@@ -48,6 +48,9 @@ const Elf64_Phdr *htally_image_header(const struct htally_image *image,
 /* The readable segment that holds @address, or an empty span. */
 struct htally_span htally_image_segment(const struct htally_image *image,
 					uintptr_t address);
+/* Whether those bytes can be both read and run. */
+bool htally_image_is_code(const struct htally_image *image, uintptr_t address,
+			  uint32_t size);
 /* These two give an empty span if there is none. */
 struct htally_span htally_image_build_id(const struct htally_image *image);
 struct htally_span htally_image_index(const struct htally_image *image);

@@ -1,6 +1,7 @@
 # The unwinder of native stacks.
 
 library_sources += \
+	lib/unwind/bridge.c \
 	lib/unwind/bytes.h \
 	lib/unwind/cache.h \
 	lib/unwind/cfi.c lib/unwind/cfi.h \

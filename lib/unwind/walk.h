@@ -57,12 +57,21 @@ bool htally_unwinding_identify(struct htally_unwinding *walk, uintptr_t pc);
 /* The cache's entry for @pc, if it is of the module now there; else 0. */
 uint64_t htally_unwinding_entry(struct htally_unwinding *walk, uintptr_t pc);
 
-/* These two are for x86-64 alone. */
+/* The rest are for x86-64 alone. */
 
 /* Sets @frame to the cursor's, and moves the cursor to its caller. */
 enum htally_unwinding_end htally_dwarf_step(struct htally_unwinding *walk,
 					    uint64_t *frame);
-/* Writes frames until the stack or the room ends. */
+/* Writes frames until the stack or the room ends. Only this crosses bridges. */
 enum htally_unwinding_end htally_dwarf_walk(struct htally_unwinding *walk);
+/* Whether there is a rule for @pc, which lies in the walk's image. */
+bool htally_dwarf_describes(struct htally_unwinding *walk, uintptr_t pc);
+
+/*
+ * The cursor's frame has been written, and has no rule. Writes its callers up to
+ * the next that has one, and leaves the cursor there. False if the way is lost;
+ * some may still have been written. Sets @doubt if one may have been skipped.
+ */
+bool htally_bridge_cross(struct htally_unwinding *walk, bool *doubt);
 
 #endif

@@ -1,6 +1,7 @@
 # The unwinder. The scripts build some of its tests in further ways.
 
 library_tests += \
+	tests/lib/unwind/bridges \
 	tests/lib/unwind/damage \
 	tests/lib/unwind/frames \
 	tests/lib/unwind/races \
@@ -26,6 +27,7 @@ unwind_ldadd = tests/lib/unwind/librig.a $(LDADD) $(oracle_ldadd)
 
 tests_lib_unwind_deadlock_SOURCES = tests/lib/unwind/deadlock.cc
 tests_lib_unwind_deadlock_CXXFLAGS = -pthread -Wall -Wextra $(WERROR)
+tests_lib_unwind_bridges_LDADD = $(unwind_ldadd)
 tests_lib_unwind_damage_LDADD = $(unwind_ldadd)
 tests_lib_unwind_frames_LDADD = $(unwind_ldadd)
 tests_lib_unwind_races_LDADD = $(unwind_ldadd)
