@@ -264,11 +264,8 @@ static void complete_slices(const struct htally_loaded_profile *profile,
 		slice->biased = site->site.biased;
 		if (!i)
 			continue;
-		htally_load_survived(slice,
-				     htally_survivor_find(&profile->survivors,
-							  HTALLY_SURVIVOR_SLICE,
-							  slices[i].number),
-				     site->tag);
+		htally_load_survived(&slices[i], &profile->survivors,
+				     HTALLY_SURVIVOR_SLICE, site->tag);
 		subtract(&slices->site, slice);
 	}
 	site->slices = slices;

@@ -320,10 +320,7 @@ static void qualify(const struct htally_recording *recording,
 
 	site->site.collected = htally_purpose_collected(recording, purpose);
 	site->site.biased = htally_purpose_biased(recording, purpose);
-	htally_load_survived(&site->site,
-			     htally_survivor_find(&profile->survivors,
-						  HTALLY_SURVIVOR_SITE,
-						  site->number),
+	htally_load_survived(site, &profile->survivors, HTALLY_SURVIVOR_SITE,
 			     site->tag);
 }
 

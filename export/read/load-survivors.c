@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Loading what survived the last collection, and giving it to the sites. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "export/read/profile.h"
 
@@ -74,6 +75,22 @@ static int by_id(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
+/* [moment] One that has changed since @head was read may be half of each. */
+static int keep_bounds(struct htally_loaded_survivors *out,
+		       const struct htally_input *in,
+		       const struct htally_survivors_section *head)
+{
+	const int ret = read_part(
+		in, offsetof(struct htally_survivors_section, of_moments),
+		out->of_moments, sizeof(out->of_moments));
+
+	for (size_t i = 0; i < HTALLY_MOMENTS; i++)
+		if (memcmp(&out->of_moments[i], &head->of_moments[i],
+			   sizeof(*out->of_moments)) != 0)
+			out->of_moments[i].sequence = 0;
+	return ret;
+}
+
 /* Returns -EAGAIN if the host has written to the bank meanwhile. */
 static int load_latest(struct htally_loaded_survivors *out,
 		       const struct htally_input *in, uint32_t names)
@@ -104,10 +121,10 @@ static int load_latest(struct htally_loaded_survivors *out,
 		return htally_input_corrupt(in, "the survivors are damaged");
 	qsort(out->entries, out->counters->holders, sizeof(*out->entries),
 	      by_id);
-	out->reserved_pages = head.pages[bank];
+	out->bound = head.of_banks[bank];
 	out->mark.time_ns = out->counters->time_ns;
 	out->mark.collection = out->counters->epoch - 1;
-	return 0;
+	return keep_bounds(out, in, &head);
 }
 
 int htally_load_survivors(struct htally_loaded_survivors *out,
@@ -132,6 +149,18 @@ int htally_load_survivors(struct htally_loaded_survivors *out,
 	return 0;
 }
 
+const struct htally_survivors_bound *
+htally_survivors_bound_at(const struct htally_loaded_survivors *survivors,
+			  const struct htally_moment *moment)
+{
+	if (!moment)
+		return &survivors->bound;
+	for (size_t i = 0; i < HTALLY_MOMENTS; i++)
+		if (survivors->of_moments[i].sequence == moment->sequence)
+			return &survivors->of_moments[i];
+	return NULL;
+}
+
 const struct htally_survivor *
 htally_survivor_find(const struct htally_loaded_survivors *survivors,
 		     enum htally_survivor_kind kind, uint32_t number)
@@ -154,12 +183,16 @@ static struct htally_estimate estimate_of(uint64_t fixed, uint32_t bits,
 	return (struct htally_estimate){ value, value * variance_each };
 }
 
-void htally_load_survived(struct htally_site *site,
-			  const struct htally_survivor *entry, uint32_t tag)
+void htally_load_survived(struct htally_loaded_site *loaded,
+			  const struct htally_loaded_survivors *survivors,
+			  enum htally_survivor_kind kind, uint32_t tag)
 {
 	static const struct htally_survivor nothing;
+	const struct htally_survivor *entry =
+		htally_survivor_find(survivors, kind, loaded->number);
+	struct htally_site *site = &loaded->site;
 
-	if (!site->collected) {
+	if (!site->collected || !survivors->counters) {
 		site->survived_bytes = site->bytes[HTALLY_VIEW_LIVE];
 		site->survived_objects = site->objects[HTALLY_VIEW_LIVE];
 		return;

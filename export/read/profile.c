@@ -69,7 +69,11 @@ static bool is_about(const struct htally_recording *recording, uint32_t purpose,
 bool htally_purpose_collected(const struct htally_recording *recording,
 			      uint32_t purpose)
 {
-	return htally_recording_survivors(recording) &&
+	const struct htally_loaded_profile *profile = recording->profile;
+
+	return profile &&
+	       (profile->survivors.counters ||
+		profile->flags & HTALLY_SAMPLED_COLLECTED) &&
 	       is_about(recording, purpose, HTALLY_SAMPLED_COLLECTED);
 }
 

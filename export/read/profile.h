@@ -53,7 +53,9 @@ struct htally_loaded_survivors {
 	struct htally_survivors_mark mark;
 	struct htally_moment *counters;	 /* NULL if there has been no mark */
 	struct htally_survivor *entries; /* by rising id */
-	uint64_t reserved_pages;
+	struct htally_survivors_bound bound;
+	/* In no order. Those with the sequence 0 are not in use. */
+	struct htally_survivors_bound of_moments[HTALLY_MOMENTS];
 };
 
 struct htally_loaded_profile {
@@ -106,13 +108,18 @@ void htally_free_moments(struct htally_loaded_profile *profile);
 
 int htally_load_survivors(struct htally_loaded_survivors *survivors,
 			  const struct htally_input *in);
+/* That of a moment of the history, or with NULL of the last mark. May be NULL. */
+const struct htally_survivors_bound *
+htally_survivors_bound_at(const struct htally_loaded_survivors *survivors,
+			  const struct htally_moment *moment);
 /* NULL if it had none. */
 const struct htally_survivor *
 htally_survivor_find(const struct htally_loaded_survivors *survivors,
 		     enum htally_survivor_kind kind, uint32_t number);
-/* Sets what survived of @site, from @entry if that is of its record's @tag. */
-void htally_load_survived(struct htally_site *site,
-			  const struct htally_survivor *entry, uint32_t tag);
+/* Sets what survived of a site or slice, given the @tag of the site's record. */
+void htally_load_survived(struct htally_loaded_site *loaded,
+			  const struct htally_loaded_survivors *survivors,
+			  enum htally_survivor_kind kind, uint32_t tag);
 void htally_free_survivors(struct htally_loaded_survivors *survivors);
 
 /* Both take a purpose's id plus 1, or 0, and say so of its samples. */

@@ -44,7 +44,7 @@ struct htally_estimate {
  * @label: of a slice, from htally_site_slice(); "" for none
  * @survived_bytes: in HTALLY_VIEW_SURVIVED; the live ones unless @collected
  * @survived_objects: likewise
- * @collected: its live figures include garbage, and a mark has left that out
+ * @collected: a collector looks after it, so its live figures include garbage
  * @biased: its variances mean nothing; see htally_recording_bias()
  *
  * Later versions may add fields at the end.

@@ -109,14 +109,15 @@ static struct heap measure(const struct htally *tally)
 {
 	const struct htally_watch *watch = &tally->alloc.watch;
 	const struct htally_snapshot *snap = &watch->snap;
-	struct heap heap = { 0 };
+	struct heap heap = { 0 }, collected = { 0 };
 	uint64_t inner = 0;
 
 	for (uint32_t id = 0; id < snap->count; id++) {
 		const struct htally_name *name = &snap->names[id];
 		const uint64_t added = htally_snapshot_added(snap)[id].units;
-		const enum htally_basis basis = basis_of(
-			name, load_relaxed(&watch->flags[name->space]));
+		const uint8_t flags = load_relaxed(&watch->flags[name->space]);
+		const enum htally_basis basis = basis_of(name, flags);
+		struct heap *sum = &heap;
 
 		if (!added || !basis)
 			continue;
@@ -127,14 +128,23 @@ static struct heap measure(const struct htally *tally)
 				 name->unit_bytes;
 			continue;
 		}
-		if (basis < heap.basis)
+		if (flags & HTALLY_SAMPLED_COLLECTED &&
+		    basis >= HTALLY_BY_PURPOSES) {
+			sum = &collected;
+			sum->basis = MAX_OF(sum->basis, basis);
+		} else if (basis < heap.basis) {
 			continue;
-		if (basis > heap.basis)
+		} else if (basis > heap.basis) {
 			heap = (struct heap){ .basis = basis };
-		heap.added += added * name->unit_bytes;
-		heap.removed += htally_snapshot_removed(snap)[id].units *
+		}
+		sum->added += added * name->unit_bytes;
+		sum->removed += htally_snapshot_removed(snap)[id].units *
 				name->unit_bytes;
 	}
+	/* However well malloc's beside it is counted, it is part of the heap. */
+	heap.basis = MAX_OF(heap.basis, collected.basis);
+	heap.added += collected.added;
+	heap.removed += collected.removed;
 	heap.total = (int64_t)(heap.added - heap.removed);
 	heap.inner = (int64_t)inner;
 	return heap;
@@ -237,7 +247,7 @@ static uint64_t distance_of(const struct htally *tally)
 }
 
 static void follow_history(struct htally *tally, const struct heap *heap,
-			   uint64_t now, uint32_t doublings)
+			   uint64_t now, uint32_t doublings, bool marked)
 {
 	struct htally_moments *moments = &tally->profile.moments;
 	struct htally_watch *watch = &tally->alloc.watch;
@@ -255,7 +265,8 @@ static void follow_history(struct htally *tally, const struct heap *heap,
 			&moments->kept[moments->count - 1];
 
 		if (now < last->time_ns ||
-		    (!(counted && differ(total, last->total, part)) &&
+		    (!(marked && now - last->time_ns > HTALLY_MOMENT_NS) &&
+		     !(counted && differ(total, last->total, part)) &&
 		     !differ(heap->inner, watch->inner, part) &&
 		     !differ(sampled, watch->sampled, noise) &&
 		     now - last->time_ns <=
@@ -273,7 +284,8 @@ static void follow_survivors(struct htally *tally, uint64_t mark)
 	struct htally_survivors *survivors = &tally->profile.survivors;
 
 	if (mark)
-		htally_survivors_gather(&tally->profile, mark - 1);
+		htally_survivors_gather(&tally->profile,
+					&tally->alloc.watch.snap, mark - 1);
 	if (survivors->unwritten)
 		htally_survivors_write(survivors, &tally->alloc.watch.snap);
 }
@@ -330,7 +342,8 @@ static void look(struct htally *tally)
 	heap = measure(tally);
 	grew = follow_peak(tally, &heap, &look);
 	follow_survivors(tally, mark);
-	follow_history(tally, &heap, start, grew ? 0 : watch->budget.doublings);
+	follow_history(tally, &heap, start, grew ? 0 : watch->budget.doublings,
+		       mark);
 	/* A heap can outgrow its peak only so often, so those looks are free. */
 	end = htally_alloc_charge(tally, start, !grew);
 	if (!grew) {

@@ -368,6 +368,9 @@ void htally_moments_add(struct htally_profile *profile,
 	memcpy(moment->live + snap->count, best.items,
 	       best.count * sizeof(*best.items));
 	note_slices(profile, best.count);
+	htally_survivors_note_moment(&profile->survivors,
+				     moments->vacant - HTALLY_PEAK_MOMENTS,
+				     2 * moments->writes);
 	htally_moment_finish(moment, moments->writes);
 	moments->kept[count] = (struct htally_kept_moment){
 		.time_ns = snap->data->stats[HTALLY_STAT_TIME_NS],

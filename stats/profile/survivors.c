@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "lib/delay.h"
 #include "lib/vm.h"
 #include "stats/profile/profile.h"
 
@@ -60,7 +59,7 @@ void htally_survivors_fork_child(struct htally_survivors *survivors)
 	if (survivors->collection)
 		htally_vm_clear(survivors->sums, sums_size(survivors));
 	survivors->first = survivors->count = 0;
-	survivors->collection = 0;
+	survivors->collection = survivors->writes = 0;
 	survivors->unwritten = false;
 }
 
@@ -137,6 +136,7 @@ static void gather_slot(struct htally_profile *profile, uint32_t slot,
 	    (int32_t)(sample.collections - (uint32_t)collection) >= 0) {
 		add(survivors, survivors->sites + survivors->slices + purpose,
 		    0, &sample.weight);
+		survivors->bound.young = 1;
 		return;
 	}
 	add(survivors, sample.site, tag, &sample.weight);
@@ -145,7 +145,26 @@ static void gather_slot(struct htally_profile *profile, uint32_t slot,
 		    &sample.weight);
 }
 
+static struct htally_survivors_bound
+bound_of(const struct htally_survivors *survivors,
+	 const struct htally_snapshot *snap)
+{
+	struct htally_survivors_bound bound = {
+		.pages = snap->data->stats[HTALLY_STAT_GC_RESERVED_PAGES],
+	};
+
+	for (uint32_t id = 0; id < snap->count; id++)
+		if (snap->names[id].kind == HTALLY_ROW_PURPOSE &&
+		    htally_survivors_cover(survivors, id + 1) &&
+		    htally_snapshot_live(snap, id) > 0)
+			bound.counted +=
+				(uint64_t)htally_snapshot_live(snap, id) *
+				snap->names[id].unit_bytes;
+	return bound;
+}
+
 void htally_survivors_gather(struct htally_profile *profile,
+			     const struct htally_snapshot *snap,
 			     uint64_t collection)
 {
 	const uint32_t slots = htally_live_slots_used(&profile->live);
@@ -153,6 +172,7 @@ void htally_survivors_gather(struct htally_profile *profile,
 	profile->survivors.collection = collection + 1;
 	profile->survivors.unwritten = true;
 	start_afresh(&profile->survivors);
+	profile->survivors.bound = bound_of(&profile->survivors, snap);
 	for (uint32_t slot = 0; slot < slots; slot++)
 		gather_slot(profile, slot, collection);
 }
@@ -202,6 +222,27 @@ static void write_entries(const struct htally_survivors *survivors,
 	}
 }
 
+static void write_bound(const struct htally_survivors *survivors,
+			struct htally_survivors_bound *to, uint64_t sequence)
+{
+	/* [moment] As for a slot, or a reader could take it for its last one's. */
+	store_relaxed(&to->sequence, 0);
+	fence_release();
+	store_relaxed(&to->counted, survivors->bound.counted);
+	store_relaxed(&to->pages, survivors->bound.pages);
+	store_relaxed(&to->young, survivors->bound.young);
+	store_release(&to->sequence, sequence);
+}
+
+void htally_survivors_note_moment(const struct htally_survivors *survivors,
+				  uint32_t index, uint64_t sequence)
+{
+	/* Once a bank has been written, the head has its room. */
+	if (survivors->collection && survivors->writes)
+		write_bound(survivors, &survivors->section->of_moments[index],
+			    sequence);
+}
+
 void htally_survivors_write(struct htally_survivors *survivors,
 			    const struct htally_snapshot *snap)
 {
@@ -220,8 +261,8 @@ void htally_survivors_write(struct htally_survivors *survivors,
 	htally_moment_begin(bank, ++survivors->writes, snap);
 	bank->epoch = survivors->collection;
 	bank->holders = survivors->count;
-	survivors->section->pages[index] =
-		snap->data->stats[HTALLY_STAT_GC_RESERVED_PAGES];
+	write_bound(survivors, &survivors->section->of_banks[index],
+		    2 * survivors->writes);
 	write_entries(survivors, entries + index);
 	htally_moment_finish(bank, survivors->writes);
 	survivors->unwritten = false;

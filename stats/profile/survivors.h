@@ -36,6 +36,14 @@ struct htally_survivor {
 	float object_variance;
 };
 
+/* What exact figures said of the collected heap at a mark. */
+struct htally_survivors_bound {
+	uint64_t sequence; /* of the bank or the moment that it goes with */
+	uint64_t counted;  /* the live bytes of its purposes */
+	uint64_t pages;	   /* that the collector had reserved */
+	uint64_t young;	   /* 1 if some sample was newer than the collection */
+};
+
 /*
  * Two banks follow, each a struct htally_moment whose @holders counts its
  * entries; and then the entries.
@@ -43,7 +51,8 @@ struct htally_survivor {
 struct htally_survivors_section {
 	uint32_t names; /* the capacity for them */
 	uint32_t reserved;
-	uint64_t pages[HTALLY_SURVIVOR_BANKS]; /* the collector's, reserved */
+	struct htally_survivors_bound of_banks[HTALLY_SURVIVOR_BANKS];
+	struct htally_survivors_bound of_moments[HTALLY_MOMENTS];
 };
 
 static inline uint64_t htally_survivors_bank(uint64_t names, uint64_t bank)
@@ -74,6 +83,7 @@ struct htally_survivors {
 	uint32_t first; /* as a sum's next */
 	uint32_t count;
 	uint64_t collection; /* its number plus 1; 0 before the first mark */
+	struct htally_survivors_bound bound;
 	uint64_t writes;
 	bool unwritten; /* the sums have found no room in the file yet */
 	/* By name: a space's flags. See htally_survivors_cover(). */
@@ -94,10 +104,15 @@ void htally_survivors_fork_child(struct htally_survivors *survivors);
 
 /* Adds up the samples from before the start of that collection; for 0, all. */
 void htally_survivors_gather(struct htally_profile *profile,
+			     const struct htally_snapshot *snap,
 			     uint64_t collection);
 /* Writes those sums with the counters, if there is room. */
 void htally_survivors_write(struct htally_survivors *survivors,
 			    const struct htally_snapshot *snap);
+
+/* For the moment of the history that is being written, by its index there. */
+void htally_survivors_note_moment(const struct htally_survivors *survivors,
+				  uint32_t index, uint64_t sequence);
 
 /* Whether the last mark stands for the samples with that purpose field. */
 bool htally_survivors_cover(const struct htally_survivors *survivors,

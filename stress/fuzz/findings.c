@@ -58,7 +58,7 @@ static void use_heaps(const struct htally_recording *recording)
 {
 	const struct htally_loaded_profile *profile = recording->profile;
 
-	for (int view = 0; view < HTALLY_VIEWS; view++) {
+	for (int view = 0; view <= HTALLY_VIEW_SURVIVED; view++) {
 		use_heap(recording,
 			 (struct heap_query){ .view = view, .labels = true });
 		use_heap(recording, (struct heap_query){ view, .raw = true });

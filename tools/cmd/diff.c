@@ -145,10 +145,20 @@ static bool has_profile(const struct side *side)
 	       htally_recording_has_profile(side->target.recording);
 }
 
-static int need_profile(const struct side *side, const char *word)
+static int need_view(const struct request *request, const struct target *target)
+{
+	const struct choices *choices = &request->choices;
+
+	return profile_required(target) ||
+	       (choices->view_given &&
+		survivors_required(target, choices->query.heap.view));
+}
+
+static int need_profile(const struct request *request, const struct side *side,
+			const char *word)
 {
 	if (side->target.recording)
-		return profile_required(&side->target);
+		return need_view(request, &side->target);
 	return cli_fail("%s is text, with no heap profile: give a recording",
 			word);
 }
@@ -188,7 +198,8 @@ static int compare(const struct request *request, const struct side *a,
 	const bool sampled = has_profile(a) && has_profile(b) &&
 			     (has_samples(a) || has_samples(b));
 
-	if (asked && (need_profile(a, words[0]) || need_profile(b, words[1])))
+	if (asked && (need_profile(request, a, words[0]) ||
+		      need_profile(request, b, words[1])))
 		return EXIT_FAILURE;
 	return print(request, &a->rows, &b->rows,
 		     asked || sampled ? heaps : NULL);
@@ -233,7 +244,7 @@ static int compare_stretch(const struct request *request,
 	struct compared heaps[2];
 	struct rows rows[2] = { 0 };
 	struct point ends[2];
-	int status = asked && profile_required(target);
+	int status = asked && need_view(request, target);
 
 	for (int i = 0; i < 2 && !status; i++) {
 		ends[i] = point_of_snapshot(&target->recording->current);
@@ -263,7 +274,7 @@ static int compare_one(const struct request *request, const char *word)
 	struct target target;
 	int status;
 
-	if (request->choices.query.heap.view != HTALLY_VIEW_LIVE)
+	if (!view_has_past(request->choices.query.heap.view))
 		cli_usage("--from and --to compare live heaps; drop --profile");
 	if (request->times[0] > request->times[1])
 		cli_usage("--from is later than --to");

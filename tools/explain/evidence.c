@@ -7,6 +7,7 @@
 
 #include "hosts/preload/launch.h"
 #include "tools/profile/exact.h"
+#include "tools/profile/notes.h"
 
 /* So many samples give a holder to within about a third. */
 #define SAMPLES_WANTED 32
@@ -99,6 +100,28 @@ void finding_say_purpose(struct finding *finding,
 
 	finding_say(finding, "%s/%s", names[names[id].space].text,
 		    names[id].text);
+}
+
+void finding_say_interval(struct finding *finding, const struct holder *holder)
+{
+	if (holder->biased)
+		finding_say(finding, " (by biased samples)");
+	else if (strcmp(SIZE(holder->low), SIZE(holder->high)) != 0)
+		finding_say(finding, " (%s to %s)", SIZE(holder->low),
+			    SIZE(holder->high));
+}
+
+void findings_of_bias(struct findings *findings, const char *bias)
+{
+	char *words;
+
+	if (!bias)
+		return;
+	words = profile_bias_words(bias);
+	if (!findings_have_said(findings, words))
+		finding_say(finding_add(findings, "caution", RANK_FACT, 0),
+			    "%s.", words);
+	free(words);
 }
 
 void finding_say_how_to_sample(struct finding *finding,

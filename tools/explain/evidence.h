@@ -5,6 +5,7 @@
 
 #include "tools/explain/findings.h"
 #include "tools/explain/usage.h"
+#include "tools/profile/garbage.h"
 #include "tools/profile/holders.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
@@ -22,7 +23,8 @@ struct evidence {
 	struct usage usage;
 	/* What was in use: by the counters, or with none by the samples. */
 	struct series used;
-	struct series more; /* how far its interval reaches above that */
+	struct series more;	 /* how far its interval reaches above that */
+	struct series survivors; /* of a collected heap; otherwise 0 */
 	size_t end; /* the last point before the host took its heap down */
 	/* RSS that the heap can't be the cause of, if that is most of it. */
 	double outside;
@@ -49,6 +51,10 @@ void finding_say_purpose(struct finding *finding,
 enum account_part finding_say_largest(struct finding *finding,
 				      const struct statement *statement,
 				      bool cause);
+/* Appends a holder's interval, or that it has none; nothing if it is exact. */
+void finding_say_interval(struct finding *finding, const struct holder *holder);
+/* Adds the caution that gives a host's reason, unless @bias is NULL or was said. */
+void findings_of_bias(struct findings *findings, const char *bias);
 /* Appends how to get samples that would name a holder of @bytes. */
 void finding_say_how_to_sample(struct finding *finding,
 			       const struct evidence *evidence, double bytes);

@@ -248,6 +248,8 @@ void find_cautions(struct evidence *evidence)
 	const struct htally_loss *loss;
 
 	find_negative(evidence);
+	findings_of_bias(evidence->findings,
+			 htally_recording_bias(evidence->recording));
 	for (uint32_t i = 1; (loss = htally_loss_at(HTALLY_LOSS_PROFILE, i));
 	     i++) {
 		if (!loss->spoils_profile ||

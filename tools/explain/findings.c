@@ -5,6 +5,7 @@
 
 #include "export/format/escape.h"
 #include "tools/explain/evidence.h"
+#include "tools/explain/survivors.h"
 #include "tools/profile/whole.h"
 
 #define LINE_WIDTH 100
@@ -46,6 +47,7 @@ static void gather(struct evidence *evidence, struct symbols *symbols)
 	else
 		evidence->used =
 			usage_estimate(&evidence->past, &evidence->more);
+	evidence->survivors = survivors_series(&evidence->past);
 	evidence->end = find_end(evidence);
 }
 
@@ -85,6 +87,7 @@ void findings_read(struct findings *findings, const struct target *target,
 	findings_sort(findings);
 	series_free(&evidence.used);
 	series_free(&evidence.more);
+	series_free(&evidence.survivors);
 	past_free(&evidence.past);
 	profile_exit(&evidence.profile);
 	free(evidence.operand);

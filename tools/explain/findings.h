@@ -46,7 +46,9 @@ struct findings {
 	struct statement *accounts;
 	size_t account_count;
 	bool refuted; /* the live figures are false, so holders would mislead */
-	bool cut_short;	    /* the host was killed, so its last heap matters */
+	bool cut_short; /* the host was killed, so its last heap matters */
+	/* If a collected heap had lost most of its survivors: when they were most. */
+	uint64_t fullest_ns;
 	bool about_the_end; /* what is wrong is not the peak */
 };
 

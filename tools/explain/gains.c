@@ -110,6 +110,7 @@ void gains_find(struct gains *gains, struct evidence *evidence,
 {
 	for (int side = 0; side < 2; side++) {
 		const struct holders_query query = {
+			.heap.view = VIEW_HELD,
 			.heap.moment =
 				evidence->past.points[points[side]].moment,
 			/* Those are set against one purpose's own counter. */

@@ -1,22 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * Findings about steady growth. The counters say whether and by how much. The
- * profile's moments say who, if their samples are enough to.
+ * Findings about steady growth. The counters say whether and by how much. Those
+ * of a collected heap rise with its garbage, so there the survivors say.
  */
+#include "tools/explain/growth.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "lib/clock.h"
-#include "tools/explain/gains.h"
-
-#define GROWERS_MAX 3
-
-struct growth {
-	struct series series;
-	struct trend trend;
-	int64_t purpose; /* or -1 for the whole heap */
-	double filled;	 /* a gain that was only start-up */
-};
+#include "tools/explain/survivors.h"
 
 static uint64_t added_by(const struct htally_snapshot *snap)
 {
@@ -99,8 +91,7 @@ static void keep_steeper(struct growth *best, const struct growth *other,
 		*best = *other;
 }
 
-/* Samples may have no purposes, or be those of a space that overlaps this one. */
-static bool space_is_sampled(const struct evidence *evidence, uint32_t purpose)
+bool space_is_sampled(const struct evidence *evidence, uint32_t purpose)
 {
 	const struct htally_name *names = evidence->recording->names;
 	const struct htally_site *site;
@@ -162,7 +153,7 @@ static struct growth find_in_rows(const struct evidence *evidence, size_t last)
 		const struct htally_name *name = &recording->names[id];
 		struct growth one;
 
-		if (name->kind != kind ||
+		if (name->kind != kind || row_is_collected(recording, id) ||
 		    !htally_snapshot_added(&recording->current)[id].units)
 			continue;
 		fall = MAX_OF(fall, fall_of(evidence, id, last));
@@ -186,6 +177,21 @@ static struct growth find_in_rows(const struct evidence *evidence, size_t last)
 	return best;
 }
 
+/* With no counters, its garbage can't be told apart, and nothing is left. */
+static void leave_out_collected(const struct evidence *evidence,
+				const struct series *whole)
+{
+	const struct htally_recording *recording = evidence->recording;
+
+	memset(whole->values, 0, evidence->past.count * sizeof(*whole->values));
+	for (uint32_t id = 0; id < recording->name_count; id++)
+		if (recording->names[id].kind == HTALLY_ROW_PURPOSE &&
+		    usage_has(recording, &evidence->usage, id) &&
+		    !htally_snapshot_nested(&recording->current, id) &&
+		    !row_is_collected(recording, id))
+			series_add(whole, id, 1);
+}
+
 /* The whole may rise steadily where no purpose does, as when buffers double. */
 static struct growth find_steepest(const struct evidence *evidence)
 {
@@ -195,6 +201,8 @@ static struct growth find_steepest(const struct evidence *evidence)
 
 	memcpy(whole.series.values, evidence->used.values,
 	       evidence->past.count * sizeof(*whole.series.values));
+	if (has_garbage(evidence->recording))
+		leave_out_collected(evidence, &whole.series);
 	find_trend(evidence, &whole, last);
 	keep_steeper(&best, &whole,
 		     whole.trend.gain >
@@ -202,264 +210,28 @@ static struct growth find_steepest(const struct evidence *evidence)
 	return best;
 }
 
-/* Of the moments in a part of the trend, the one nearest its line; or SIZE_MAX. */
-static size_t moment_in(const struct evidence *evidence,
-			const struct growth *growth, double from, double to)
+/* They stand still from the last collection on, and that is no levelling off. */
+static void find_in_survivors(struct evidence *evidence)
 {
-	const struct point *points = evidence->past.points;
-	const struct trend *trend = &growth->trend;
-	const double start = (double)points[trend->first].ns;
-	const double span = (double)points[trend->last].ns - start;
-	double least = INFINITY;
-	size_t best = SIZE_MAX;
+	struct growth growth = { evidence->survivors, .purpose = -1,
+				 .survivors = true };
+	size_t last = series_before_fall(&growth.series);
 
-	for (size_t i = 0; i < evidence->past.count; i++) {
-		const double at = ((double)points[i].ns - start) / span;
-		/* Those nearer the ends have more growth between them. */
-		const double cost =
-			fabs(trend_offset(trend, &growth->series, i)) +
-			trend->gain * MIN_OF(fabs(at), fabs(1 - at)) / 2;
-
-		if (past_has_holders(&evidence->past, i) && at >= from &&
-		    at <= to && cost < least) {
-			least = cost;
-			best = i;
-		}
-	}
-	return best;
-}
-
-static bool is_of(const struct evidence *evidence, const struct holder *holder,
-		  int64_t purpose)
-{
-	const struct htally_name *names = evidence->recording->names;
-
-	return purpose < 0 ||
-	       (holder->purpose &&
-		!strcmp(holder->purpose, names[purpose].text) &&
-		!strcmp(holder->space, names[names[purpose].space].text));
-}
-
-static struct finding *add_growth(struct evidence *evidence, double bytes)
-{
-	/* The shorter the run, the more it takes to tell a leak from its work. */
-	const bool brief =
-		evidence->past.points[evidence->end].ns < NS_PER_S / 2;
-	const double least =
-		evidence->used.values[evidence->end] / (brief ? 8 : 200);
-	const enum rank rank = bytes < MAX_OF(least, evidence->outside / 10) ?
-				       RANK_DETAIL :
-				       RANK_LEADING;
-
-	evidence->grows = true;
-	return finding_add(evidence->findings, "growth", rank, bytes);
-}
-
-static void say_growth(struct finding *finding, const struct evidence *evidence,
-		       const struct growth *growth, bool about)
-{
-	const struct trend *trend = &growth->trend;
-	const struct point *points = evidence->past.points;
-
-	finding_say(finding, " kept growing: by %s%s from %s to %s, or %s/s",
-		    about ? "about " : "", SIZE(finding->bytes),
-		    points[trend->first].ns ? TIME(points[trend->first].ns) :
-					      "the start",
-		    TIME(points[trend->last].ns),
-		    SIZE(trend->rate * finding->bytes / trend->gain));
-	if (growth->purpose >= 0 && finding->holder) {
-		finding_say(finding, ", in ");
-		finding_say_purpose(finding, evidence,
-				    (uint32_t)growth->purpose);
-	}
-	finding_say(finding, ".");
-	if (evidence->end + 1 < evidence->past.count)
-		finding_say(finding, " Most memory was freed at %s.",
-			    TIME(points[evidence->end + 1].ns));
-}
-
-/*
- * One whose samples are all of one purpose gained no more than that did. If that
- * is much less than @bytes, it has moved on to others, as a buffer that doubles.
- */
-static double within_purpose(const struct evidence *evidence,
-			     const struct growth *growth,
-			     const struct holder *holder, double bytes)
-{
-	const struct htally_recording *recording = evidence->recording;
-
-	for (uint32_t id = 0; growth->purpose < 0 && id < recording->name_count;
-	     id++) {
-		struct series series;
-		double rise;
-
-		if (recording->names[id].kind != HTALLY_ROW_PURPOSE ||
-		    !is_of(evidence, holder, id))
-			continue;
-		series = series_new(&evidence->past);
-		series_add(&series, id, 1);
-		rise = series.values[growth->trend.last] -
-		       series.values[growth->trend.first];
-		series_free(&series);
-		return rise > bytes * 0.75 ? MIN_OF(rise, bytes) : bytes;
-	}
-	return bytes;
-}
-
-static void blame_grower(struct evidence *evidence, const struct growth *growth,
-			 const struct gain *own, double all, bool alone)
-{
-	const double gain = growth->trend.gain;
-	/* If it may be all that the counters gained, their figure is the better. */
-	const bool whole = alone && own->bytes + 2 * own->margin >= all * 0.99;
-	const double bytes = within_purpose(
-		evidence, growth, &own->change->holder,
-		whole ? gain : gain * MIN_OF(own->bytes / all, 1));
-	struct finding *finding = add_growth(evidence, bytes);
-
-	finding_blame(finding, evidence, own->change->holder.site);
-	say_growth(finding, evidence, growth,
-		   !whole || bytes < gain || !evidence->usage.counted);
-	/* Then it is not what the reader came for. */
-	if (finding->bytes < evidence->outside / 10) {
-		free(finding->holder);
-		finding->holder = NULL;
-	}
-}
-
-static bool rose_in(const struct gains *gains, const struct gain *gain)
-{
-	for (size_t i = 0; i < gains->changes.count; i++)
-		if (gains->changes.items[i].holder.key ==
-		    gain->change->holder.key)
-			return change_of(&gains->changes.items[i]) > 0;
-	return false;
-}
-
-/* @points are near the start, the end, and the middle; or the start again. */
-static bool blame_growers(struct evidence *evidence,
-			  const struct growth *growth, const size_t *points,
-			  size_t depth)
-{
-	const double all = growth->series.values[points[1]] -
-			   growth->series.values[points[0]];
-	const uint32_t by = HOLDERS_BY_LINE |
-			    (growth->purpose >= 0 ? HOLDERS_BY_PURPOSE : 0);
-	const size_t second_half[] = { points[2], points[1] };
-	const struct gain *growers[GROWERS_MAX];
-	struct gains gains, later;
-	size_t count = 0;
-
-	gains_find(&gains, evidence, points, by, depth, all);
-	/* One that gained only at first was loading. */
-	gains_find(&later, evidence, second_half, by, depth, all);
-	for (size_t i = 0; count < GROWERS_MAX && i < gains.count; i++)
-		if (is_of(evidence, &gains.items[i].change->holder,
-			  growth->purpose) &&
-		    rose_in(&later, &gains.items[i]))
-			growers[count++] = &gains.items[i];
-	for (size_t i = 0; i < count; i++)
-		blame_grower(evidence, growth, growers[i], all, count == 1);
-	gains_free(&gains);
-	gains_free(&later);
-	return count;
-}
-
-/* With no moment to compare, a holder grew if all the others hold too little. */
-static bool blame_by_size(struct evidence *evidence,
-			  const struct growth *growth)
-{
-	const struct holders_query query = {
-		.heap.view = evidence->end + 1 < evidence->past.count ?
-				     HTALLY_VIEW_PEAK :
-				     HTALLY_VIEW_LIVE,
-		.heap.gross = growth->purpose >= 0,
-		.by = HOLDERS_BY_LINE |
-		      (growth->purpose >= 0 ? HOLDERS_BY_PURPOSE : 0),
-		.depth = BLAME_DEPTH,
-	};
-	const double all = growth->series.values[growth->trend.last];
-	struct holders holders;
-	bool found = false;
-
-	holders_find(&holders, &evidence->profile, &query);
-	for (size_t i = 0; !found && i < holders.count; i++) {
-		const struct holder *holder = &holders.items[i];
-		struct finding *finding;
-
-		/* That holds only of samples that the counters take in. */
-		found = (growth->purpose >= 0 || holders.heap.scaled) &&
-			is_of(evidence, holder, growth->purpose) &&
-			site_names_code(holder->site) &&
-			all - holder->low < growth->trend.gain / 2 &&
-			growth->trend.gain >= evidence->outside / 10;
-		if (!found)
-			continue;
-		finding = add_growth(evidence,
-				     MIN_OF(growth->trend.gain, holder->bytes));
-		finding_blame(finding, evidence, holder->site);
-		say_growth(finding, evidence, growth, true);
-	}
-	holders_free(&holders);
-	return found;
-}
-
-static void say_no_grower(struct evidence *evidence,
-			  const struct growth *growth)
-{
-	const struct point *points = evidence->past.points;
-	const double gain = growth->trend.gain;
-	const double distance =
-		(double)evidence_figure(evidence, HTALLY_STAT_SAMPLE_BYTES);
-	struct finding *finding = add_growth(evidence, gain);
-
-	if (growth->purpose >= 0)
-		finding_say_purpose(finding, evidence,
-				    (uint32_t)growth->purpose);
-	else
-		finding_say(finding, "The heap");
-	say_growth(finding, evidence, growth, false);
-	finding_say(
-		finding,
-		evidence->recording->profile ?
-			" The samples single out no stack for that." :
-			" No heap profile was kept, so no stack can be named.");
-	if (!evidence->recording->profile ||
-	    !evidence->recording->profile->moment_count ||
-	    gain < 100 * distance || !distance)
-		finding_say_how_to_sample(finding, evidence, gain / 4);
-	else
-		finding_say(
-			finding, " Next: heaptally diff --from=%s --to=%s %s",
-			TIME(points[growth->trend.first].ns),
-			TIME(points[growth->trend.last].ns), evidence->operand);
-}
-
-static bool blame(struct evidence *evidence, struct growth growth)
-{
-	const size_t first = moment_in(evidence, &growth, 0, 0.4);
-	const size_t middle = moment_in(evidence, &growth, 0.25, 0.55);
-	const size_t points[] = { first, moment_in(evidence, &growth, 0.6, 1),
-				  middle == SIZE_MAX ? first : middle };
-
-	if (growth.purpose >= 0 &&
-	    !space_is_sampled(evidence, (uint32_t)growth.purpose))
-		growth.purpose = -1;
-	/* A leak may come by many paths through one function. */
-	if (points[0] != SIZE_MAX && points[1] != SIZE_MAX &&
-	    (blame_growers(evidence, &growth, points, BLAME_DEPTH) ||
-	     blame_growers(evidence, &growth, points, 1)))
-		return true;
-	return blame_by_size(evidence, &growth);
+	while (last && !point_has_survivors(&evidence->past, last))
+		last--;
+	find_trend(evidence, &growth, last);
+	if (growth.trend.gain > 0)
+		growers_blame(evidence, growth);
 }
 
 void find_growth(struct evidence *evidence)
 {
 	const struct growth growth = find_steepest(evidence);
 
+	find_in_survivors(evidence);
 	/* Estimates alone wander, and that is no growth. */
-	if (growth.trend.gain > 0 && !blame(evidence, growth) &&
+	if (growth.trend.gain > 0 && !growers_blame(evidence, growth) &&
 	    evidence->usage.counted)
-		say_no_grower(evidence, &growth);
+		growers_say_none(evidence, &growth);
 	series_free(&growth.series);
 }

@@ -5,6 +5,7 @@
 
 #include "lib/clock.h"
 #include "tools/explain/evidence.h"
+#include "tools/explain/survivors.h"
 #include "tools/profile/inherited.h"
 
 /* One that holds less than this part is no cause. */
@@ -31,15 +32,39 @@ static bool may_blame(const struct holders *holders)
 	       top->low >= holders->total.bytes / BLAME_PART / 2;
 }
 
+/* With less than this part of its most left, a heap has been freed. */
+static double freed_part(const struct evidence *evidence)
+{
+	return evidence->recording->host.state == HTALLY_HOST_EXITED ? 0.6 :
+								       0.25;
+}
+
+/* A collected heap's peak is mostly garbage, so a moment takes its place. */
+static const struct htally_moment *
+telling_moment(const struct evidence *evidence)
+{
+	const double *held = evidence->survivors.values;
+	const size_t last = evidence->past.count - 1;
+	size_t top = 0;
+
+	for (size_t i = 1; i <= last; i++)
+		if (held[i] > held[top])
+			top = i;
+	return !evidence->findings->about_the_end &&
+			       held[last] < held[top] * freed_part(evidence) ?
+		       evidence->past.points[top].moment :
+		       NULL;
+}
+
 /* What is live, unless most of it has been freed: then the peak says more. */
 static enum htally_view telling_view(const struct evidence *evidence)
 {
 	const double *used = evidence->used.values;
-	const double part =
-		evidence->recording->host.state == HTALLY_HOST_EXITED ? 0.6 :
-									0.25;
+	const double part = freed_part(evidence);
 	double most = evidence->usage.peak;
 
+	if (htally_recording_survivors(evidence->recording))
+		return HTALLY_VIEW_SURVIVED;
 	for (size_t i = 0; i < evidence->past.count; i++)
 		most = MAX_OF(most, used[i]);
 	return evidence->findings->about_the_end ||
@@ -48,30 +73,75 @@ static enum htally_view telling_view(const struct evidence *evidence)
 		       HTALLY_VIEW_PEAK;
 }
 
+static void say_view(struct finding *finding, const struct evidence *evidence,
+		     const struct holders *holders)
+{
+	const struct heap_query *query = &holders->query.heap;
+
+	if (query->view == HTALLY_VIEW_SURVIVED && query->moment)
+		finding_say(finding, "held at %s, less garbage",
+			    TIME(query->moment->time_ns));
+	else if (query->view == HTALLY_VIEW_SURVIVED)
+		finding_say(
+			finding,
+			"held %s, counting only what survived the collection at %s",
+			evidence_when(evidence, evidence->past.count - 1).text,
+			TIME(htally_recording_survivors(evidence->recording)
+				     ->time_ns));
+	else
+		finding_say(
+			finding, "%s %s%s",
+			holders->heap.scaled ? "live" :
+					       "that samples show live",
+			query->view == HTALLY_VIEW_PEAK ?
+				"at the peak" :
+				evidence_when(evidence,
+					      evidence->past.count - 1)
+					.text,
+			has_garbage(evidence->recording) ?
+				", garbage included, as no collection had ended" :
+				"");
+}
+
+/* The true holder may be there, if it came after the last collection. */
+static void say_unjudged(struct finding *finding,
+			 const struct evidence *evidence,
+			 const struct holders *holders)
+{
+	const struct heap_query *query = &holders->query.heap;
+	double bytes;
+
+	if (query->view != HTALLY_VIEW_SURVIVED)
+		return;
+	bytes = garbage_unjudged(evidence->recording, query, &holders->heap);
+	if (bytes > top_of(holders)->bytes)
+		finding_say(finding,
+			    " About %s more is newer, and may be garbage.",
+			    SIZE(bytes));
+}
+
 static void say_share(struct finding *finding, const struct evidence *evidence,
 		      const struct holders *holders)
 {
 	const struct holder *top = top_of(holders);
-	const bool peak = holders->query.heap.view == HTALLY_VIEW_PEAK;
+	const bool past = holders->query.heap.view == HTALLY_VIEW_PEAK ||
+			  holders->query.heap.moment;
 	const bool live = target_is_running(evidence->target);
 
-	finding_say(finding, " %s %s", live && !peak ? "holds" : "held",
+	finding_say(finding, " %s %s", live && !past ? "holds" : "held",
 		    SIZE(top->bytes));
-	if (strcmp(SIZE(top->low), SIZE(top->high)) != 0)
-		finding_say(finding, " (%s to %s)", SIZE(top->low),
-			    SIZE(top->high));
+	finding_say_interval(finding, top);
 	if (top->type && *top->type)
 		finding_say(finding, " as %s", top->type);
-	finding_say(
-		finding, ": %.0f%% of the %s %s %s%s.",
-		100 * top->bytes / holders->total.bytes,
-		SIZE(holders->total.bytes),
-		holders->heap.scaled ? "live" : "that samples show live",
-		peak ? "at the peak" :
-		       evidence_when(evidence, evidence->past.count - 1).text,
-		holders->heap.inherited > holders->total.bytes / 100 ?
-			", beside what it inherited" :
-			"");
+	finding_say(finding, ": %.0f%% of the %s ",
+		    100 * top->bytes / holders->total.bytes,
+		    SIZE(holders->total.bytes));
+	say_view(finding, evidence, holders);
+	finding_say(finding, "%s.",
+		    holders->heap.inherited > holders->total.bytes / 100 ?
+			    ", beside what it inherited" :
+			    "");
+	say_unjudged(finding, evidence, holders);
 }
 
 static void say_no_holder(struct evidence *evidence,
@@ -169,6 +239,7 @@ static bool look_at(struct holders *holders, struct evidence *evidence,
 		    enum htally_view view)
 {
 	struct holders_query query = { .heap.view = view,
+				       .heap.moment = telling_moment(evidence),
 				       .heap.own = true,
 				       .by = HOLDERS_BY_LINE,
 				       .depth = BLAME_DEPTH };
@@ -185,8 +256,10 @@ static bool look_at(struct holders *holders, struct evidence *evidence,
 void find_holder(struct evidence *evidence)
 {
 	const enum htally_view view = telling_view(evidence);
+	const struct htally_moment *fullest = telling_moment(evidence);
 	struct holders holders, peak = { 0 };
 
+	evidence->findings->fullest_ns = fullest ? fullest->time_ns : 0;
 	/* The budget may have thinned a level heap's samples only later. */
 	if (look_at(&holders, evidence, view))
 		say_holder(evidence, &holders);
@@ -271,15 +344,20 @@ static void say_sampled_peak(struct finding *finding,
 
 	heap_read(&heap, evidence->recording, &query);
 	finding->bytes = heap.bytes;
-	if (heap.count)
+	if (heap.count) {
 		finding_say(
 			finding,
-			"No counter has the heap's size. By its samples it peaked at about %s (%s to %s), %s into the run.",
-			SIZE(heap.bytes), SIZE(heap.interval.low),
-			SIZE(heap.interval.high), TIME(heap.time_ns));
-	else
+			"No counter has the heap's size. By its samples it peaked at about %s",
+			SIZE(heap.bytes));
+		finding_say_interval(
+			finding, &(struct holder){ .low = heap.interval.low,
+						   .high = heap.interval.high,
+						   .biased = heap.biased });
+		finding_say(finding, ", %s into the run.", TIME(heap.time_ns));
+	} else {
 		finding_say(finding,
 			    "No counter or sample has the heap's size.");
+	}
 	heap_free(&heap);
 }
 
@@ -317,13 +395,18 @@ void find_peak(struct evidence *evidence)
 	} else {
 		say_sampled_peak(finding, evidence);
 	}
+	if (evidence->usage.counted ?
+		    row_is_collected(evidence->recording,
+				     evidence->usage.largest) :
+		    has_garbage(evidence->recording))
+		finding_say(finding, " That includes garbage.");
 	if (mapped > 0)
 		finding_say(finding, " Mapped memory reached %s.",
 			    SIZE(mapped));
 	if (rss > 0)
 		finding_say(finding, " RSS reached %s.", SIZE(rss));
 	if (evidence->usage.counted && !evidence->grows &&
-	    evidence->past.count > 8 &&
+	    !has_garbage(evidence->recording) && evidence->past.count > 8 &&
 	    evidence->past.points[evidence->end].ns > NS_PER_S / 10)
 		finding_say(finding,
 			    " No purpose rose steadily after start-up.");

@@ -8,7 +8,8 @@ tools_libcommand_a_SOURCES += \
 	tools/explain/findings.c tools/explain/findings.h \
 	tools/explain/gains.c tools/explain/gains.h \
 	tools/explain/gaps.c \
-	tools/explain/growth.c \
+	tools/explain/growers.c \
+	tools/explain/growth.c tools/explain/growth.h \
 	tools/explain/holder.c \
 	tools/explain/parts.c \
 	tools/explain/pins.c \
@@ -16,6 +17,7 @@ tools_libcommand_a_SOURCES += \
 	tools/explain/resident.c \
 	tools/explain/series.c tools/explain/series.h \
 	tools/explain/spikes.c \
+	tools/explain/survivors.c tools/explain/survivors.h \
 	tools/explain/unseen.c \
 	tools/explain/usage.c tools/explain/usage.h \
 	tools/explain/work.c

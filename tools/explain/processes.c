@@ -218,7 +218,8 @@ static void find_common(struct findings *findings, struct tree *tree,
 			const struct sizes *sizes, struct symbols *symbols,
 			double chosen)
 {
-	const struct holders_query query = { .by = HOLDERS_BY_LINE,
+	const struct holders_query query = { .heap.view = VIEW_HELD,
+					     .by = HOLDERS_BY_LINE,
 					     .depth = BLAME_DEPTH };
 	const bool last = ended_at_peak(sizes);
 	struct holders holders;
@@ -242,9 +243,9 @@ static void find_common(struct findings *findings, struct tree *tree,
 		finding_say(finding, "In %zu processes together, ",
 			    top->processes);
 		finding_say_frames(finding, top->stack, top->depth);
-		finding_say(finding, " held %s (%s to %s) %s%s.",
-			    SIZE(top->bytes), SIZE(top->low), SIZE(top->high),
-			    last ? "when last seen" : "at ",
+		finding_say(finding, " held %s", SIZE(top->bytes));
+		finding_say_interval(finding, top);
+		finding_say(finding, " %s%s.", last ? "when last seen" : "at ",
 			    last ? "" : TIME(sizes->peak_ns));
 		break;
 	}
@@ -325,6 +326,7 @@ const struct member *findings_of_tree(struct findings *findings,
 	find_sum(findings, sizes);
 	take_chosen(findings, chosen, true);
 	find_dead(findings, sizes, chosen->size->member);
+	findings_of_bias(findings, tree->bias);
 	if (tree->set.failures)
 		finding_say(
 			finding_add(findings, "caution", RANK_ALARM, 0),
@@ -332,6 +334,7 @@ const struct member *findings_of_tree(struct findings *findings,
 			tree->set.failures);
 	findings_sort(findings);
 	findings->about_the_end = chosen->findings.about_the_end;
+	findings->fullest_ns = chosen->findings.fullest_ns;
 	findings->cut_short = chosen->findings.cut_short;
 	findings->refuted = chosen->findings.refuted;
 	findings_take_accounts(findings,

@@ -122,7 +122,7 @@ static void describe_sum(const struct export_job *job)
 	cli_note("%s", words);
 	free(words);
 	merge_notes_say(job->tree, job->at_ns == TOUR_LAST &&
-					   job->heap.view == HTALLY_VIEW_LIVE);
+					   view_has_past(job->heap.view));
 }
 
 static int write_tree(struct request *request, struct tree *tree, bool last)
@@ -229,6 +229,21 @@ static int export_tree(struct request *request, struct tree *tree)
 	}
 }
 
+static void describe_one(const struct export_job *job,
+			 const struct target *target)
+{
+	const struct garbage_words words =
+		garbage_words_for(target->recording, &job->heap);
+
+	if (*words.text)
+		cli_note("%s: %s", target->path, words.text);
+	profile_notes_say(target);
+	profile_bias_say(target->path,
+			 htally_recording_bias(target->recording));
+	if (job->at_ns == TOUR_LAST)
+		profile_note_all_freed(target, job->heap.view);
+}
+
 static int export_one(struct request *request, struct target *target)
 {
 	struct export_job *job = &request->job;
@@ -239,6 +254,8 @@ static int export_one(struct request *request, struct target *target)
 
 	if (!ret && job->format->profiles)
 		ret = profile_required(target);
+	if (!ret && request->profile_given)
+		ret = survivors_required(target, job->heap.view);
 	if (!ret && at_given)
 		ret = past_find(target, job->at_ns, job->format->profiles,
 				&job->at);
@@ -254,11 +271,8 @@ static int export_one(struct request *request, struct target *target)
 		cli_await_round(request->start_ns, request->every_ns);
 		ret = target_reload(target, load);
 	}
-	if (!ret && job->format->profiles) {
-		profile_notes_say(target);
-		if (!at_given)
-			profile_note_all_freed(target, job->heap.view);
-	}
+	if (!ret && job->format->profiles)
+		describe_one(job, target);
 	if (!ret)
 		target_note_state(target);
 	job->target = NULL;
@@ -301,7 +315,7 @@ static void check_at(const struct request *request)
 	if (request->all || request->every_ns)
 		cli_usage(
 			"--at is one moment of one run; drop --all and --every");
-	if (job->heap.view != HTALLY_VIEW_LIVE)
+	if (!view_has_past(job->heap.view))
 		cli_usage("--at shows the live heap; drop --profile");
 	if (!job->format->profiles && job->format->binary)
 		cli_usage("--at does not apply to the %s format",
@@ -368,6 +382,7 @@ static void parse(struct request *request, int argc, char **argv)
 static int run(int argc, char **argv)
 {
 	struct request request = {
+		.job.heap.view = VIEW_HELD,
 		.job.at_ns = TOUR_LAST,
 		.start_ns = htally_system_ns(CLOCK_MONOTONIC),
 	};
@@ -407,7 +422,7 @@ const struct command export_command = {
 		"  -a, --all              every live host, instead of a TARGET\n"
 		"      --every=TIME       write again every TIME (500ms, 15s, 1min) until the\n"
 		"                         hosts are gone; for --all or a folder, until stopped\n"
-		"      --profile=WHICH    for stacks: live (default), allocated or peak\n"
+		"      --profile=WHICH    " VIEWS_HELP
 		RAW_HELP
 		"      --by=KEY,...       give folded stacks a root for each: label or process\n"
 		"      --trim             end each stack at its holder, less any allocator\n"

@@ -96,8 +96,16 @@ void changes_find(struct changes *changes, const struct holders *before,
 	add_side(changes, &places, after, 1);
 	add_side(changes, &places, before, 0);
 	map_free(&places);
-	for (size_t i = 0; i < changes->count; i++)
+	for (size_t i = 0; i < changes->count; i++) {
+		struct holder *sides = changes->items[i].sides;
+
+		/* That an unfair sampler found nothing says little. */
+		sides[0].biased |= !sides[0].bytes && before->total.biased &&
+				   !after->total.biased;
+		sides[1].biased |= !sides[1].bytes && after->total.biased &&
+				   !before->total.biased;
 		set_margin(&changes->items[i], nested);
+	}
 	set_margin(&changes->total, nested);
 	qsort(changes->items, changes->count, sizeof(*changes->items),
 	      surest_first);

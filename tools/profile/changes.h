@@ -21,6 +21,12 @@ struct changes {
 	struct change total;
 };
 
+/* Its margin then serves to rank it, but is not to be shown. */
+static inline bool change_is_biased(const struct change *change)
+{
+	return change->sides[0].biased || change->sides[1].biased;
+}
+
 static inline double change_of(const struct change *change)
 {
 	return change->sides[1].bytes - change->sides[0].bytes;

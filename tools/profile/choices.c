@@ -5,10 +5,11 @@
 
 enum htally_view choices_view(const char *name)
 {
-	for (int view = 0; view < HTALLY_VIEWS; view++)
+	for (int view = 0; view < PROFILE_VIEWS; view++)
 		if (!strcmp(name, profile_view_name((enum htally_view)view)))
 			return (enum htally_view)view;
-	cli_usage("unknown profile '%s': use live, allocated or peak", name);
+	cli_usage("unknown profile '%s': use live, allocated, peak or survived",
+		  name);
 }
 
 static uint32_t key_named(const char *name, size_t len)

@@ -200,6 +200,8 @@ static int show_one(struct subject *subject, const char *path,
 
 	if (target_reload(target, HTALLY_LOAD_PROFILE) ||
 	    profile_required(target) ||
+	    (choices->view_given &&
+	     survivors_required(target, choices->query.heap.view)) ||
 	    (subject->at_ns != TOUR_LAST &&
 	     past_find(target, subject->at_ns, true, &point)))
 		return EXIT_FAILURE;
@@ -213,6 +215,8 @@ static int show_one(struct subject *subject, const char *path,
 	if (status)
 		return status;
 	profile_notes_say(target);
+	profile_bias_say(target->path,
+			 htally_recording_bias(target->recording));
 	if (!lifetimes && !point.moment)
 		profile_note_all_freed(target, choices->query.heap.view);
 	target_note_state(target);
@@ -227,7 +231,7 @@ static int show_tree(struct subject *subject, const char *path,
 		return EXIT_FAILURE;
 	merge_notes_say(&subject->tree,
 			!lifetimes && subject->at_ns == TOUR_LAST &&
-				choices->query.heap.view == HTALLY_VIEW_LIVE);
+				view_has_past(choices->query.heap.view));
 	return 0;
 }
 
@@ -254,7 +258,7 @@ static int run(int argc, char **argv)
 	    choices.query.heap.view != HTALLY_VIEW_ALLOCATED)
 		cli_usage(
 			"--lifetimes covers all that was allocated; drop --profile");
-	if (at && (lifetimes || choices.query.heap.view != HTALLY_VIEW_LIVE))
+	if (at && (lifetimes || !view_has_past(choices.query.heap.view)))
 		cli_usage(
 			"--at shows the live heap; drop --profile and --lifetimes");
 	subject.at_ns = at ? past_time("--at", at) : TOUR_LAST;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "tools/profile/changes.h"
 #include "tools/profile/folded.h"
@@ -22,14 +23,21 @@ struct comparison {
 /* Returns its width. */
 static int print_figures(FILE *file, const struct change *change, bool objects)
 {
+	struct human margin = human_size(change->margin);
+
 	if (objects)
-		return fprintf(file, "%10.0f %10.0f %+10.0f %10.0f  ",
+		snprintf(margin.text, sizeof(margin.text), "%.0f",
+			 change->margin);
+	if (change_is_biased(change))
+		margin = (struct human){ "?" };
+	if (objects)
+		return fprintf(file, "%10.0f %10.0f %+10.0f %10s  ",
 			       change->sides[0].bytes, change->sides[1].bytes,
-			       round(change_of(change)) + 0.0, change->margin);
+			       round(change_of(change)) + 0.0, margin.text);
 	return fprintf(file, ROW, human_size(change->sides[0].bytes).text,
 		       human_size(change->sides[1].bytes).text,
 		       human_change(round(change_of(change))).text,
-		       human_size(change->margin).text);
+		       margin.text);
 }
 
 static void print_table(FILE *file, const struct comparison *all, size_t limit,
@@ -44,7 +52,7 @@ static void print_table(FILE *file, const struct comparison *all, size_t limit,
 		roster_add(&roster, &all->holders[all->changes.items[i].side],
 			   &all->changes.items[i].holder);
 	fprintf(file, ROW "%s %s, by holder\n", "a", "b", "change", "+- (95%)",
-		profile_view_name(all->holders[0].query.heap.view),
+		profile_view_name(all->holders[1].query.heap.view),
 		objects ? "objects" : "bytes");
 	for (size_t i = 0; i < all->changes.count; i++) {
 		const struct change *change = &all->changes.items[i];
@@ -61,6 +69,7 @@ static void print_table(FILE *file, const struct comparison *all, size_t limit,
 		hidden++;
 		for (int side = 0; side < 2; side++)
 			rest.sides[side].bytes += change->sides[side].bytes;
+		rest.sides->biased |= change_is_biased(change);
 		rest.margin = hypot(rest.margin, change->margin);
 	}
 	roster_free(&roster);
@@ -97,6 +106,42 @@ static bool same_run(const struct htally_host *a, const struct htally_host *b)
 	       a->instance == b->instance;
 }
 
+/* What survived in one recording is not to be set against another's garbage. */
+static enum htally_view common_view(const struct compared *sides,
+				    enum htally_view view)
+{
+	for (int side = 0; view == VIEW_HELD && side < 2; side++) {
+		const struct htally_recording *own =
+			sides[side].target->recording;
+
+		if (has_garbage(own) && !htally_recording_survivors(own))
+			return HTALLY_VIEW_LIVE;
+	}
+	return view;
+}
+
+static void say_notes(const struct compared *sides,
+		      const struct comparison *all)
+{
+	const char *first = htally_recording_bias(sides[0].target->recording);
+
+	for (int side = 0; side < 2; side++) {
+		const struct target *target = sides[side].target;
+		const struct holders *holders = &all->holders[side];
+		const char *bias = htally_recording_bias(target->recording);
+		const struct garbage_words words =
+			garbage_words(target->recording, &holders->query.heap,
+				      &holders->heap);
+
+		if (*words.text)
+			cli_note("%c: %s", 'a' + side, words.text);
+		if (!side || target != sides[0].target)
+			profile_notes_say(target);
+		if (!side || !first || (bias && strcmp(first, bias) != 0))
+			profile_bias_say(target->path, bias);
+	}
+}
+
 void profile_compare(FILE *file, const struct compared *sides,
 		     const struct choices *choices, enum compare_style style)
 {
@@ -104,6 +149,7 @@ void profile_compare(FILE *file, const struct compared *sides,
 	struct symbols *symbols = symbols_new();
 	struct comparison all;
 
+	query.heap.view = common_view(sides, query.heap.view);
 	if (style == COMPARE_FOLDED)
 		query = (struct holders_query){ .heap = query.heap,
 						.by = HOLDERS_BY_FUNCTION |
@@ -127,9 +173,8 @@ void profile_compare(FILE *file, const struct compared *sides,
 		print_table(file, &all, choices->limit, style == COMPARE_ALL);
 	fflush(file);
 	symbols_warn(symbols);
+	say_notes(sides, &all);
 	for (int side = 0; side < 2; side++) {
-		if (!side || sides[1].target != sides[0].target)
-			profile_notes_say(sides[side].target);
 		holders_free(&all.holders[side]);
 		profile_exit(&all.profiles[side]);
 	}

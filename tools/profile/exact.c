@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "hosts/preload/launch.h"
+#include "tools/profile/pool.h"
 #include "tools/util/cli.h"
 
 /* The most that a host with time to spare lets pass between two looks. */
@@ -153,7 +154,7 @@ static void find_peak(struct exact *exact)
 	const struct point now = exact->point;
 	const uint8_t flags =
 		totals_of(exact, &now, HTALLY_SAMPLED_LIVE).added ?
-			HTALLY_SAMPLED_LIVE :
+			HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_COLLECTED :
 			UINT8_MAX;
 	const struct totals last = totals_of(exact, &now, flags);
 	double most, ceiling;
@@ -180,18 +181,56 @@ static void find_peak(struct exact *exact)
 		exact->stretch = ceiling / most;
 }
 
+/* How many purposes of the collected heap have counted anything. */
+static uint32_t collected_purposes(const struct htally_recording *recording)
+{
+	uint32_t count = 0;
+
+	for (uint32_t id = 0; id < recording->name_count; id++)
+		count += recording->names[id].kind == HTALLY_ROW_PURPOSE &&
+			 htally_snapshot_added(&recording->current)[id].units &&
+			 htally_purpose_collected(recording, id + 1) &&
+			 !htally_snapshot_nested(&recording->current, id);
+	return count;
+}
+
+static void find_mark(struct exact *exact, const struct htally_moment *moment)
+{
+	const struct htally_loaded_survivors *survivors =
+		&exact->recording->profile->survivors;
+
+	exact->mark = moment ? NULL : survivors->counters;
+	exact->bound = htally_survivors_bound_at(survivors, moment);
+	exact->one_collected = collected_purposes(exact->recording) == 1;
+}
+
+enum htally_view heap_view(const struct htally_recording *recording,
+			   const struct heap_query *query)
+{
+	const bool marked = htally_recording_survivors(recording);
+
+	if (query->moment)
+		return query->moment->epoch && marked ? HTALLY_VIEW_SURVIVED :
+							HTALLY_VIEW_LIVE;
+	return query->view == HTALLY_VIEW_SURVIVED && !marked ?
+		       HTALLY_VIEW_LIVE :
+		       query->view;
+}
+
 void exact_read(struct exact *exact, const struct htally_recording *recording,
 		const struct heap_query *query)
 {
 	*exact = (struct exact){
 		.recording = recording,
-		.view = query->moment ? HTALLY_VIEW_LIVE : query->view,
+		.view = heap_view(recording, query),
 		.point = query->moment ? point_of_moment(query->moment) :
 					 point_of_snapshot(&recording->current),
 		.simultaneous = true,
 		.stretch = 1,
 		.flags = read_flags(recording),
 	};
+	if (exact->view == HTALLY_VIEW_SURVIVED)
+		find_mark(exact, query->moment);
 	exact->at_peak = exact->view == HTALLY_VIEW_PEAK;
 	if (exact->at_peak && query->raw)
 		exact->point.ns = htally_snapshot_stat(
@@ -203,6 +242,92 @@ void exact_read(struct exact *exact, const struct htally_recording *recording,
 void exact_free(struct exact *exact)
 {
 	free(exact->flags);
+}
+
+/* What the collector has reserved holds all of its survivors. */
+static double reserved_bytes(const struct exact *exact)
+{
+	if (!exact->bound || !exact->bound->pages)
+		return INFINITY;
+	return (double)exact->bound->pages *
+	       (double)exact->recording->host.gc_page_bytes;
+}
+
+/* Its counter has all that is live, so only with nothing newer is it the sum. */
+static void rule_survivors(const struct exact *exact, uint32_t id,
+			   struct pool *pool)
+{
+	const struct htally_recording *recording = exact->recording;
+	const struct point point =
+		exact->mark ? point_of_moment(exact->mark) : exact->point;
+	bool alone = false;
+
+	if (point_units(&point, id) < 0)
+		return;
+	pool->exact = point_bytes(recording, &point, id);
+	if (exact->mark) {
+		alone = !htally_survivor_find(&recording->profile->survivors,
+					      HTALLY_SURVIVOR_YOUNG, id + 1);
+	} else if (exact->bound) {
+		pool->exact =
+			MIN_OF(pool->exact, (double)exact->bound->counted);
+		alone = exact->one_collected && !exact->bound->young;
+	}
+	pool->rule = alone && exact->flags[recording->names[id].space] &
+					     HTALLY_SAMPLED_LIVE ?
+			     POOL_SCALED :
+			     POOL_CAPPED;
+}
+
+double exact_survivors_ceiling(const struct exact *exact)
+{
+	const struct htally_recording *recording = exact->recording;
+	const struct htally_loaded_profile *profile = recording->profile;
+	const struct htally_cell *added =
+		htally_snapshot_added(&recording->current);
+
+	if (!exact->bound)
+		return INFINITY;
+	for (size_t i = 0; i < profile->site_count; i++) {
+		const uint32_t purpose = profile->sites[i].key.purpose;
+
+		if (profile->sites[i].site.collected &&
+		    (!purpose || !added[purpose - 1].units))
+			return reserved_bytes(exact);
+	}
+	return (double)exact->bound->counted;
+}
+
+void exact_allow_for_young(const struct exact *exact, uint32_t id,
+			   struct share *shares, size_t count)
+{
+	const struct htally_recording *recording = exact->recording;
+	const double unseen =
+		Z95 * Z95 *
+		((double)htally_snapshot_stat(&recording->current,
+					      HTALLY_STAT_SAMPLE_BYTES) -
+		 HTALLY_SAMPLE_ALL);
+	const double all = pool_counted(shares, count);
+
+	if (!exact->bound || unseen <= 0 ||
+	    !htally_purpose_collected(recording, id + 1))
+		return;
+	for (size_t i = 0; all > 0 && i < count; i++)
+		shares[i].doubt += shares[i].bytes * MIN_OF(unseen / all, 1);
+}
+
+void exact_rule_the_rest(const struct exact *exact, struct pool *pools)
+{
+	const struct htally_loaded_profile *profile = exact->recording->profile;
+
+	if (isinf(reserved_bytes(exact)))
+		return;
+	for (size_t i = 0; i < profile->site_count; i++)
+		if (!profile->sites[i].site.collected &&
+		    pools[profile->sites[i].key.purpose].rule == POOL_PLAIN)
+			return;
+	pools->rule = POOL_CAPPED;
+	pools->exact = reserved_bytes(exact);
 }
 
 void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool)
@@ -225,6 +350,9 @@ void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool)
 		if (flags & HTALLY_SAMPLED_ALLOCATED)
 			*pool = (struct pool){ POOL_SCALED,
 					       .exact = (double)added * unit };
+	} else if (exact->view == HTALLY_VIEW_SURVIVED &&
+		   htally_purpose_collected(recording, id + 1)) {
+		rule_survivors(exact, id, pool);
 	} else if (!exact->simultaneous) {
 		pool->rule = POOL_CAPPED;
 		pool->exact =

@@ -13,8 +13,6 @@
 
 /* Where no sample tells, rounding is taken to be at most this much an object. */
 #define ROUNDING_MAX 16
-/* A site with this part of its purpose's allocations is thinned in full. */
-#define BUSY_PART 16
 
 struct reading {
 	struct heap *heap;
@@ -36,8 +34,10 @@ static uint64_t figure(const struct reading *reading, enum htally_stat stat)
 	return htally_snapshot_stat(&reading->recording->current, stat);
 }
 
+/* With @sampled, it stands for bytes that the purpose's samples might have. */
 static const struct htally_site *make_site(const struct reading *reading,
-					   const char *name, uint32_t purpose)
+					   const char *name, uint32_t purpose,
+					   bool sampled)
 {
 	const struct htally_name *names = reading->recording->names;
 	struct heap *heap = reading->heap;
@@ -49,6 +49,11 @@ static const struct htally_site *make_site(const struct reading *reading,
 		.site.purpose = purpose ? names[purpose - 1].text : "",
 		.site.type = "",
 		.site.label = "",
+		.site.collected =
+			sampled &&
+			htally_purpose_collected(reading->recording, purpose),
+		.site.biased = sampled && htally_purpose_biased(
+						  reading->recording, purpose),
 		.stand_in = name,
 	};
 	return &made->site;
@@ -121,8 +126,8 @@ static void find_in_view(struct reading *reading, enum htally_view view)
 		const struct htally_loaded_site *site =
 			&reading->profile->sites[i];
 
-		find(reading, site, site->site.bytes[view],
-		     site->site.objects[view]);
+		find(reading, site, htally_site_bytes(&site->site, view),
+		     htally_site_objects(&site->site, view));
 	}
 }
 
@@ -170,7 +175,7 @@ static void add_remainder(const struct reading *reading, uint32_t index,
 		.site = make_site(reading,
 				  reading->lumped ? "[smaller holders]" :
 						    "[not sampled]",
-				  index),
+				  index, true),
 		.pool = pool,
 		.bytes = bytes,
 		.objects = objects,
@@ -221,33 +226,6 @@ static double reconcile(const struct reading *reading, uint32_t index,
 		       0;
 }
 
-static double allocated_by(const struct share *share)
-{
-	return share->site->bytes[HTALLY_VIEW_ALLOCATED].value;
-}
-
-/*
- * The budget thins a purpose's busy sites alike. One that had no sample meanwhile
- * shows no sign of that, but is as uncertain as those that did.
- */
-static void share_thinning(struct share *shares, size_t count)
-{
-	double bytes = 0, variance = 0, allocated = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		bytes += shares[i].bytes;
-		variance += shares[i].bytes * shares[i].weight;
-		allocated += allocated_by(&shares[i]);
-	}
-	for (size_t i = 0; bytes > 0 && allocated > 0 && i < count; i++) {
-		const double busy = MIN_OF(
-			BUSY_PART * allocated_by(&shares[i]) / allocated, 1);
-
-		shares[i].weight =
-			MAX_OF(shares[i].weight, busy * variance / bytes);
-	}
-}
-
 static void settle_pool(const struct reading *reading, uint32_t index,
 			struct share *shares, size_t count)
 {
@@ -259,8 +237,11 @@ static void settle_pool(const struct reading *reading, uint32_t index,
 		inherited_split(reading->recording, index - 1,
 				reading->exact.view, pool, shares, count);
 	left = reconcile(reading, index, shares, count);
+	if (pool->rule == POOL_SCALED && index)
+		exact_allow_for_young(&reading->exact, index - 1, shares,
+				      count);
 	if (pool->rule == POOL_SCALED && reading->unseen[index])
-		share_thinning(shares, count);
+		pool_share_thinning(shares, count);
 	pool->widest = MAX_OF(reading->unseen[index], reading->distance);
 	for (size_t i = 0; i < count; i++) {
 		if (!reading->profile->watched && pool->rule != POOL_PLAIN &&
@@ -272,7 +253,7 @@ static void settle_pool(const struct reading *reading, uint32_t index,
 		pool->variance += shares[i].bytes * shares[i].weight;
 		append(&heap->shares, &heap->count, &shares[i]);
 	}
-	if (pool->rule == POOL_CAPPED && reading->exact.simultaneous &&
+	if (index && pool->rule == POOL_CAPPED && reading->exact.simultaneous &&
 	    reading->exact.flags[reading->recording->names[index - 1].space] &&
 	    !exact_is_inner(&reading->exact, index - 1))
 		heap->bound += pool->exact;
@@ -310,10 +291,26 @@ static void add_plain(const struct reading *reading, const char *name,
 {
 	struct heap *heap = reading->heap;
 
-	share.site = make_site(reading, name, 0);
+	share.site = make_site(reading, name, 0, share.weight > 0);
 	share.pool = heap->pools;
 	share.ratio = 1;
 	append(&heap->shares, &heap->count, &share);
+}
+
+/* Scaled pools have found theirs already, but a collected heap is not scaled. */
+static void add_smaller(const struct reading *reading, double bytes)
+{
+	const struct heap *heap = reading->heap;
+
+	if (heap->scaled && !htally_purpose_collected(reading->recording, 0))
+		return;
+	for (size_t i = 0; i < heap->count; i++)
+		if (site_is_made_up(heap->shares[i].site) &&
+		    heap->shares[i].pool != heap->pools)
+			bytes -= heap->shares[i].bytes;
+	add_plain(reading, "[smaller holders]",
+		  (struct share){ .bytes = bytes,
+				  .weight = MAX_OF(reading->distance - 1, 0) });
 }
 
 static void add_inherited(const struct reading *reading)
@@ -332,8 +329,8 @@ static void add_inherited(const struct reading *reading)
 		heap->counted += bytes;
 		append(&heap->shares, &heap->count,
 		       &(struct share){
-			       .site = make_site(reading, "[inherited]",
-						 id + 1),
+			       .site = make_site(reading, "[inherited]", id + 1,
+						 false),
 			       .pool = heap->pools,
 			       .bytes = bytes,
 			       .objects = bytes / mean_size(reading, id + 1),
@@ -350,6 +347,7 @@ static double apply_ceiling(const struct reading *reading)
 
 	if (reading->query->raw || reading->distance == HTALLY_SAMPLE_ALL)
 		return INFINITY;
+	heap_cap_collected(heap, exact_survivors_ceiling(&reading->exact));
 	if (heap->scaled)
 		return MAX_OF(ceiling, heap->counted * HEAP_STRETCH);
 	heap->capped |= pool_counted(heap->shares, heap->count) > ceiling;
@@ -409,6 +407,7 @@ static void add_up(const struct reading *reading, double ceiling)
 	heap->bytes = sum.bytes;
 	heap->interval.high = ceiling;
 	heap->interval = heap_sum_finish(&sum, heap);
+	heap->biased = sum.biased || (!heap->scaled && *reading->profile->bias);
 	add_rounding(reading);
 	/* Where no counter tells, having no sample doesn't mean having nothing. */
 	for (uint32_t i = 0;
@@ -456,6 +455,8 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 	heap->stretch = reading.exact.stretch;
 	for (uint32_t id = 0; !query->raw && id < recording->name_count; id++)
 		exact_rule(&reading.exact, id, &heap->pools[id + 1]);
+	if (!query->raw && !reading.deducts)
+		exact_rule_the_rest(&reading.exact, heap->pools);
 	if (query->moment)
 		rest = find_in_moment(&reading, query->moment);
 	else
@@ -466,11 +467,7 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 	if (reading.deducts)
 		nested_deduct(heap, &reading.exact);
 	add_inherited(&reading);
-	if (!heap->scaled)
-		add_plain(&reading, "[smaller holders]",
-			  (struct share){
-				  .bytes = rest,
-				  .weight = MAX_OF(reading.distance - 1, 0) });
+	add_smaller(&reading, rest);
 	add_up(&reading, apply_ceiling(&reading));
 	if (query->labels)
 		slices_split(heap, reading.profile, reading.exact.view,

@@ -14,7 +14,7 @@
 
 struct heap_query {
 	enum htally_view view;
-	const struct htally_moment *moment; /* the live view then; or NULL */
+	const struct htally_moment *moment; /* what was held then; or NULL */
 	bool raw;    /* leave the estimates as they are */
 	bool labels; /* give each label's slice of a site a share of its own */
 	bool gross;  /* leave outer purposes the bytes of the spaces in them */
@@ -74,6 +74,7 @@ struct heap {
 	bool scaled;	  /* some pool is */
 	bool capped;	  /* some estimate was above its ceiling */
 	double stretch;	  /* the peak may have been this many times as large */
+	bool biased;	  /* so @interval means nothing */
 	uint64_t time_ns;
 
 	struct pool *pools;
@@ -82,9 +83,14 @@ struct heap {
 	struct htally_loaded_site *unsliced; /* of a moment: see slices.c */
 };
 
+/* The view that it gives: survivors only where the host had marked some. */
+enum htally_view heap_view(const struct htally_recording *recording,
+			   const struct heap_query *query);
 void heap_read(struct heap *heap, const struct htally_recording *recording,
 	       const struct heap_query *query);
 void heap_free(struct heap *heap);
+/* Its bytes that a collector looks after. */
+double heap_collected(const struct heap *heap);
 
 /* True of [not sampled] and its like, which no code is to blame for. */
 static inline bool site_is_made_up(const struct htally_site *site)
@@ -138,6 +144,7 @@ struct heap_sum {
 	double doubt;
 	double rounding;
 	double missed;
+	bool biased; /* its interval would rest on an unfair sampler */
 	double lent_down, lent_up; /* see tools/profile/nested.c */
 	/* Those of the pool at hand. */
 	const struct pool *pool;

@@ -28,6 +28,9 @@ static int print_figures(FILE *file, const struct holder *holder,
 	snprintf(share, sizeof(share), "%.0f%%",
 		 total > 0 ? 100 * part / total : 0);
 	snprintf(objects, sizeof(objects), "%.0f", holder->objects);
+	if (holder->biased)
+		return fprintf(file, ROW, human_size(holder->bytes).text, share,
+			       "", "?", "", objects);
 	return fprintf(file, ROW, human_size(holder->bytes).text, share,
 		       human_size(holder->low).text, "-",
 		       human_size(holder->high).text, objects);

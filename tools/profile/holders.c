@@ -149,6 +149,7 @@ static void set_figures(struct holder *holder, struct heap_sum *sum,
 	holder->object_variance = sum->object_variance;
 	holder->low = interval.low;
 	holder->high = interval.high;
+	holder->biased = sum->biased;
 	holder->weight = sum->variance / sum->bytes;
 }
 
@@ -161,6 +162,7 @@ void holders_find(struct holders *holders, struct profile *profile,
 
 	*holders = (struct holders){ .profile = profile, .query = *query };
 	holders->query.heap.labels = query->by & HOLDERS_BY_LABEL;
+	holders->query.heap.view = heap_view(profile->recording, &query->heap);
 	heap_read(&holders->heap, profile->recording, &holders->query.heap);
 	sums = cli_resize(NULL, heap->count, sizeof(*sums));
 	for (size_t i = 0; i < heap->count; i++) {
@@ -189,6 +191,7 @@ void holders_find(struct holders *holders, struct profile *profile,
 	holders->total.bytes = heap->bytes;
 	holders->total.low = heap->interval.low;
 	holders->total.high = heap->interval.high;
+	holders->total.biased = heap->biased;
 	holders_sort(holders);
 	map_free(&places);
 	free(sums);
@@ -207,6 +210,9 @@ struct holder holders_rest(const struct holders *holders, size_t first)
 		const struct holder *one = &holders->items[i];
 
 		if (i < first) {
+			/* Then the total less the others says nothing. */
+			if (one->biased)
+				up = down = INFINITY;
 			up += pow(one->bytes - one->low, 2);
 			down += pow(one->high - one->bytes, 2);
 			continue;
@@ -214,6 +220,7 @@ struct holder holders_rest(const struct holders *holders, size_t first)
 		plain.value += one->bytes;
 		plain.variance += one->bytes * one->weight;
 		rest.objects += one->objects;
+		rest.biased |= one->biased;
 	}
 	rest.bytes = plain.value;
 	htally_estimate_interval(plain, &rest.low, &rest.high);

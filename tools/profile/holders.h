@@ -43,6 +43,7 @@ struct holder {
 	double bytes;
 	double objects;
 	double low, high; /* the 95% interval of bytes */
+	bool biased;	  /* so that is not to be shown */
 	double weight; /* what one of its samples stands for, less its size */
 	double object_variance;
 	/* From symbols_intern(): "" for none, and NULL if its sites differ. */
@@ -69,7 +70,7 @@ struct holder {
 
 struct holders {
 	struct profile *profile;
-	struct holders_query query;
+	struct holders_query query; /* with the view that it gave */
 	struct heap heap;
 	struct holder *items; /* the largest first; none is empty */
 	size_t count;

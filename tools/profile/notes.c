@@ -4,9 +4,12 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "export/format/escape.h"
 #include "hosts/preload/launch.h"
 #include "tools/profile/exact.h"
+#include "tools/profile/garbage.h"
 #include "tools/util/cli.h"
 
 int profile_required(const struct target *target)
@@ -55,8 +58,9 @@ static double rss_for(const struct htally_recording *recording,
 	return (double)point_units(&point, (uint32_t)id);
 }
 
-struct profile_words profile_coverage(const struct htally_recording *recording,
-				      const struct holders *holders)
+static struct profile_words
+scaling_words(const struct htally_recording *recording,
+	      const struct holders *holders)
 {
 	const struct heap *heap = &holders->heap;
 	const struct heap_query *query = &holders->query.heap;
@@ -68,6 +72,15 @@ struct profile_words profile_coverage(const struct htally_recording *recording,
 	struct profile_words out;
 	char share[64] = "";
 
+	/* As where a runtime's heap lies beside malloc's. */
+	if (heap->scaled && has_garbage(recording) && !all &&
+	    heap->bytes > bytes * 1.01) {
+		snprintf(
+			out.text, sizeof(out.text),
+			"Of %s, %s is scaled to exact counters, and the rest is estimated",
+			human_size(heap->bytes).text, human_size(bytes).text);
+		return out;
+	}
 	if (rss > 0 && bytes <= rss)
 		snprintf(share, sizeof(share), ": %.0f%% of %s%s",
 			 100 * bytes / rss, human_size(rss).text,
@@ -86,6 +99,53 @@ struct profile_words profile_coverage(const struct htally_recording *recording,
 				"Plain estimates, of",
 		 human_size(bytes).text, heap->scaled ? "" : " in all", share);
 	return out;
+}
+
+static void go_on(struct profile_words *words, const char *sentence)
+{
+	const size_t used = strlen(words->text);
+
+	if (*sentence)
+		snprintf(words->text + used, sizeof(words->text) - used, ". %s",
+			 sentence);
+}
+
+struct profile_words profile_coverage(const struct htally_recording *recording,
+				      const struct holders *holders)
+{
+	struct profile_words out = scaling_words(recording, holders);
+	bool biased = holders->total.biased;
+
+	for (size_t i = 0; i < holders->count; i++)
+		biased |= holders->items[i].biased;
+	go_on(&out,
+	      garbage_words(recording, &holders->query.heap, &holders->heap)
+		      .text);
+	if (biased)
+		go_on(&out,
+		      "Where the sampler is biased, no interval is known");
+	return out;
+}
+
+char *profile_bias_words(const char *bias)
+{
+	const size_t length = strlen(bias);
+
+	return cli_format(
+		"The host's sampler is biased, so holders' sizes may be far off: %.*s",
+		(int)(length - (bias[length - 1] == '.')), bias);
+}
+
+void profile_bias_say(const char *name, const char *bias)
+{
+	char safe[HTALLY_ESCAPE_GROWTH * HTALLY_BIAS_SIZE + 4];
+	char *words;
+
+	if (!bias)
+		return;
+	words = profile_bias_words(human_name(safe, sizeof(safe), bias));
+	cli_note("%s: %s", name, words);
+	free(words);
 }
 
 static void __printf(2, 3)
@@ -161,7 +221,7 @@ void profile_note_all_freed(const struct target *target, enum htally_view view)
 	const struct htally_snapshot *snap =
 		htally_recording_current(target->recording);
 
-	if (view == HTALLY_VIEW_LIVE &&
+	if ((view == HTALLY_VIEW_LIVE || view == HTALLY_VIEW_SURVIVED) &&
 	    htally_snapshot_stat(snap, HTALLY_STAT_PROFILE_PEAK_BYTES) &&
 	    !htally_snapshot_stat(snap, HTALLY_STAT_PROFILE_LIVE_BYTES))
 		cli_note(

@@ -20,12 +20,15 @@ struct profile_notes {
 };
 
 struct profile_words {
-	char text[192];
+	char text[576];
 };
 
 /* ", one in 512 KiB", with the distance in force if the budget has widened it. */
 struct profile_words profile_distance(const struct htally_snapshot *snap);
-/* A sentence on what @holders were scaled to, and how much of RSS that is. */
+/*
+ * What @holders were scaled to, how much of RSS that is, and whether they have
+ * garbage. The last sentence has no stop.
+ */
 struct profile_words profile_coverage(const struct htally_recording *recording,
 				      const struct holders *holders);
 
@@ -37,6 +40,10 @@ void profile_notes_read(struct profile_notes *notes,
 			const struct htally_recording *recording);
 /* On standard error, under the recording's name. */
 void profile_notes_say(const struct target *target);
+/* A sentence, less its stop, that gives a host's reason. To be freed. */
+char *profile_bias_words(const char *bias);
+/* That on standard error, under @name; nothing if @bias is NULL. */
+void profile_bias_say(const char *name, const char *bias);
 /* Names the other views if @view is empty because all was freed. */
 void profile_note_all_freed(const struct target *target, enum htally_view view);
 

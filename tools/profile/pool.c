@@ -13,6 +13,8 @@
 #define BISECTIONS 64
 /* A shortfall of more deviations than this is no luck: memory went unseen. */
 #define Z_PLAUSIBLE 3.5
+/* A site with this part of its purpose's allocations is thinned in full. */
+#define BUSY_PART 16
 
 static double tilted(const struct share *share, double tilt)
 {
@@ -110,6 +112,33 @@ double pool_scale(const struct pool *pool, struct share *shares, size_t count,
 	return pool->exact - pool_counted(shares, count);
 }
 
+static double allocated_by(const struct share *share)
+{
+	return share->site->bytes[HTALLY_VIEW_ALLOCATED].value;
+}
+
+/*
+ * The budget thins a purpose's busy sites alike. One that had no sample meanwhile
+ * shows no sign of that, but is as uncertain as those that did.
+ */
+void pool_share_thinning(struct share *shares, size_t count)
+{
+	double bytes = 0, variance = 0, allocated = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		bytes += shares[i].bytes;
+		variance += shares[i].bytes * shares[i].weight;
+		allocated += allocated_by(&shares[i]);
+	}
+	for (size_t i = 0; bytes > 0 && allocated > 0 && i < count; i++) {
+		const double busy = MIN_OF(
+			BUSY_PART * allocated_by(&shares[i]) / allocated, 1);
+
+		shares[i].weight =
+			MAX_OF(shares[i].weight, busy * variance / bytes);
+	}
+}
+
 /* Two bounds on one figure leave this much of the first, squared. */
 static double shrink(double own, double other)
 {
@@ -195,8 +224,32 @@ void heap_sum_add(struct heap_sum *sum, const struct share *share)
 	sum->objects += share->objects;
 	sum->object_variance += share->objects * share->object_weight;
 	sum->doubt += share->doubt;
+	sum->biased |= share->site->biased &&
+		       !(sum->whole_pools && share->pool->rule == POOL_SCALED);
 	if (share->weight > 0 && share->pool->rule == POOL_SCALED)
 		sum->rounding += share->bytes * (share->ratio - 1);
+}
+
+double heap_collected(const struct heap *heap)
+{
+	double bytes = 0;
+
+	for (size_t i = 0; i < heap->count; i++)
+		if (heap->shares[i].site->collected)
+			bytes += heap->shares[i].bytes;
+	return bytes;
+}
+
+void heap_cap_collected(struct heap *heap, double exact)
+{
+	const double bytes = heap_collected(heap);
+
+	if (bytes < exact + 1)
+		return;
+	heap->capped = true;
+	for (size_t i = 0; i < heap->count; i++)
+		if (heap->shares[i].site->collected)
+			multiply(&heap->shares[i], MAX_OF(exact, 1) / bytes);
 }
 
 /* It takes in the rounding too, which was itself estimated. */

@@ -19,5 +19,9 @@ void pool_cap(struct share *shares, size_t count, double exact);
  */
 double pool_scale(const struct pool *pool, struct share *shares, size_t count,
 		  double unseen);
+/* Scales a collected heap's shares down to @exact, whatever their pools. */
+void heap_cap_collected(struct heap *heap, double exact);
+/* For a pool in which the budget has thinned some site. */
+void pool_share_thinning(struct share *shares, size_t count);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "export/format/protobuf.h"
 #include "tools/export/format.h"
+#include "tools/profile/garbage.h"
 #include "tools/profile/gzip.h"
 #include "tools/profile/notes.h"
 #include "tools/profile/profile.h"
@@ -305,12 +306,27 @@ static void put_comment(struct writer *writer, const char *host,
 	free(comment);
 }
 
+static void put_bias(struct writer *writer, const char *bias)
+{
+	char *words;
+
+	if (!bias)
+		return;
+	words = profile_bias_words(bias);
+	put_comment(writer, "", words);
+	free(words);
+}
+
 static void put_notes(struct writer *writer,
 		      const struct htally_recording *recording,
-		      const char *host)
+		      const struct heap_query *query, const char *host)
 {
+	const struct garbage_words words = garbage_words_for(recording, query);
 	struct profile_notes notes;
 
+	/* A tree's summary has that. */
+	if (*words.text && !writer->job->tree)
+		put_comment(writer, "inuse values", words.text);
 	profile_notes_read(&notes, recording);
 	for (size_t i = 0; i < notes.count; i++)
 		if (!writer->job->tree || writer->notes++ < TREE_NOTES_MAX)
@@ -336,7 +352,7 @@ static void put_host(struct profile *profile, const struct heap_query *query,
 	put_samples(writer, profile, *query, name);
 	for (size_t i = 0; i < profile->location_count; i++)
 		put_location(writer, profile, profile->locations[i]);
-	put_notes(writer, recording, name);
+	put_notes(writer, recording, query, name);
 	writer->locations += profile->location_count;
 	writer->mappings += writer->mapping_ids.count;
 	map_free(&writer->mapping_ids);
@@ -384,6 +400,7 @@ static void put_own_summary(struct writer *writer, const struct target *target)
 {
 	const struct htally_moment *moment = writer->job->heap.moment;
 
+	put_bias(writer, htally_recording_bias(target->recording));
 	put_summary(writer, target,
 		    moment ? moment->time_ns :
 			     htally_snapshot_stat(&target->recording->current,
@@ -398,6 +415,7 @@ static void put_tree_summary(struct writer *writer, const struct tree *tree)
 		    MIN_OF(writer->job->at_ns, tree->last_ns));
 	put_comment(writer, "", text);
 	free(text);
+	put_bias(writer, tree->bias);
 	if (writer->notes <= TREE_NOTES_MAX)
 		return;
 	text = cli_format("%zu more notes on single processes are left out",
@@ -435,7 +453,7 @@ static int write_pprof(const struct export_job *job, struct output *out)
 	put_types(&writer);
 	/* Each sample has what was allocated too. */
 	if (held.view == HTALLY_VIEW_ALLOCATED)
-		held.view = HTALLY_VIEW_LIVE;
+		held.view = VIEW_HELD;
 	export_profiles(job, &held, put_host, &writer);
 	if (job->target)
 		put_own_summary(&writer, job->target);

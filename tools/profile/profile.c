@@ -403,10 +403,11 @@ const char *profile_module(struct profile *profile,
 
 const char *profile_view_name(enum htally_view view)
 {
-	static const char *const names[HTALLY_VIEWS] = {
+	static const char *const names[PROFILE_VIEWS] = {
 		[HTALLY_VIEW_LIVE] = "live",
 		[HTALLY_VIEW_ALLOCATED] = "allocated",
 		[HTALLY_VIEW_PEAK] = "peak",
+		[HTALLY_VIEW_SURVIVED] = "survived",
 	};
 
 	return names[view];

@@ -75,7 +75,9 @@ size_t profile_symbols(struct profile *profile, const struct htally_site *site,
 const char *profile_module(struct profile *profile,
 			   const struct htally_site *site);
 
-/* "live", "allocated" or "peak". */
+#define PROFILE_VIEWS (HTALLY_VIEW_SURVIVED + 1)
+
+/* "live", "allocated", "peak" or "survived". */
 const char *profile_view_name(enum htally_view view);
 
 #endif

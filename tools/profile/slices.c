@@ -160,8 +160,8 @@ static void split_in_view(struct splitting *out, const struct share *whole,
 	const struct htally_site *slice;
 
 	for (size_t i = 0; (slice = htally_site_slice(whole->site, i)); i++)
-		add(out, whole, slice, slice->bytes[view],
-		    slice->objects[view]);
+		add(out, whole, slice, htally_site_bytes(slice, view),
+		    htally_site_objects(slice, view));
 }
 
 void slices_split(struct heap *heap,

@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "tools/profile/garbage.h"
 #include "tools/report/calls.h"
 #include "tools/report/report.h"
 #include "tools/tree/merge.h"
@@ -26,6 +27,7 @@ struct site_sum {
 	double bytes;
 	double variance;
 	double objects;
+	bool biased;
 };
 
 /* The function that held the most at a process's peak. */
@@ -83,20 +85,23 @@ static void add_slice(struct merged *merged, const struct holders *holders,
 			calls_site(&merged->calls, holders, share->site);
 
 		ADD_ROW(&merged->shares, label, (double)site,
-			round(share->bytes), share->weight, share->objects);
+			round(share->bytes),
+			report_unless(share->site->biased, share->weight),
+			share->objects);
 	}
 	for (size_t i = 0; i < holders->count; i++) {
 		const struct holder *one = &holders->items[i];
 		const size_t stack = calls_holder(&merged->calls, holders, one);
 
-		if (one->high - one->low >= 1)
+		if (report_has_reach(one))
 			ADD_ROW(&merged->reaches, label, (double)stack,
-				round(one->bytes - one->low),
-				round(one->high - one->bytes));
+				report_reach_down(one), report_reach_up(one));
 	}
 	if (holders->count)
 		ADD_ROW(&merged->totals, label, round(total->bytes),
-			round(total->low), round(total->high), total->objects);
+			report_unless(total->biased, round(total->low)),
+			report_unless(total->biased, round(total->high)),
+			total->objects);
 }
 
 static void find_leader(struct leader *leader, const struct holders *by_line)
@@ -114,8 +119,10 @@ static void find_leader(struct leader *leader, const struct holders *by_line)
 		if (!one->made_up && holders_stack(&holders, one, &stack))
 			*leader = (struct leader){
 				stack[0]->name, one->bytes,
-				one->low >= MAX_OF(one->bytes / 2,
-						   holders_missed(&holders))
+				!one->biased &&
+					one->low >=
+						MAX_OF(one->bytes / 2,
+						       holders_missed(&holders))
 			};
 	}
 	holders_free(&holders);
@@ -139,6 +146,7 @@ static void take_member(const struct holders *holders, void *arg)
 		sum->bytes += share->bytes;
 		sum->variance += share->bytes * share->weight;
 		sum->objects += share->objects;
+		sum->biased |= share->site->biased;
 	}
 	for (size_t i = 0; i < merged->featured->count; i++)
 		if (merged->featured->members[i] == member)
@@ -158,7 +166,8 @@ static void put_sums(struct htally_json *json, struct merged *merged,
 		const struct site_sum *sum = merged->sums.entries[i]->value;
 
 		ADD_ROW(&flat, (double)sum->site, round(sum->bytes),
-			sum->variance / sum->bytes, sum->objects);
+			report_unless(sum->biased, sum->variance / sum->bytes),
+			sum->objects);
 	}
 	map_free(&merged->sums);
 	put_flat(json, "shares", &flat);
@@ -166,10 +175,9 @@ static void put_sums(struct htally_json *json, struct merged *merged,
 		const struct holder *one = &all->items[i];
 		const size_t stack = calls_holder(&merged->calls, all, one);
 
-		if (one->high - one->low >= 1)
-			ADD_ROW(&flat, (double)stack,
-				round(one->bytes - one->low),
-				round(one->high - one->bytes));
+		if (report_has_reach(one))
+			ADD_ROW(&flat, (double)stack, report_reach_down(one),
+				report_reach_up(one));
 	}
 	put_flat(json, "reaches", &flat);
 }
@@ -198,8 +206,10 @@ static void put_heap(struct htally_json *json, const char *key,
 		MIN_OF(at_ns, htally_add_saturating(merged->tree->last_ns, 1)));
 	htally_json_string(json, "coverage", coverage);
 	report_number(json, "bytes", round(all.total.bytes));
-	report_number(json, "low", round(all.total.low));
-	report_number(json, "high", round(all.total.high));
+	report_number(json, "low",
+		      report_unless(all.total.biased, round(all.total.low)));
+	report_number(json, "high",
+		      report_unless(all.total.biased, round(all.total.high)));
 	put_sums(json, merged, &all);
 	htally_json_open(json, "sliced", '{');
 	put_flat(json, "shares", &merged->shares);
@@ -233,9 +243,14 @@ static void put_heaps(struct htally_json *json, struct merged *merged,
 		put_heap(json, profile_view_name(view), merged,
 			 (struct heap_query){ .view = view, .raw = raw },
 			 TOUR_LAST);
+	if (merged->tour.littered)
+		put_heap(json, profile_view_name(VIEW_HELD), merged,
+			 (struct heap_query){ .view = VIEW_HELD, .raw = raw },
+			 TOUR_LAST);
 	htally_json_open(json, "moments", '[');
 	for (size_t i = 0; i < count; i++)
-		put_heap(json, NULL, merged, (struct heap_query){ .raw = raw },
+		put_heap(json, NULL, merged,
+			 (struct heap_query){ .view = VIEW_HELD, .raw = raw },
 			 times[i]);
 	htally_json_close(json, ']');
 }

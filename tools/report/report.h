@@ -6,7 +6,10 @@
 #ifndef HTALLY_TOOLS_REPORT_REPORT_H
 #define HTALLY_TOOLS_REPORT_REPORT_H
 
+#include <math.h>
+
 #include "export/format/json-writer.h"
+#include "tools/profile/holders.h"
 #include "tools/explain/findings.h"
 #include "tools/tree/sizes.h"
 
@@ -25,6 +28,30 @@ extern const char report_page_notice[];
 
 /* JSON has no word for what is not finite, so that becomes 0. */
 void report_number(struct htally_json *json, const char *key, double value);
+/* In place of a variance, a bound or a reach that a biased sampler leaves unknown. */
+static inline double report_unless(bool biased, double value)
+{
+	return biased ? -1 : value;
+}
+
+/* A holder that is exact needs no row of reaches. */
+static inline bool report_has_reach(const struct holder *holder)
+{
+	return holder->biased || holder->high - holder->low >= 1;
+}
+
+static inline double report_reach_down(const struct holder *holder)
+{
+	return report_unless(holder->biased,
+			     round(holder->bytes - holder->low));
+}
+
+static inline double report_reach_up(const struct holder *holder)
+{
+	return report_unless(holder->biased,
+			     round(holder->high - holder->bytes));
+}
+
 /* Whole numbers stay exact. A fraction is worth its digits only in a small one. */
 double report_shortened(double value);
 /* As sizes_times(), with the peak's own time and the end. @room is at least 3. */

@@ -39,7 +39,9 @@ static void put_shares(struct htally_json *json, struct calls *calls,
 		htally_json_u64(json, NULL,
 				calls_site(calls, holders, share->site));
 		report_number(json, NULL, round(share->bytes));
-		report_number(json, NULL, report_shortened(share->weight));
+		report_number(json, NULL,
+			      report_unless(share->site->biased,
+					    report_shortened(share->weight)));
 		report_number(json, NULL, report_shortened(share->objects));
 	}
 	htally_json_close(json, ']');
@@ -53,13 +55,13 @@ static void put_reaches(struct htally_json *json, struct calls *calls,
 	for (size_t i = 0; i < holders->count; i++) {
 		const struct holder *holder = &holders->items[i];
 
-		if (holder->high - holder->low < 1 ||
+		if (!report_has_reach(holder) ||
 		    !put_label(json, calls, holders, holder->site))
 			continue;
 		htally_json_u64(json, NULL,
 				calls_holder(calls, holders, holder));
-		report_number(json, NULL, round(holder->bytes - holder->low));
-		report_number(json, NULL, round(holder->high - holder->bytes));
+		report_number(json, NULL, report_reach_down(holder));
+		report_number(json, NULL, report_reach_up(holder));
 	}
 	htally_json_close(json, ']');
 }
@@ -84,8 +86,12 @@ static void put_sliced(struct htally_json *json, struct calls *calls,
 		if (!put_label(json, calls, &holders, holder->site))
 			continue;
 		report_number(json, NULL, round(holder->bytes));
-		report_number(json, NULL, round(holder->low));
-		report_number(json, NULL, round(holder->high));
+		report_number(
+			json, NULL,
+			report_unless(holder->biased, round(holder->low)));
+		report_number(
+			json, NULL,
+			report_unless(holder->biased, round(holder->high)));
 		report_number(json, NULL, report_shortened(holder->objects));
 	}
 	htally_json_close(json, ']');
@@ -108,8 +114,12 @@ static void put_heap(struct htally_json *json, const char *key,
 	htally_json_string(json, "coverage",
 			   profile_coverage(profile->recording, &holders).text);
 	report_number(json, "bytes", round(holders.total.bytes));
-	report_number(json, "low", round(holders.total.low));
-	report_number(json, "high", round(holders.total.high));
+	report_number(
+		json, "low",
+		report_unless(holders.total.biased, round(holders.total.low)));
+	report_number(
+		json, "high",
+		report_unless(holders.total.biased, round(holders.total.high)));
 	put_shares(json, calls, &holders);
 	put_reaches(json, calls, &holders);
 	if (calls->labelled)
@@ -123,9 +133,12 @@ static void put_heaps(struct htally_json *json, struct profile *profile,
 {
 	const struct htally_loaded_profile *loaded =
 		profile->recording->profile;
+	const int views = htally_recording_survivors(profile->recording) ?
+				  PROFILE_VIEWS :
+				  HTALLY_VIEWS;
 	struct calls calls = { .labelled = slices_differ(profile->recording) };
 
-	for (int view = 0; view < HTALLY_VIEWS; view++)
+	for (int view = 0; view < views; view++)
 		put_heap(json, profile_view_name(view), &calls, profile,
 			 &(struct heap_query){ .view = view, .raw = raw });
 	htally_json_open(json, "moments", '[');

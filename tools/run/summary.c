@@ -9,6 +9,7 @@
 #include "stats/mappings/look.h"
 #include "tools/explain/findings.h"
 #include "tools/explain/usage.h"
+#include "tools/profile/garbage.h"
 #include "tools/profile/notes.h"
 #include "tools/run/run.h"
 #include "tools/util/human.h"
@@ -126,8 +127,9 @@ static void print_totals(const struct htally_recording *recording,
 		fprintf(stderr, RUN_ITEM "%s in %" PRIu64 " calls\n",
 			"allocated", human_size(totals->added).text,
 			totals->calls);
-		fprintf(stderr, RUN_ITEM "%s at the end", "live",
-			human_size(totals->live).text);
+		fprintf(stderr, RUN_ITEM "%s at the end%s", "live",
+			human_size(totals->live).text,
+			has_garbage(recording) ? ", with garbage" : "");
 		if (totals->several)
 			print_live_by_space(&recording->current);
 		fputc('\n', stderr);
@@ -175,8 +177,13 @@ static void print_holders(const struct findings *findings,
 	/* Many programs free all before they exit; a killed one could not. */
 	const bool killed = findings->cut_short;
 	const bool end = killed || findings->about_the_end;
+	const bool marked = htally_recording_survivors(target->recording);
 	const struct holders_query query = {
-		.heap.view = end ? HTALLY_VIEW_LIVE : HTALLY_VIEW_PEAK,
+		.heap.view = end || marked ? VIEW_HELD : HTALLY_VIEW_PEAK,
+		.heap.moment = findings->fullest_ns ?
+				       past_moment_at(target->recording,
+						      findings->fullest_ns) :
+				       NULL,
 		.by = HOLDERS_BY_LINE,
 		.depth = FRAMES_SHOWN,
 	};
@@ -190,10 +197,19 @@ static void print_holders(const struct findings *findings,
 		fprintf(stderr, "Top holders %s%s%s%s:\n", whose ? "in " : "",
 			whose ? human_name(name, sizeof(name), whose) : "",
 			whose ? " " : "",
+			query.heap.moment ?
+				"when the most survived a collection" :
+			marked ? "after the last collection" :
 			killed ? "when it was killed" :
 			end    ? "at the end" :
 				 "at the peak");
 		holders_print(stderr, &holders, HOLDERS_SHOWN);
+		if (has_garbage(target->recording))
+			fprintf(stderr, "%s.\n",
+				garbage_words(target->recording,
+					      &holders.query.heap,
+					      &holders.heap)
+					.text);
 	}
 	holders_free(&holders);
 	profile_exit(&profile);

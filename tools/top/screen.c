@@ -17,7 +17,8 @@ static void draw_help(struct page *page)
 		{ "s, r", "sort by the next column; reverse the order" },
 		{ "b, B", "compare against this moment; stop comparing" },
 		{ "w", "graphs of the whole run, or of recent readings" },
-		{ "v", "stacks: live, all allocated, or at the peak" },
+		{ "v",
+		  "stacks: live, all allocated, at the peak, or survived" },
 		{ "+, -", "stacks: tell them apart by more frames, or fewer" },
 		{ "p, Space", "pause the display; the host runs on" },
 		{ "l", "list the hosts" },
@@ -147,7 +148,8 @@ static void change_profile(struct view *view, int key)
 
 	if (key != 'v')
 		depth = key == '+' ? depth * 2 : depth / 2;
-	watch_profile(view->watch, (stacks->view + (key == 'v')) % HTALLY_VIEWS,
+	watch_profile(view->watch,
+		      key == 'v' ? stacks_next_view(stacks) : stacks->view,
 		      depth);
 	follow_stack(view, &stack);
 }

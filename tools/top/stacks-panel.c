@@ -143,7 +143,9 @@ static void tell_apart(const struct page *page, const struct columns *columns,
 static void put_percents(struct page *page, const struct stacks *stacks,
 			 const struct stack *stack)
 {
-	if (stack->bytes > 0 && stack->margin > 0)
+	if (stack->biased)
+		page_put(page, STYLE_FAINT, -MARGIN_WIDTH, "?");
+	else if (stack->bytes > 0 && stack->margin > 0)
 		page_put(page, STYLE_FAINT, -MARGIN_WIDTH, "%.0f%%",
 			 MIN_OF(100 * stack->margin / stack->bytes, 999));
 	else
@@ -162,7 +164,9 @@ static void draw_row(struct page *page, const struct stacks *stacks,
 	if (columns->percents)
 		put_percents(page, stacks, stack);
 	if (columns->changes)
-		put_amount(page, stack->sure_change ? STYLE_PLAIN : STYLE_FAINT,
+		put_amount(page,
+			   stack->sure_change && !stack->biased ? STYLE_PLAIN :
+								  STYLE_FAINT,
 			   stack->change, true, true);
 	put_who(page, columns, row);
 	page_end_line(page, STYLE_PLAIN);
@@ -203,14 +207,15 @@ static struct columns lay_out(const struct page *page,
 static void draw_heading(struct page *page, const struct watch *watch,
 			 const struct columns *columns)
 {
-	static const char *const titles[HTALLY_VIEWS] = {
+	static const char *const titles[PROFILE_VIEWS] = {
 		[HTALLY_VIEW_LIVE] = "LIVE",
 		[HTALLY_VIEW_ALLOCATED] = "ALLOCATED",
 		[HTALLY_VIEW_PEAK] = "AT PEAK",
+		[HTALLY_VIEW_SURVIVED] = "SURVIVED",
 	};
 	const bool by_change = columns->changes && watch->order == ORDER_CHANGE;
 
-	put_title(page, -AMOUNT_WIDTH, titles[watch->stacks.view], !by_change,
+	put_title(page, -AMOUNT_WIDTH, titles[watch->stacks.shown], !by_change,
 		  watch->reversed);
 	if (columns->percents) {
 		page_put(page, STYLE_HEADING, -MARGIN_WIDTH, "%s",

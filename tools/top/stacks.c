@@ -17,6 +17,7 @@ static void copy_holder(struct stack *stack, const struct holders *holders,
 		.bytes = bytes,
 		.margin = MAX_OF(holder->high - bytes, bytes - holder->low),
 		.change = NAN,
+		.biased = holder->biased,
 		.made_up = site_is_made_up(holder->site),
 		.space = holder->space ? holder->space : "",
 		.purpose = holder->purpose ? holder->purpose : "",
@@ -30,7 +31,7 @@ static void collect(struct holders *holders, struct profile *profile,
 		    const struct stacks *stacks)
 {
 	const struct holders_query query = {
-		.heap = { .view = stacks->view, .raw = stacks->raw },
+		.heap = { .view = stacks->shown, .raw = stacks->raw },
 		.by = HOLDERS_BY_STACK | HOLDERS_BY_PURPOSE,
 		.depth = stacks->depth,
 	};
@@ -85,17 +86,33 @@ static void list_changes(struct stacks *stacks, const struct holders *now)
 		if (!change->side)
 			stack->bytes = stack->margin = 0;
 		stack->change = change_of(change);
+		stack->biased = change_is_biased(change);
 		if (sure >= 0.5)
 			stack->sure_change = copysign(sure, stack->change);
 	}
 	changes_free(&changes);
 }
 
+static void forget_base(struct stacks *stacks)
+{
+	if (!stacks->base_holders.profile)
+		return;
+	holders_free(&stacks->base_holders);
+	profile_exit(&stacks->base_profile);
+}
+
 void stacks_read(struct stacks *stacks, const struct target *target)
 {
+	const enum htally_view shown =
+		heap_view(target->recording,
+			  &(struct heap_query){ .view = stacks->view });
 	struct holders now;
 	struct profile profile;
 
+	/* It changes by itself at a live host's first collection. */
+	if (shown != stacks->shown)
+		forget_base(stacks);
+	stacks->shown = shown;
 	profile_init(&profile, stacks->symbols, target->recording, target->pid);
 	collect(&now, &profile, stacks);
 	if (stacks->base)
@@ -114,10 +131,13 @@ void stacks_read(struct stacks *stacks, const struct target *target)
 void stacks_baseline(struct stacks *stacks, const struct htally_recording *base)
 {
 	stacks->base = base && htally_recording_has_profile(base) ? base : NULL;
-	if (!stacks->base_holders.profile)
-		return;
-	holders_free(&stacks->base_holders);
-	profile_exit(&stacks->base_profile);
+	forget_base(stacks);
+}
+
+enum htally_view stacks_next_view(const struct stacks *stacks)
+{
+	/* With no survivors, that gives the live view, and the circle closes. */
+	return (stacks->shown + 1) % PROFILE_VIEWS;
 }
 
 void stacks_choose(struct stacks *stacks, enum htally_view view, size_t depth)

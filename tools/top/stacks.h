@@ -19,6 +19,7 @@ struct stack {
 	double margin;	    /* to the far end of the 95% interval */
 	double change;	    /* NAN with no baseline */
 	double sure_change; /* the part of it that is beyond sampling noise */
+	bool biased;	    /* so neither of those is to be shown */
 	bool made_up;	    /* like [not sampled]: it stands for no code */
 	const char *space;
 	const char *purpose;
@@ -32,8 +33,9 @@ struct stacks {
 	size_t count;
 	double total;
 	struct profile_words coverage;
-	bool available; /* the host has a profile */
-	enum htally_view view;
+	bool available;		/* the host has a profile */
+	enum htally_view view;	/* as chosen */
+	enum htally_view shown; /* with no survivors, those are the live view */
 	size_t depth;
 	bool raw; /* plain estimates; it applies from the next choice */
 
@@ -48,6 +50,8 @@ void stacks_read(struct stacks *stacks, const struct target *target);
 void stacks_baseline(struct stacks *stacks,
 		     const struct htally_recording *base);
 void stacks_choose(struct stacks *stacks, enum htally_view view, size_t depth);
+/* The view after the one that is shown, among those that the host has. */
+enum htally_view stacks_next_view(const struct stacks *stacks);
 /* The index of the first that agrees with @stack as far as both go; or -1. */
 long stacks_find(const struct stacks *stacks, const struct stack *stack);
 /* By change, those that may not have changed come last either way. */

@@ -223,7 +223,8 @@ static void parse(struct request *request, int argc, char **argv)
 static int run(int argc, char **argv)
 {
 	struct watch watch = { .target.fd = -1 };
-	struct request request = { .depth = STACK_DEPTH_DEFAULT };
+	struct request request = { .depth = STACK_DEPTH_DEFAULT,
+				   .profile = VIEW_HELD };
 	struct target target;
 	int status;
 
@@ -266,7 +267,7 @@ const struct command top_command = {
 		"  -s, --sort=COLUMN      live (default), alloc, net, peak, change or name\n"
 		"  -r, --reverse          reverse the order\n"
 		"  -b, --baseline=FILE    compare against a recording, or saved output of cat\n"
-		"      --profile=WHICH    for stacks: live (default), allocated or peak\n"
+		"      --profile=WHICH    " VIEWS_HELP
 		"      --depth=N          frames to a stack (default 4; up to 32)\n" RAW_HELP
 		"  -p, --plain            print plain text on a terminal too\n"
 		"  -n, --count=N          print plain text N times, or until the host is gone\n"

@@ -11,6 +11,7 @@
 
 #include "export/format/losses.h"
 #include "tools/profile/inherited.h"
+#include "tools/profile/notes.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
 
@@ -55,6 +56,7 @@ static void add_figures(struct holder *to, struct sum *sum,
 
 	to->bytes += one->bytes;
 	to->weight = to->bytes > 0 ? variance / to->bytes : 0;
+	to->biased |= one->biased;
 	to->objects += one->objects;
 	to->object_variance += one->object_variance;
 	to->followed += one->followed;
@@ -182,6 +184,8 @@ void holders_merge_watched(struct holders *all, struct tour *tour,
 	*all = (struct holders){ .query = *query };
 	while (tour_next(tour))
 		add_member(&merging, tour, symbols);
+	if (query->heap.view == HTALLY_VIEW_SURVIVED && !tour->survived)
+		all->query.heap.view = HTALLY_VIEW_LIVE;
 	set_interval(&all->total, &merging.total);
 	for (size_t i = 0; i < merging.sums.count; i++) {
 		const struct sum *sum = merging.sums.entries[i]->value;
@@ -211,7 +215,16 @@ char *merge_coverage(const struct tree *tree, const struct tour *tour)
 			"" :
 			" One that has ended counts with what it held last.";
 	char shared[96] = "", unseen[96] = "";
+	char survived[96] = "", littered[64] = "";
 
+	if (tour->survived)
+		snprintf(
+			survived, sizeof(survived),
+			" In %zu, the collected heap is what survived its last collection.",
+			tour->survived);
+	if (tour->littered)
+		snprintf(littered, sizeof(littered),
+			 " In %zu, it includes garbage.", tour->littered);
 	if (tour->shared >= 1)
 		snprintf(
 			shared, sizeof(shared),
@@ -221,8 +234,9 @@ char *merge_coverage(const struct tree *tree, const struct tour *tour)
 		snprintf(unseen, sizeof(unseen),
 			 " %zu more had no heap profile%s.", tour->unseen,
 			 tour->at_ns == TOUR_LAST ? "" : " of that time");
-	return cli_format("The sum of %zu process%s.%s%s%s", tour->visited,
-			  tour->visited == 1 ? "" : "es", when, shared, unseen);
+	return cli_format("The sum of %zu process%s.%s%s%s%s%s", tour->visited,
+			  tour->visited == 1 ? "" : "es", when, survived,
+			  littered, shared, unseen);
 }
 
 static bool has_losses(const struct htally_snapshot *snap)
@@ -281,6 +295,7 @@ void merge_notes_say(const struct tree *tree, bool live)
 	if (losses)
 		cli_note("%s", losses);
 	free(losses);
+	profile_bias_say("in some processes", tree->bias);
 	if (live && fallen && fall > held / 2 + HTALLY_SAMPLE_DEFAULT)
 		cli_note("%s held much more at its peak; try --profile=peak",
 			 fallen->name);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/tree/tour.h"
 
+#include "tools/profile/garbage.h"
 #include "tools/profile/inherited.h"
 #include "tools/profile/notes.h"
 #include "tools/profile/past.h"
@@ -97,6 +98,10 @@ static bool visit(struct tour *tour, const struct member *member)
 	}
 	tour->member = member;
 	tour->visited++;
+	if (heap_view(recording, &tour->query) == HTALLY_VIEW_SURVIVED)
+		tour->survived++;
+	else if (tour->query.view != HTALLY_VIEW_ALLOCATED)
+		tour->littered += has_garbage(recording);
 	if (tour->tree->related)
 		share(tour);
 	return true;

@@ -21,8 +21,10 @@ struct tour {
 	const struct member *member;
 	struct heap_query query;
 	size_t visited;
-	size_t unseen; /* passed over for want of a profile, or of its past */
-	double shared; /* bytes left out so far */
+	size_t unseen;	 /* passed over for want of a profile, or of its past */
+	size_t survived; /* of those visited, that show survivors */
+	size_t littered; /* and that show garbage too */
+	double shared;	 /* bytes left out so far */
 
 	/* The rest is private. */
 	struct tree *tree;

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "tools/tree/tree.h"
 
+#include <heaptally/profile.h>
 #include <errno.h>
 
 #include "export/read/reader.h"
 #include "tools/util/cli.h"
+
 #include "tools/util/map.h"
 
 /* More TARGETs than this came from a pattern, and are not spelled out. */
@@ -147,6 +149,7 @@ int tree_close(struct tree *tree)
 	for (size_t i = 0; i < tree->count; i++)
 		free(tree->members[i].name);
 	free(tree->members);
+	free(tree->bias);
 	free(tree->operands);
 	targets_free(&tree->set);
 	return status;
@@ -168,6 +171,10 @@ bool tree_load(struct tree *tree, const struct member *member, uint32_t load)
 		cli_note("%s: %s", own->target->path, why);
 		tree->set.failures++;
 	}
+	if (!own->lost && !tree->bias &&
+	    htally_recording_bias(own->target->recording))
+		tree->bias = cli_format(
+			"%s", htally_recording_bias(own->target->recording));
 	return !own->lost;
 }
 

@@ -34,6 +34,7 @@ struct tree {
 	bool related; /* some member has another for its parent or sibling */
 	bool fleeting; /* may be set: a recording that has vanished is no failure */
 	uint64_t last_ns;
+	char *bias; /* the first reason for one, in the profiles loaded so far */
 	char *operands; /* its TARGETs, for a command that we suggest */
 };
 

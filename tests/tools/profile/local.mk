@@ -2,6 +2,7 @@
 
 script_tests += \
 	tests/tools/profile/allocators.sh \
+	tests/tools/profile/collected.sh \
 	tests/tools/profile/diff.sh \
 	tests/tools/profile/folded.sh \
 	tests/tools/profile/forms.sh \
@@ -13,6 +14,7 @@ script_tests += \
 	tests/tools/profile/pprof.sh \
 	tests/tools/profile/symbols.sh
 check_PROGRAMS += \
+	tests/tools/profile/collected \
 	tests/tools/profile/host \
 	tests/tools/profile/lookup \
 	tests/tools/profile/nested

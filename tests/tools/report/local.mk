@@ -25,5 +25,5 @@ script_tests += \
 	tests/tools/report/readme.sh
 endif
 
-script_tests += tests/tools/report/account.sh
-EXTRA_DIST += tests/tools/report/account.mjs
+script_tests += tests/tools/report/account.sh tests/tools/report/collected.sh
+EXTRA_DIST += tests/tools/report/account.mjs tests/tools/report/collected.mjs

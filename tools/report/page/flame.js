@@ -188,7 +188,8 @@ class Flame {
 		fill(this.detail,
 			el('span', {}, call.isType && 'type ', named(call.name), ' ', meaning || baseName(call.file)),
 			el('span', {}, strong(isGrowth ? signedBytes(call.bytes) : bytes(call.bytes)),
-				isExact(call) ? ', exact' : isGrowth ? ` ±${bytes(call.high - call.bytes)}` :
+				isNaN(call.high) ? ', by a biased sampler' :
+					isExact(call) ? ', exact' : isGrowth ? ` ±${bytes(call.high - call.bytes)}` :
 					`, 95% within ${bounds(call)}`,
 				isGrowth && this.isUnsure(call) && ', within noise',
 				` · ${percent(call.bytes, this.root.bytes)} of all`,

@@ -70,9 +70,12 @@ function isExact(amount) {
 	return amount.high - amount.low < 1;
 }
 
+/** In place of an interval or a margin that is NaN. */
+const UNBOUNDED = 'unknown: biased';
+
 /** @param {{low: number, high: number}} amount */
 function bounds(amount) {
-	return isExact(amount) ? 'exact' :
+	return isNaN(amount.high) ? UNBOUNDED : isExact(amount) ? 'exact' :
 		`${bytes(amount.low)} to ${bytes(amount.high)}`;
 }
 

@@ -59,6 +59,13 @@ function isSampled({ functions }) {
 	return functions.some(([name]) => name !== '[not sampled]');
 }
 
+/**
+ * What a biased sampler leaves unknown is packed as -1. As NaN, it spreads to all that
+ * rests on it.
+ * @param {number} packed
+ */
+const known = packed => packed < 0 ? NaN : packed;
+
 /** @param {number} stack @returns {Holder} */
 function newHolder(stack) {
 	return { stack, bytes: 0, low: 0, high: 0, variance: 0, objects: 0, shares: [] };
@@ -95,18 +102,19 @@ function heapOf(profile, { bytes: total, low, high, shares, reaches }) {
 		const holder = holders.get(stack) ?? newHolder(stack);
 
 		holders.set(stack, holder);
-		addShare(holder, { site, bytes: size, variance: size * weight, objects });
+		addShare(holder, { site, bytes: size, variance: size * known(weight), objects });
 	}
 	for (let i = 0; i < reaches.length; i += 3) {
 		const holder = holders.get(reaches[i]) ?? newHolder(0);
 
-		holder.low = Math.max(holder.bytes - reaches[i + 1], 0);
-		holder.high = holder.bytes + reaches[i + 2];
+		holder.low = Math.max(holder.bytes - known(reaches[i + 1]), 0);
+		holder.high = holder.bytes + known(reaches[i + 2]);
 	}
 	const all = [...holders.values()];
 	const missed = all.find(one => framesOf(profile, one.stack)[0]?.name === '[not sampled]');
 
-	return { bytes: total, low, high, holders: largestFirst(all), isGrowth: false, missed: missed?.bytes };
+	return { bytes: total, low: known(low), high: known(high), holders: largestFirst(all),
+		isGrowth: false, missed: missed?.bytes };
 }
 
 /**
@@ -115,8 +123,8 @@ function heapOf(profile, { bytes: total, low, high, shares, reaches }) {
  * @param {number} ns
  * @returns {PackedHeap | undefined}
  */
-function momentAt({ live, moments }, ns) {
-	return ns >= live.ns ? live : moments.filter(one => one.ns <= ns).pop() ?? moments[0];
+function momentAt({ live, survived, moments }, ns) {
+	return ns >= live.ns ? survived ?? live : moments.filter(one => one.ns <= ns).pop() ?? moments[0];
 }
 
 /**
@@ -128,14 +136,17 @@ function momentAt({ live, moments }, ns) {
 function changeOf(before, after) {
 	const [less, more] = after.bytes >= before.bytes ? [before, after] : [after, before];
 	// With no sample, it may still have held a few samples' worth.
-	const up = less.high ? less.high - less.bytes : Z_95 ** 2 * more.variance / more.bytes;
+	const up = less.high !== 0 ? less.high - less.bytes : Z_95 ** 2 * more.variance / more.bytes;
 
 	return { holder: more, before: before.bytes, after: after.bytes,
 		bytes: after.bytes - before.bytes, margin: Math.hypot(more.bytes - more.low, up) };
 }
 
-/** @param {Change} change */
-const surePart = change => Math.max(Math.abs(change.bytes) - change.margin, 0);
+/**
+ * With no margin, it is ranked by its size.
+ * @param {Change} change
+ */
+const surePart = change => Math.max(Math.abs(change.bytes) - (change.margin || 0), 0);
 
 /**
  * By how far each surely changed; then those that may not have.

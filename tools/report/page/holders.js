@@ -47,7 +47,7 @@ class HolderTables {
 				el('div', { class: 'noise' }, signedBytes(size), el('div', {}, 'within noise'))),
 			...this.whoColumns(/** @param {Change} change */ change => change.holder),
 			numberColumn('95% margin', change => change.margin,
-				margin => margin < 1 ? 'exact' : `±${bytes(margin)}`),
+				margin => isNaN(margin) ? UNBOUNDED : margin < 1 ? 'exact' : `±${bytes(margin)}`),
 			numberColumn('Before', change => change.before, bytes),
 			numberColumn('After', change => change.after, bytes),
 		], -1);

@@ -95,7 +95,7 @@ class LabelTable {
 		for (let i = 0; i < totals.length; i += 5) {
 			const [label, size, low, high, objects] = totals.slice(i, i + 5);
 
-			items.push({ label, bytes: size, low, high, objects });
+			items.push({ label, bytes: size, low: known(low), high: known(high), objects });
 		}
 		this.total = total;
 		return !items.length ? [] :

@@ -44,6 +44,8 @@ function subjectWords({ mode, moment, profile }, source, label) {
 		return [label === undefined ? '' : `Only the ${labelNoun(profile)} ${label}. `, stretchWords(source), ...way];
 	if (mode === 'moment' && moment)
 		return [`${momentWords(moment)}. ${source.coverage}.`, ...way];
+	if (mode === 'survived')
+		return [`Bytes held after the last collection. ${source.coverage}.`];
 	if (profile.processes && mode !== 'allocated')
 		return [mode === 'live' ? 'Bytes not yet freed when last seen' :
 			`Bytes live at ${label === undefined ? 'the peaks' : 'its peak'}`, `. ${source.coverage}.`];
@@ -59,6 +61,8 @@ function modeChoice(subject) {
 	const modes = [['live', 'Live'], ['peak', subject.profile.processes ? 'Each at its peak' : 'At the peak'],
 		['allocated', 'Allocated']];
 
+	if (subject.profile.survived)
+		modes.unshift(['survived', 'Survived']);
 	if (moment)
 		modes.push(['moment', `At ${time(moment.packed.ns)}`]);
 	if (stretch)

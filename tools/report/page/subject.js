@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Which heap the flame graph shows: a view of the whole run, or what a chart has picked.
 
-/** @typedef {View | 'moment' | 'stretch'} Mode */
+/** @typedef {View | 'survived' | 'moment' | 'stretch'} Mode */
 /** @typedef {{askedNs: number, packed: PackedHeap}} Moment */
 /**
  * @typedef {object} Stretch
@@ -12,11 +12,11 @@
  */
 
 /**
- * What is live, unless most of it has been freed, or the findings blame a function
+ * What survived, if that is known. Else what is live, unless most of it has been freed, or the findings blame a function
  * that led only at the peak.
  * @param {Profile} profile
  * @param {Finding[]} findings
- * @returns {View}
+ * @returns {Mode}
  */
 function tellingView(profile, findings) {
 	const blamed = findings.find(({ kind }) => kind === 'holder' || kind === 'growth');
@@ -25,6 +25,8 @@ function tellingView(profile, findings) {
 		.slice(0, 1).some(stack => framesOf(profile, stack)[0].name === blamed.holder);
 	const { live, peak } = profile;
 
+	if (profile.survived?.bytes)
+		return 'survived';
 	// In a sum, what one process ate and freed may be small beside what the rest still hold.
 	if (profile.processes && live.bytes < 0.9 * peak.bytes)
 		return 'peak';
@@ -132,6 +134,6 @@ class Subject {
 
 		if (mode === 'stretch')
 			return this.stretch ?? profile.live;
-		return mode === 'moment' ? this.moment?.packed ?? profile.live : profile[mode];
+		return mode === 'moment' ? this.moment?.packed ?? profile.live : profile[mode] ?? profile.live;
 	}
 }

@@ -46,6 +46,10 @@ function intervalIn(heap, root, part) {
 	if (part.bytes === root.bytes)
 		return { low: heap.low, high: heap.high };
 	const own = intervalOf(part);
+
+	// With a biased part in it, the whole bounds nothing.
+	if (isNaN(root.variance))
+		return { low: own.low, high: own.high + (heap.missed ?? 0) };
 	const rest = intervalOf({ bytes: root.bytes - part.bytes,
 		variance: Math.max(root.variance - part.variance, 0) });
 

@@ -154,6 +154,7 @@ interface Amount { bytes: number; low: number; high: number }
 /** An array of numbers that is read a few at a time. */
 type Flat = number[];
 
+/** A variance, a bound or a reach is -1 where the sampler is biased. */
 interface PackedHeap extends Amount {
 	ns: number;
 	/** A sentence, less its stop, on how the total relates to the counters. */
@@ -170,7 +171,9 @@ interface PackedHeap extends Amount {
 }
 
 interface Profile extends Record<View, PackedHeap> {
-	/** The live heap at earlier times, oldest first. */
+	/** Only of a collected heap: what is live, less its garbage. */
+	survived?: PackedHeap;
+	/** What was held at earlier times, oldest first. */
 	moments: PackedHeap[];
 	functions: [name: string, file: string][];
 	/** Function and line, for each line that any stack has. */
