@@ -118,9 +118,13 @@ void findings_of_bias(struct findings *findings, const char *bias)
 	if (!bias)
 		return;
 	words = profile_bias_words(bias);
-	if (!findings_have_said(findings, words))
-		finding_say(finding_add(findings, "caution", RANK_FACT, 0),
-			    "%s.", words);
+	if (!findings_have_said(findings, words)) {
+		struct finding *finding =
+			finding_add(findings, "caution", RANK_FACT, 0);
+
+		finding->once = true;
+		finding_say(finding, "%s.", words);
+	}
 	free(words);
 }
 

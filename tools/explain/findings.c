@@ -109,6 +109,11 @@ void findings_merge(struct findings *to, struct findings *from,
 		    const char *target)
 {
 	for (size_t i = 0; i < from->count; i++) {
+		if (from->items[i].once &&
+		    findings_have_said(to, from->items[i].text)) {
+			free(from->items[i].text);
+			continue;
+		}
 		to->items = cli_grow(to->items, to->count, sizeof(*to->items));
 		to->items[to->count] = from->items[i];
 		to->items[to->count++].target = cli_format("%s", target);

@@ -36,6 +36,7 @@ struct finding {
 	char *holder;  /* the function or type that is blamed; or NULL */
 	char *target;  /* set only among several */
 	char *process; /* in a tree: the member's name */
+	bool once; /* it has only text, which other targets need not repeat */
 };
 
 /* It starts zeroed. */

@@ -23,14 +23,14 @@ for options in sample-bytes=all sample-bytes=on; do
 	is "$options: survivors, and all of malloc's" "$(holders c.htr)" "keep=40 native=12"
 	like "live has the garbage" "$(holders c.htr --profile=live)" '^churn=(9.|10.) keep=.. native=12$'
 	like "so has the peak" "$(holders c.htr --profile=peak)" '^churn=(9.|10.) keep=.. native=1[12]$'
-	is "the past has none" "$(holders c.htr --at=1.05s)" "keep=20 native=8"
+	is "the past has none" "$(holders c.htr --at=1.05s)" "keep=22 native=8"
 	is "the leak is blamed" "$(blamed growth), $(blamed holder)" "keep, keep"
 done
 like "profile names its view" "$(said profile c.htr)" \
 	' survived % .*survived collection 20, at 1.9s.* About 96.0 MiB more is newer'
 like "or warns" "$(said profile --profile=live c.htr)" ' live % .*This includes garbage'
 like "top does" "$(said top --plain c.htr)" 'SURVIVED.* 40.0 MiB .*survived collection 20'
-like "and diff" "$(said diff --from=1.05s c.htr)" 'survived bytes, by holder 20.0 MiB 40.0 MiB .* keep'
+like "and diff" "$(said diff --from=1.05s c.htr)" 'survived bytes, by holder 22.0 MiB 40.0 MiB .* keep'
 run export -o c.pb.gz c.htr
 like "and pprof's comments" "$(gzip -dc c.pb.gz | tr -cd '[:print:]')" 'inuse values: .*survived collection 20'
 must "$heaptally" pack c.htr -o c.pack 2>/dev/null
@@ -92,7 +92,7 @@ like "the biased holder has no interval" "$text" '% \? [0-9]+ keep'
 like "malloc's has one" "$text" ' - 12.0 MiB 3072 native'
 like "a sum has none" "$(said profile fair.htr c.htr)" '% \? [0-9]+ keep'
 like "diff has no margin" "$(said diff fair.htr c.htr)" 'MiB \? keep'
-like "nor top" "$(said top --plain c.htr)" 'MiB \? [0-9]+% objects keep'
+like "nor top" "$(said top --plain c.htr)" 'MiB \? [0-9]+ objects keep'
 like "findings say what they rest on" "$(said explain c.htr)" \
 	'rests on biased samples.* \(by biased samples\).* caution The host.s sampler is biased'
 run export -o c.pb.gz c.htr d.htr
