@@ -35,6 +35,7 @@ fuzz_findings_libs = $(PROFILE_LIBS) -liberty -lm
 fuzz_findings_seeds = stress/fuzz/seeds/recording/moments-packed.gz \
 	stress/fuzz/seeds/recording/labels.gz \
 	stress/fuzz/seeds/recording/pins.gz \
+	stress/fuzz/seeds/recording/survivors.gz \
 	stress/fuzz/seeds/recording/version-1-packed.gz
 fuzz_targets += pack
 fuzz_pack_sources = $(fuzz_findings_sources)

@@ -85,6 +85,8 @@ static void use_site(const struct htally_recording *recording,
 	size_t depth = htally_site_frames(recording, site, frames, FRAMES);
 
 	fuzz_check(depth == site->depth || depth == FRAMES);
+	fuzz_check(site->survived_bytes.value >= 0 &&
+		   site->survived_bytes.variance >= 0);
 	sink = strlen(site->space) + strlen(site->purpose) +
 	       strlen(site->type) + strlen(site->label);
 	while (depth--)

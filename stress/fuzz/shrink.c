@@ -25,6 +25,8 @@ static uint64_t hash_site(uint64_t hash,
 	size_t depth = htally_site_frames(recording, site, frames, FRAMES);
 
 	hash = htally_hash_bytes(hash, site->bytes, sizeof(site->bytes));
+	hash = htally_hash_bytes(hash, &site->survived_bytes,
+				 sizeof(site->survived_bytes));
 	hash = hash_text(hash_text(hash, site->type), site->label);
 	while (depth--)
 		hash = hash_text(hash + frames[depth].address,
@@ -44,7 +46,7 @@ static uint64_t hash_of(const struct htally_recording *recording)
 
 	htally_recording_format(&recording, 1, HTALLY_FORMAT_JSON, text,
 				sizeof(text));
-	hash = hash_text(0, text);
+	hash = hash_text(hash_text(0, text), htally_recording_bias(recording));
 	for (size_t i = 0; (site = htally_recording_site(recording, i)); i++) {
 		hash = hash_site(hash, recording, site);
 		for (size_t n = 0; (slice = htally_site_slice(site, n)); n++)

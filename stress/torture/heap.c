@@ -30,6 +30,7 @@ struct object {
 	uint32_t size;
 	uint64_t weight; /* 0 unless it was sampled */
 	uint32_t asked;	 /* in this sweep */
+	bool untyped;	 /* while it is allocated, to get its type afterwards */
 };
 
 struct sweep {
@@ -45,6 +46,8 @@ struct watcher {
 static struct object objects[WORKERS + 1][OBJECTS];
 static struct watcher watchers[WORKERS];
 static uint32_t type_ids[TYPES];
+/* Not in each round, since moments then no longer follow what is live. */
+static bool marks_survivors;
 
 static void *address_of(uint32_t part, uint64_t index)
 {
@@ -117,7 +120,8 @@ static void on_sample(const struct htally_sampled_alloc *sample, void *arg)
 		return;
 	object = &objects[number / OBJECTS][number % OBJECTS];
 	type_name(object->type, name);
-	expect(!object->weight && !strcmp(sample->type_name, name),
+	expect(!object->weight &&
+		       !strcmp(sample->type_name, object->untyped ? "" : name),
 	       "an allocation was sampled twice, or as another type");
 	if (label_named(sample->label_name) == LABELS)
 		object->label = LABELS;
@@ -125,12 +129,17 @@ static void on_sample(const struct htally_sampled_alloc *sample, void *arg)
 	       "a sample has another's label");
 	/* NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative */
 	object->weight = added = (uint64_t)(sample->weight_bytes * 16 + 0.5);
-	if (sample->old_size)
-		object->weight =
-			htally_weight_of(object->size,
-					 htally_sample_chance(object->size,
-							      sample->distance))
+	if (sample->old_size) {
+		const struct htally_weight whole = htally_weight_of(
+			object->size,
+			htally_sample_chance(object->size, sample->distance));
+
+		object->weight = whole.bytes;
+		added = htally_weight_part(
+				&whole, htally_sub_saturating(object->size,
+							      sample->old_size))
 				.bytes;
+	}
 	add_sample(&this_round->types[object->type], added, object->weight);
 	add_sample(&this_round->labels[object->label], added, object->weight);
 	did(DEED_ALLOC_SAMPLE);
@@ -145,6 +154,7 @@ static void on_outline(const struct htally_sampled_alloc *sample, void *arg)
 
 void heap_start(void)
 {
+	marks_survivors = one_in(2);
 	/* Untrue, but the peak then has the counters' figure. */
 	if (one_in(2))
 		must(htally_space_sampled(tally, space, HTALLY_SAMPLED_LIVE));
@@ -178,16 +188,18 @@ static void allocate(uint32_t part, uint64_t index)
 	const uint32_t interrupted = self->type;
 	const uint32_t type = below(TYPES);
 	const uint32_t label = label_anew(object);
+	const bool late = one_in(4);
 	const struct htally_allocation it = {
 		.address = address_of(part, index),
 		.size = type_grain(type) *
 			(1 + below((one_in(32) ? 200000 : 2000) /
 				   type_grain(type))),
 		.purpose = purpose_of(below(COUNTER_LATE)),
-		.type = type_id(type),
+		.type = late ? 0 : type_id(type),
 	};
 
 	self->type = object->type = type;
+	object->untyped = late;
 	object->size = (uint32_t)it.size;
 	errno = EDOM;
 	if (!self->in_handler && one_in(4))
@@ -195,6 +207,12 @@ static void allocate(uint32_t part, uint64_t index)
 	else
 		htally_alloc_note(&self->thread, it.address, it.size,
 				  it.purpose, it.type);
+	object->untyped = false;
+	if (late)
+		expect(htally_type_note(tally, it.address, type_id(type)) ==
+				       !!object->weight ||
+			       in_child,
+		       "a late type missed a sample, or made one up");
 	if (one_in(8))
 		htally_outline_note(&self->thread, &it);
 	expect(errno == EDOM, "an allocation changed errno");
@@ -356,6 +374,8 @@ void sweep_own_objects(void)
 			after[(i + sweep.shift) % OBJECTS] = own[i];
 	}
 	memcpy(own, after, sizeof(after));
+	if (marks_survivors)
+		htally_mark_survivors(tally);
 	did(DEED_SWEEP);
 }
 

@@ -14,13 +14,13 @@
 /* Only where each sample stands for just itself. */
 static void check_grain(const struct htally_site *site, double bytes)
 {
-	expect(!this_round->sample_all || site->overflow ||
+	expect(!this_round->sample_all || site->overflow || !*site->type ||
 		       !((uint64_t)bytes %
 			 type_grain((uint32_t)(site->type[0] - '0'))),
 	       "a site has another's bytes");
 }
 
-/* Returns its type, or TYPES for an overflow site. */
+/* Returns its type; or TYPES for an overflow site, or one that awaits types. */
 static uint32_t check_site(const struct htally_recording *recording,
 			   const struct htally_site *site)
 {
@@ -29,17 +29,18 @@ static uint32_t check_site(const struct htally_recording *recording,
 	char name[NAME_SIZE];
 	size_t depth;
 
-	for (uint32_t view = 0; view < HTALLY_VIEWS; view++)
-		expect(site->bytes[view].value < BYTES_MAX,
+	for (uint32_t view = 0; view <= HTALLY_VIEW_SURVIVED; view++)
+		expect(htally_site_bytes(site, view).value < BYTES_MAX,
 		       "a site's bytes went below zero");
 	if (site->overflow || type >= TYPES) {
-		expect(site->overflow, "a site has no type");
+		expect(site->overflow || !*site->type, "a site's type is torn");
 		return TYPES;
 	}
 	type_name(type, name);
 	expect(!strcmp(site->type, name), "a site's type is torn");
 	check_grain(site, site->bytes[HTALLY_VIEW_LIVE].value);
 	check_grain(site, site->bytes[HTALLY_VIEW_ALLOCATED].value);
+	check_grain(site, site->survived_bytes.value);
 	depth = htally_site_frames(recording, site, frames, DEPTH_MAX);
 	if (!depth || !frames[0].function)
 		return type;
@@ -184,8 +185,12 @@ static void check_sites(const struct htally_recording *recording, bool settled)
 
 		add_truth(&types[check_site(recording, site)], &part);
 		add_truth(&got, &part);
+		expect(!settled || site->overflow || *site->type ||
+			       !(part.samples | part.allocated | part.live),
+		       "a sample was left with no type");
 		/* Each owner adds 2. */
-		if (recording->profile->sites[i].tag > 2)
+		if (((const struct htally_loaded_site *)(const void *)site)
+			    ->tag > 2)
 			did(DEED_SPARE);
 	}
 	if (!settled)
