@@ -160,14 +160,15 @@ static bool blame_growers(struct evidence *evidence,
 			  const struct growth *growth, const size_t *points,
 			  size_t depth)
 {
-	const double all = growth->series.values[points[1]] -
-			   growth->series.values[points[0]];
+	double all = growth->series.values[points[1]] -
+		     growth->series.values[points[0]];
 	const uint32_t by = HOLDERS_BY_LINE |
 			    (growth->purpose >= 0 ? HOLDERS_BY_PURPOSE : 0);
 	const size_t second_half[] = { points[2], points[1] };
 	const struct gain *growers[GROWERS_MAX];
 	struct gains gains, later;
 	size_t count = 0;
+	double sum = 0;
 
 	gains_find(&gains, evidence, points, by, depth, all);
 	/* One that gained only at first was loading. */
@@ -179,6 +180,9 @@ static bool blame_growers(struct evidence *evidence,
 			    growth->survivors &&
 		    rose_in(&later, &gains.items[i]))
 			growers[count++] = &gains.items[i];
+	/* Where bytes with no sample fell, the stacks gained more than the whole. */
+	for (size_t i = 0; growth->survivors && i < count; i++)
+		all = MAX_OF(all, sum += growers[i]->bytes);
 	for (size_t i = 0; i < count; i++)
 		blame_grower(evidence, growth, growers[i], all, count == 1);
 	gains_free(&gains);

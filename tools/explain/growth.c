@@ -220,6 +220,8 @@ static void find_in_survivors(struct evidence *evidence)
 	while (last && !point_has_survivors(&evidence->past, last))
 		last--;
 	find_trend(evidence, &growth, last);
+	if (growth.trend.gain <= 0 && growth.filled <= 0)
+		growth.trend = survivors_trend(&growth.series, last);
 	if (growth.trend.gain > 0)
 		growers_blame(evidence, growth);
 }

@@ -7,6 +7,8 @@
 
 /* By their samples, what survived the last collection before each point. */
 struct series survivors_series(const struct past *past);
+/* For too few collections to fill series_trend()'s stretches. @last is a mark. */
+struct trend survivors_trend(const struct series *series, size_t last);
 /* Whether a row counts memory that a collector looks after. */
 bool row_is_collected(const struct htally_recording *recording, uint32_t id);
 /*

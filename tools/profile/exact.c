@@ -353,6 +353,7 @@ void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool)
 	} else if (exact->view == HTALLY_VIEW_SURVIVED &&
 		   htally_purpose_collected(recording, id + 1)) {
 		rule_survivors(exact, id, pool);
+		pool->has_gaps = flags & HTALLY_SAMPLED_GAPS;
 	} else if (!exact->simultaneous) {
 		pool->rule = POOL_CAPPED;
 		pool->exact =

@@ -237,7 +237,7 @@ static void settle_pool(const struct reading *reading, uint32_t index,
 		inherited_split(reading->recording, index - 1,
 				reading->exact.view, pool, shares, count);
 	left = reconcile(reading, index, shares, count);
-	if (pool->rule == POOL_SCALED && index)
+	if (pool->rule == POOL_SCALED && index && !pool->has_gaps)
 		exact_allow_for_young(&reading->exact, index - 1, shares,
 				      count);
 	if (pool->rule == POOL_SCALED && reading->unseen[index])

@@ -13,7 +13,8 @@
  * between each collection and its mark. With "never" there is no collection, and
  * with "teardown" a last one finds everything dead. With "plain" the heap has no
  * counters, and with "skewed" the sampler passes over half of keep()'s objects.
- * "killed" ends it with SIGKILL, and "wait" when its input ends.
+ * "rare" has only five collections, and "pools" a space inside the heap that
+ * counts its old objects. "killed" ends it with SIGKILL, and "wait" when its input ends.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -24,6 +25,8 @@
 #define MIB ((uint64_t)1 << 20)
 #define OBJECT 4096
 #define ROUNDS 20
+/* The rounds that end in a collection, if those are rare. */
+#define RARE (1 << 1 | 1 << 3 | 1 << 9 | 1 << 17 | 1 << 19)
 #define PAGE_BYTES 4096
 
 enum owner {
@@ -36,7 +39,7 @@ enum owner {
 static struct fake_clock now = { SEC };
 static struct htally *tally;
 static struct htally_thread thread;
-static struct htally_purpose *objects, *blocks;
+static struct htally_purpose *objects, *blocks, *old;
 static const char *words;
 static uint64_t live[OWNERS], made[OWNERS], dead[OWNERS];
 
@@ -98,6 +101,8 @@ static void collect(bool all)
 	}
 	fake_clock_advance(&now, 5 * MSEC);
 	htally_gc_end(tally, &cycle, pages(), HTALLY_OFF);
+	if (old)
+		htally_purpose_set(old, live[KEEP]);
 	if (told("late"))
 		allocate(CHURN, 8 * MIB);
 	htally_sweep_samples(tally, unless_dead, NULL);
@@ -119,6 +124,12 @@ static void set_up(const char *options)
 	blocks = fixture_purpose(from_malloc, "blocks");
 	if (!told("plain"))
 		objects = fixture_purpose(heap, "objects");
+	if (told("pools")) {
+		struct htally_space *pools = fixture_space(tally, "pools", 1);
+
+		old = fixture_purpose(pools, "old");
+		tap_require(!htally_space_nest(pools, objects));
+	}
 	htally_thread_init_bare(&thread, tally);
 	htally_space_sampled(tally, from_malloc, HTALLY_SAMPLED_LIVE);
 	htally_space_sampled(tally, heap,
@@ -140,7 +151,7 @@ int main(int argc, char **argv)
 		allocate(KEEP, told("level") ? 0 : 2 * MIB);
 		allocate(NATIVE, told("drip") ? MIB : 0);
 		allocate(CHURN, 30 * MIB);
-		if (!told("never"))
+		if (!told("never") && (!told("rare") || RARE >> round & 1))
 			collect(false);
 	}
 	allocate(CHURN, 96 * MIB);

@@ -41,6 +41,10 @@ failed "a host with no marks" 1 'no view of survivors: .*htally_mark_survivors'
 
 record c.htr level
 is "garbage is no growth" "$(blamed growth), $(blamed holder)" ", keep"
+record c.htr "rare pools"
+is "a few collections show a leak, and a pool inside is no other" "$(blamed growth)" keep
+record c.htr "rare level"
+is "they show none where there is none" "$(blamed growth)." .
 record c.htr "level drip"
 is "malloc's growth shows beside it" "$(blamed growth)" native
 record c.htr late
