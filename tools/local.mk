@@ -22,6 +22,7 @@ include tools/account/local.mk
 include tools/cmd/local.mk
 include tools/explain/local.mk
 include tools/export/local.mk
+include tools/jit/local.mk
 include tools/pack/local.mk
 include tools/pages/local.mk
 include tools/profile/local.mk

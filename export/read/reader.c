@@ -224,6 +224,7 @@ void htally_recording_close(struct htally_recording *recording)
 	htally_recording_shed(recording);
 	if (recording->attachment)
 		recording->attachment->detach(recording->attachment);
+	free(recording->file.path);
 	free(recording->crossings);
 	free(recording->current.data);
 	free(recording->current.notes);

@@ -41,6 +41,13 @@ struct htally_recording {
 	struct htally_loaded_pins *pins;
 	struct htally_loaded_mappings *mappings; /* with the profile; or NULL */
 
+	/* The file that it was read from. Only the command sets these. */
+	struct {
+		char *path; /* or NULL */
+		uint64_t written_ns;
+		uint32_t owner;
+	} file;
+
 	/* From a pack. A live host then is one that was running at the time. */
 	bool copied;
 	struct htally_attachment *attachment; /* or NULL */

@@ -196,10 +196,15 @@ pack_binary_of(const struct htally_recording *recording,
 
 	if (!origin)
 		return NULL;
-	binary = origin->binaries[index_of(recording->profile, module)];
+	binary =
+		module ?
+			origin->binaries[index_of(recording->profile, module)] :
+			pack_names_generated(origin->pack->names,
+					     &recording->host);
 	if (!binary)
 		return &nameless;
-	if (!binary->warning_count || binary->text.size)
+	if (!binary->warning_count || binary->text.size ||
+	    (!module && binary->address_count))
 		return binary;
 	/* NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread. */
 	folders = getenv("HEAPTALLY_DEBUG_PATH");

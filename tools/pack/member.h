@@ -27,7 +27,8 @@ int pack_member_load(struct pack *pack, size_t index, uint32_t load,
 /*
  * Where the names for @module are. NULL means in this machine's files: always
  * for a recording that is not from a pack, and for one that is, only if the
- * packer lacked the file and HEAPTALLY_DEBUG_PATH is set.
+ * packer lacked the file and HEAPTALLY_DEBUG_PATH is set. A @module of NULL
+ * stands for the code that is in none.
  */
 const struct pack_binary *
 pack_binary_of(const struct htally_recording *recording,

@@ -7,10 +7,12 @@
 #include "tools/pack/format.h"
 #include "tools/util/cli.h"
 #include "tools/util/human.h"
+#include "tools/util/map.h"
 
 /* The fewest bytes that each can take. */
 #define BINARY_LEAST 5
 #define ADDRESS_LEAST 6
+#define PROCESS_LEAST 3
 
 struct named_address {
 	uint64_t address;
@@ -27,6 +29,7 @@ struct pack_names {
 	size_t warning_count;
 	struct named_address *addresses; /* rising, within each binary */
 	size_t address_count;
+	struct map generated; /* from a process to its binary's number */
 };
 
 static const char *take_string(const struct pack_names *names,
@@ -126,6 +129,27 @@ static void parse_binary(struct parser *parser, struct pack_binary *binary)
 	}
 }
 
+static void parse_processes(struct parser *parser)
+{
+	struct pack_names *names = parser->names;
+	struct cursor *cursor = &parser->cursor;
+	size_t count = cursor_number(
+		cursor, MIN_OF(cursor->left / PROCESS_LEAST, PACK_MEMBERS_MAX));
+
+	for (; count && !cursor->bad; count--) {
+		struct map_words key = { 0 };
+		uint64_t *number;
+
+		key.a = cursor_number(cursor, UINT32_MAX);
+		key.b = cursor_number(cursor, UINT64_MAX);
+		number = map_get(&names->generated, MAP_KEY(key)) ?:
+				 map_add(&names->generated, MAP_KEY(key),
+					 sizeof(*number));
+		*number = cursor_number(cursor, UINT64_MAX);
+		cursor->bad |= *number >= names->binary_count;
+	}
+}
+
 static void parse(struct parser *parser)
 {
 	struct pack_names *names = parser->names;
@@ -144,6 +168,9 @@ static void parse(struct parser *parser)
 		cli_resize(NULL, names->binary_count, sizeof(*names->binaries));
 	for (size_t i = 0; i < names->binary_count && goes_on(parser); i++)
 		parse_binary(parser, &names->binaries[i]);
+	/* Earlier releases ended the block here. */
+	if (goes_on(parser) && cursor->left)
+		parse_processes(parser);
 }
 
 int pack_names_parse(struct bytes block, uint64_t file_size,
@@ -178,6 +205,7 @@ void pack_names_free(struct pack_names *names)
 	free(names->binaries);
 	free(names->warnings);
 	free(names->addresses);
+	map_free(&names->generated);
 	free(names);
 }
 
@@ -185,6 +213,15 @@ const struct pack_binary *pack_names_binary(const struct pack_names *names,
 					    uint64_t index)
 {
 	return index < names->binary_count ? &names->binaries[index] : NULL;
+}
+
+const struct pack_binary *pack_names_generated(const struct pack_names *names,
+					       const struct htally_host *host)
+{
+	const struct map_words key = { host->pid, host->started_ns, 0 };
+	const uint64_t *number = map_get(&names->generated, MAP_KEY(key));
+
+	return number ? &names->binaries[*number] : NULL;
 }
 
 static int by_address(const void *key, const void *element)
@@ -233,14 +270,13 @@ static const struct symbol_chain *keep_chain(const struct pack_binary *binary,
 	return chain;
 }
 
-const struct symbol_chain *pack_binary_at(const struct pack_binary *binary,
-					  struct symbols *symbols,
-					  const char *path, uint64_t address)
+const struct symbol_chain *pack_binary_find(const struct pack_binary *binary,
+					    struct symbols *symbols,
+					    uint64_t address)
 {
 	const struct symbol_chain *chain =
 		symbols_kept(symbols, binary->serial, address);
 	const struct named_address *found = NULL;
-	char *name;
 
 	if (chain)
 		return chain;
@@ -250,8 +286,19 @@ const struct symbol_chain *pack_binary_at(const struct pack_binary *binary,
 			&address,
 			binary->names->addresses + binary->first_address,
 			binary->address_count, sizeof(*found), by_address);
-	if (found)
-		return keep_chain(binary, symbols, found);
+	return found ? keep_chain(binary, symbols, found) : NULL;
+}
+
+const struct symbol_chain *pack_binary_at(const struct pack_binary *binary,
+					  struct symbols *symbols,
+					  const char *path, uint64_t address)
+{
+	const struct symbol_chain *chain =
+		pack_binary_find(binary, symbols, address);
+	char *name;
+
+	if (chain)
+		return chain;
 	/* The files at that path here may be any others, so none is opened. */
 	name = cli_format("%s+%#" PRIx64, basename(path), address);
 	chain = symbols_named(symbols, name, NULL, 0);

@@ -3,6 +3,8 @@
 #ifndef HTALLY_TOOLS_PACK_NAMES_H
 #define HTALLY_TOOLS_PACK_NAMES_H
 
+#include <heaptally/recording.h>
+
 #include "lib/error.h"
 #include "tools/pack/bytes.h"
 #include "tools/profile/symbols.h"
@@ -27,6 +29,9 @@ void pack_names_free(struct pack_names *names);
 /* NULL past the last. */
 const struct pack_binary *pack_names_binary(const struct pack_names *names,
 					    uint64_t index);
+/* The one that stands for a process's code in no module; or NULL. */
+const struct pack_binary *pack_names_generated(const struct pack_names *names,
+					       const struct htally_host *host);
 
 /* What was said of it at packing time. @index is below its warning_count. */
 const char *pack_binary_warning(const struct pack_binary *binary, size_t index);
@@ -37,5 +42,9 @@ struct symbol_segment pack_binary_text(const struct pack_binary *binary,
 const struct symbol_chain *pack_binary_at(const struct pack_binary *binary,
 					  struct symbols *symbols,
 					  const char *path, uint64_t address);
+/* The same, but NULL for an address that it lacks. */
+const struct symbol_chain *pack_binary_find(const struct pack_binary *binary,
+					    struct symbols *symbols,
+					    uint64_t address);
 
 #endif

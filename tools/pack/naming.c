@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "tools/pack/naming.h"
 
-#include "export/read/mappings.h"
-#include "export/read/pins.h"
-#include "lib/intern.h"
+#include "tools/jit/names.h"
 #include "tools/pack/member.h"
+#include "tools/profile/frames.h"
 #include "tools/util/cli.h"
 
 struct named_binary {
@@ -26,8 +25,8 @@ struct walk {
 	struct naming *naming;
 	struct profile profile;
 	struct bytes *modules;
-	struct map chunks; /* of stacks, that have been walked */
 	struct named_binary *by_module[HTALLY_MODULES_MAX + 1];
+	struct named_binary *generated; /* for the code in no module */
 };
 
 static void keep_warning(struct named_binary *binary, const char *text)
@@ -49,7 +48,6 @@ static void keep_warnings(struct naming *naming, struct named_binary *binary)
 }
 
 static struct named_binary *new_binary(struct walk *walk, struct map_words key,
-				       const struct htally_module *module,
 				       const struct pack_binary *packed)
 {
 	struct naming *naming = walk->naming;
@@ -57,7 +55,6 @@ static struct named_binary *new_binary(struct walk *walk, struct map_words key,
 		map_add(&naming->binaries, MAP_KEY(key), sizeof(*binary));
 
 	binary->number = (uint32_t)naming->binaries.count - 1;
-	binary->text = profile_text(&walk->profile, module);
 	binary->packed = packed;
 	/* One that another pack has too is said only once, but kept for both. */
 	for (size_t i = 0; packed && i < packed->warning_count; i++)
@@ -85,23 +82,82 @@ static struct named_binary *binary_for(struct walk *walk, uint32_t number)
 	else
 		key.a = (uintptr_t)symbols_binary(naming->symbols, module,
 						  walk->profile.pid);
-	binary = map_get(&naming->binaries, MAP_KEY(key)) ?:
-			 new_binary(walk, key, module, packed);
+	binary = map_get(&naming->binaries, MAP_KEY(key));
+	if (!binary) {
+		binary = new_binary(walk, key, packed);
+		binary->text = profile_text(&walk->profile, module);
+	}
 	keep_warnings(naming, binary);
 	bytes_put_number(walk->modules, number);
 	bytes_put_number(walk->modules, binary->number);
 	return walk->by_module[number] = binary;
 }
 
-static void name_frame(struct walk *walk, uint64_t frame)
+/* Each process has one, even if the pack has several copies of it. */
+static struct named_binary *binary_for_generated(struct walk *walk)
 {
+	struct naming *naming = walk->naming;
+	const struct htally_recording *recording = walk->profile.recording;
+	const struct htally_host *host = &recording->host;
+	const struct map_words key = { host->pid, host->started_ns, 1 };
+	const struct pack_binary *packed = pack_binary_of(recording, NULL);
+	struct named_binary *binary = map_get(&naming->binaries, MAP_KEY(key));
+	const struct jit_names *jit;
+
+	if (binary)
+		return binary;
+	binary = new_binary(walk, key, packed);
+	naming->process_count++;
+	bytes_put_number(&naming->processes, host->pid);
+	bytes_put_number(&naming->processes, host->started_ns);
+	bytes_put_number(&naming->processes, binary->number);
+	if (packed)
+		return binary;
+	/* Not by keep_warnings(), since one that several have is said only once. */
+	jit = symbols_jit(naming->symbols, recording, walk->profile.pid);
+	for (size_t i = 0; i < jit->warning_count; i++)
+		keep_warning(binary,
+			     symbols_intern(naming->symbols, jit->warnings[i]));
+	return binary;
+}
+
+static void keep_name(struct named_binary *binary, uint64_t address,
+		      const struct symbol_chain *chain)
+{
+	struct named *named =
+		map_add(&binary->addresses, MAP_KEY(address), sizeof(*named));
+
+	*named = (struct named){ address, chain };
+}
+
+static void name_generated(struct walk *walk, uint64_t address)
+{
+	struct naming *naming = walk->naming;
+	const struct symbol_chain *chain;
+
+	if (!walk->generated)
+		walk->generated = binary_for_generated(walk);
+	chain = profile_generated(&walk->profile, address);
+	if (chain && !map_get(&walk->generated->addresses, MAP_KEY(address)))
+		keep_name(walk->generated, address, chain);
+	/* Those that were just said are not the next binary's. */
+	while (symbols_warning(naming->symbols, naming->warnings))
+		naming->warnings++;
+}
+
+static void name_frame(uint64_t frame, void *arg)
+{
+	struct walk *walk = arg;
 	const uint32_t number = htally_frame_module(frame);
 	const struct htally_module *module;
 	struct named_binary *binary;
-	struct named *named;
 	uint64_t address;
 
-	/* Other frames have their names in the recording, or have none. */
+	if (frame_is_generated(frame)) {
+		name_generated(walk, frame - 1);
+		return;
+	}
+	/* A host's frames have their names in the recording. */
 	if (number > HTALLY_MODULES_MAX || !htally_frame_address(frame))
 		return;
 	binary = binary_for(walk, number);
@@ -111,28 +167,9 @@ static void name_frame(struct walk *walk, uint64_t frame)
 	address = htally_frame_address(frame) - 1 - module->bias;
 	if (map_get(&binary->addresses, MAP_KEY(address)))
 		return;
-	named = map_add(&binary->addresses, MAP_KEY(address), sizeof(*named));
-	named->address = address;
-	named->chain = profile_chain(&walk->profile, module, address);
+	keep_name(binary, address,
+		  profile_chain(&walk->profile, module, address));
 	keep_warnings(walk->naming, binary);
-}
-
-/* Stacks share their outer parts, and each part is walked once. */
-static void name_stack(struct walk *walk, uint32_t id)
-{
-	const struct htally_loaded_arena *stacks =
-		&walk->profile.recording->profile->stacks;
-
-	while (id && !map_find(&walk->chunks, MAP_KEY(id))) {
-		const struct htally_interned *chunk =
-			htally_interned_at(stacks->bytes, stacks->size, id);
-		const uint64_t *frames = (const void *)chunk->bytes;
-
-		map_add(&walk->chunks, MAP_KEY(id), 0);
-		for (size_t i = 0; i < chunk->size / sizeof(*frames); i++)
-			name_frame(walk, frames[i]);
-		id = chunk->tag;
-	}
 }
 
 void naming_add(struct naming *naming, const struct htally_recording *recording,
@@ -150,16 +187,7 @@ void naming_add(struct naming *naming, const struct htally_recording *recording,
 		    !strcmp(loaded->by_number[number]->path,
 			    recording->host.program))
 			binary_for(&walk, number);
-	for (size_t i = 0; i < loaded->site_count; i++)
-		name_stack(&walk, loaded->sites[i].key.stack);
-	for (size_t i = 0; i < loaded->failure_count; i++)
-		name_stack(&walk, loaded->failures[i].site.key.stack);
-	for (uint32_t i = 0; recording->pins && i < recording->pins->site_count;
-	     i++)
-		name_stack(&walk, recording->pins->sites[i].site.key.stack);
-	for (size_t i = 0; i < loaded->origin_count; i++)
-		name_stack(&walk, loaded->origins[i].site.key.stack);
-	map_free(&walk.chunks);
+	frames_visit(recording, name_frame, &walk);
 	profile_exit(&walk.profile);
 }
 
@@ -240,6 +268,11 @@ void naming_encode(const struct naming *naming, struct bytes *block)
 	bytes_put(block, encoder.strings.data, encoder.strings.size);
 	bytes_put_number(block, naming->binaries.count);
 	bytes_put(block, encoder.binaries.data, encoder.binaries.size);
+	if (naming->process_count) {
+		bytes_put_number(block, naming->process_count);
+		bytes_put(block, naming->processes.data,
+			  naming->processes.size);
+	}
 	free(encoder.strings.data);
 	free(encoder.binaries.data);
 	map_free(&encoder.places);
@@ -255,4 +288,5 @@ void naming_free(struct naming *naming)
 		map_free(&binary->addresses);
 	}
 	map_free(&naming->binaries);
+	free(naming->processes.data);
 }

@@ -10,7 +10,9 @@
 struct naming {
 	struct symbols *symbols;
 	struct map binaries;
-	size_t warnings; /* those of @symbols that have a binary */
+	size_t warnings;	/* those of @symbols that have a binary */
+	struct bytes processes; /* those with generated code, encoded */
+	size_t process_count;
 };
 
 /* Appends to @modules as pack_member_encode() wants it. */

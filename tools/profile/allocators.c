@@ -201,22 +201,49 @@ static bool matches_any(const char *const *patterns, const char *text)
 	return *patterns;
 }
 
-static bool is_installed(const char *path)
+/* Node is often unpacked anywhere, and other programs have V8 linked in. */
+static bool is_installed(const struct symbol *symbol, const char *path)
 {
-	static const char *const places[] = { "*/lib/*", "*/lib64/*", "*/bin/*",
-					      NULL };
+	static const char *const places[] = { "*/lib/*",       "*/lib64/*",
+					      "*/bin/*",       "*/node",
+					      "*/libnode.so*", NULL };
+	static const char *const engines[] = { "v8::*", "node::*", "Builtins_*",
+					       NULL };
 
-	return matches_any(places, path);
+	return matches_any(places, path) || matches_any(engines, symbol->name);
+}
+
+bool frame_is_stub(const struct symbol *symbol)
+{
+	static const char *const v8s[] = { "Builtin:*",	    "BytecodeHandler:*",
+					   "Handler:*",	    "Stub:*",
+					   "RegExp:*",	    "RegExp.*:*",
+					   "*js-to-wasm*",  "*wasm-to-js*",
+					   "c-wasm-entry*", NULL };
+	static const char *const hotspots[] = { "Interpreter",
+						"StubRoutines*",
+						"I2C/C2I adapters*",
+						"*table chunks",
+						"*table stub",
+						"MethodHandles adapters",
+						"*Blob",
+						"_*_Java",
+						"*Runtime1 stub",
+						NULL };
+
+	return !*symbol->file && (matches_any(v8s, symbol->name) ||
+				  matches_any(hotspots, symbol->name));
 }
 
 static enum frame_role script_role(const struct symbol *symbol)
 {
 	static const char *const packages[] = { "*/site-packages/*",
-						"*/dist-packages/*", NULL };
+						"*/dist-packages/*",
+						"*/node_modules/*", NULL };
 	static const char *const standard_files[] = { "<frozen *>",
 						      "*/lib/python3.*/*.py",
 						      "*/lib64/python3.*/*.py",
-						      NULL };
+						      "node:*", NULL };
 	static const char *const standard_names[] = {
 		"java.*.*", "javax.*.*",   "jdk.*.*",
 		"sun.*.*",  "com.sun.*.*", NULL
@@ -224,7 +251,7 @@ static enum frame_role script_role(const struct symbol *symbol)
 
 	/* A command in bin/ may only start a package, which is then the program. */
 	if (matches_any(packages, symbol->file) ||
-	    matches("*/bin/*", symbol->file))
+	    matches("*/bin/*", symbol->file) || frame_is_stub(symbol))
 		return ROLE_INSTALLED;
 	if (matches_any(standard_files, symbol->file) ||
 	    matches_any(standard_names, symbol->name))
@@ -286,7 +313,7 @@ enum frame_role frame_role(const struct symbol *symbol, const char *module)
 	if (continues_allocator(symbol, base))
 		return ROLE_ALLOCATOR;
 	built_in = built_in_role(symbol, base);
-	return built_in == ROLE_PROGRAM && is_installed(module) ?
+	return built_in == ROLE_PROGRAM && is_installed(symbol, module) ?
 		       ROLE_INSTALLED :
 		       built_in;
 }

@@ -25,5 +25,7 @@ enum frame_role {
 
 /* @module is a path; or NULL for a frame in none, such as an interpreter's. */
 enum frame_role frame_role(const struct symbol *symbol, const char *module);
+/* Whether a perf map's entry is a runtime's own glue, and no script's function. */
+bool frame_is_stub(const struct symbol *symbol);
 
 #endif

@@ -14,6 +14,7 @@ tools_libcommand_a_SOURCES += \
 	tools/profile/expand.c tools/profile/expand.h \
 	tools/profile/folded.c tools/profile/folded.h \
 	tools/profile/garbage.c tools/profile/garbage.h \
+	tools/profile/frames.c tools/profile/frames.h \
 	tools/profile/gzip.c tools/profile/gzip.h \
 	tools/profile/heap.c tools/profile/heap.h \
 	tools/profile/holders-print.c \

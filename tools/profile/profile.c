@@ -77,6 +77,18 @@ struct symbol_segment profile_text(const struct profile *profile,
 		symbols_binary(profile->symbols, module, profile->pid));
 }
 
+const struct symbol_chain *profile_generated(const struct profile *profile,
+					     uint64_t address)
+{
+	const struct pack_binary *packed =
+		pack_binary_of(profile->recording, NULL);
+
+	if (packed)
+		return pack_binary_find(packed, profile->symbols, address);
+	return symbols_generated(profile->symbols, profile->recording,
+				 profile->pid, address);
+}
+
 static const struct symbol_chain *name_frame(struct profile *profile,
 					     const struct htally_frame *frame)
 {
@@ -120,7 +132,11 @@ static __noinline const struct profile_location *
 add_location(struct profile *profile, struct map_words key,
 	     const struct htally_frame *frame)
 {
-	const struct symbol_chain *chain = name_frame(profile, frame);
+	const struct symbol_chain *mapped =
+		frame->address && !frame->module ?
+			profile_generated(profile, frame->address - 1) :
+			NULL;
+	const struct symbol_chain *chain = mapped ?: name_frame(profile, frame);
 	const struct htally_module *module =
 		frame->address ? frame->module : NULL;
 	struct profile_location *location =
@@ -134,6 +150,8 @@ add_location(struct profile *profile, struct map_words key,
 	location->address = frame->address ? frame->address - 1 : 0;
 	location->module = module;
 	location->roles = roles;
+	location->script =
+		!frame->address || (mapped && !frame_is_stub(mapped->items));
 	return location;
 }
 
@@ -158,6 +176,7 @@ outer_part(struct profile *profile, const struct profile_location *whole,
 	part->address = whole->address;
 	part->module = whole->module;
 	part->roles = whole->roles + skip;
+	part->script = whole->script;
 	return part;
 }
 
@@ -213,9 +232,11 @@ static bool is_main(const struct profile_location *location)
 	       !strcmp(chain->items[chain->count - 1].name, "main");
 }
 
-static bool is_script(const struct htally_frame *frame)
+/* Asks for no module's names, so that its files may stay unread. */
+static bool is_script(struct profile *profile, const struct htally_frame *frame)
 {
-	return !frame->address;
+	return !frame->address ||
+	       (!frame->module && location_of(profile, frame)->script);
 }
 
 /* The place of the innermost frame of a script; SIZE_MAX if there is none. */
@@ -226,7 +247,7 @@ static size_t first_script(struct profile *profile,
 		MIN_OF(read_frames(profile, site, SCRIPT_REACH), site->depth);
 
 	for (size_t i = 0; i < count; i++)
-		if (is_script(&profile->frames[i]))
+		if (is_script(profile, &profile->frames[i]))
 			return i;
 	return SIZE_MAX;
 }
@@ -271,8 +292,7 @@ static bool seek_holder(struct profile *profile, size_t count,
 
 		for (size_t item = 0; item < location->chain->count; item++)
 			if (consider(search, (struct place){ i, item },
-				     location->roles[item],
-				     is_script(&profile->frames[i])))
+				     location->roles[item], location->script))
 				return true;
 		if (search->found &&
 		    (is_main(location) ||
@@ -362,7 +382,7 @@ size_t profile_symbols(struct profile *profile, const struct htally_site *site,
 
 		/* A script's callers say more than the libraries between them. */
 		if (i > MAX_OF(script, from.frame) &&
-		    !is_script(&profile->frames[i]) &&
+		    !is_script(profile, &profile->frames[i]) &&
 		    location->roles[0] != ROLE_PROGRAM)
 			continue;
 		used = append(profile, used, location->chain);
@@ -394,6 +414,8 @@ const char *profile_module(struct profile *profile,
 
 	if (frame->module)
 		name = module_name(profile->recording, frame->module->path);
+	else if (frame->address && is_script(profile, frame))
+		name = location_of(profile, frame)->chain->items->file;
 	/* Only marks, such as "[cut]", have no file at all. */
 	else if (!frame->address)
 		name = frame->file ? frame->file : frame->function;

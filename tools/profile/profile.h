@@ -22,6 +22,7 @@ struct profile_location {
 	const struct htally_module *module; /* or NULL */
 	const uint8_t
 		*roles; /* an enum frame_role for each item of the chain */
+	bool script; /* a host supplied it, or a perf map has it as a function */
 };
 
 struct profile {
@@ -56,6 +57,9 @@ const struct symbol_chain *profile_chain(const struct profile *profile,
 					 uint64_t address);
 struct symbol_segment profile_text(const struct profile *profile,
 				   const struct htally_module *module);
+/* Likewise symbols_generated(). */
+const struct symbol_chain *profile_generated(const struct profile *profile,
+					     uint64_t address);
 
 /* A site's stack, innermost first. @out lasts until the next call of either. */
 size_t profile_stack(struct profile *profile, const struct htally_site *site,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "tools/jit/names.h"
 #include "tools/profile/debuginfo.h"
 #include "tools/profile/demangle.h"
 #include "tools/profile/locate.h"
@@ -25,6 +26,7 @@ struct symbols {
 	struct map binaries;
 	struct map addresses;
 	struct map named;
+	struct map processes; /* to struct jit_names */
 	const char **warnings;
 	size_t warning_count;
 	size_t warned;
@@ -52,6 +54,9 @@ void symbols_free(struct symbols *symbols)
 		return;
 	for (size_t i = 0; i < symbols->binaries.count; i++)
 		close_files(symbols->binaries.entries[i]->value);
+	for (size_t i = 0; i < symbols->processes.count; i++)
+		jit_names_free(symbols->processes.entries[i]->value);
+	map_free(&symbols->processes);
 	map_free(&symbols->binaries);
 	map_free(&symbols->addresses);
 	map_free(&symbols->named);
@@ -334,11 +339,8 @@ static bool is_new(struct symbols *symbols, struct map_words key)
 	       map_add(&symbols->addresses, MAP_KEY(key), 0);
 }
 
-void symbols_keep_warning(struct symbols *symbols, uint64_t source,
-			  size_t index, const char *text)
+static void warn_once(struct symbols *symbols, const char *text)
 {
-	if (!is_new(symbols, (struct map_words){ source, index, KEPT_WARNING }))
-		return;
 	text = symbols_intern(symbols, text);
 	if (!is_new(symbols,
 		    (struct map_words){ (uintptr_t)text, 0, KEPT_TEXT }))
@@ -346,4 +348,40 @@ void symbols_keep_warning(struct symbols *symbols, uint64_t source,
 	symbols->warnings = cli_grow(symbols->warnings, symbols->warning_count,
 				     sizeof(*symbols->warnings));
 	symbols->warnings[symbols->warning_count++] = text;
+}
+
+void symbols_keep_warning(struct symbols *symbols, uint64_t source,
+			  size_t index, const char *text)
+{
+	if (is_new(symbols, (struct map_words){ source, index, KEPT_WARNING }))
+		warn_once(symbols, text);
+}
+
+const struct jit_names *symbols_jit(struct symbols *symbols,
+				    const struct htally_recording *recording,
+				    pid_t pid)
+{
+	const struct htally_host *host = htally_recording_host(recording);
+	const struct map_words key = { host->pid, host->started_ns, 0 };
+	struct jit_names *names = map_get(&symbols->processes, MAP_KEY(key)) ?:
+					  map_add(&symbols->processes,
+						  MAP_KEY(key), sizeof(*names));
+
+	if (jit_names_update(names, recording, pid))
+		for (size_t i = 0; i < names->warning_count; i++)
+			warn_once(symbols, names->warnings[i]);
+	return names;
+}
+
+const struct symbol_chain *
+symbols_generated(struct symbols *symbols,
+		  const struct htally_recording *recording, pid_t pid,
+		  uint64_t address)
+{
+	const struct jit_function *found = jit_claims_at(
+		&symbols_jit(symbols, recording, pid)->claims, address);
+
+	if (!found)
+		return NULL;
+	return symbols_named(symbols, found->name, found->file, found->line);
 }

@@ -37,6 +37,8 @@ struct symbol_segment {
 
 struct symbols;
 struct binary;
+struct htally_recording;
+struct jit_names;
 
 struct symbols *symbols_new(void);
 void symbols_free(struct symbols *symbols);
@@ -61,6 +63,16 @@ const struct symbol_chain *symbols_at(struct symbols *symbols,
 				      struct binary *binary, uint64_t address);
 /* Where its code is; of size 0 if that is not known. */
 struct symbol_segment binary_text(const struct binary *binary);
+
+/* For an address in no module, by the host's perf map. NULL if it has no name. */
+const struct symbol_chain *
+symbols_generated(struct symbols *symbols,
+		  const struct htally_recording *recording, pid_t pid,
+		  uint64_t address);
+/* What that reads them from. Its warnings are added. */
+const struct jit_names *symbols_jit(struct symbols *symbols,
+				    const struct htally_recording *recording,
+				    pid_t pid);
 
 /*
  * For names that were looked up elsewhere, as a pack's were. @source is any

@@ -65,6 +65,12 @@ static void put_name(struct pen *pen, const char *before, const char *name,
 	free(safe);
 }
 
+/* The base name of Node's own "node:internal/util" would pass for the user's. */
+static const char *short_file(const char *file)
+{
+	return strncmp(file, "node:", strlen("node:")) ? basename(file) : file;
+}
+
 static void put_frame(struct pen *pen, const struct symbol *const *stack,
 		      size_t index, bool line)
 {
@@ -78,7 +84,7 @@ static void put_frame(struct pen *pen, const struct symbol *const *stack,
 	if (!whole &&
 	    !strncmp(symbol->name, symbol->file, strlen(symbol->file)))
 		return;
-	put_name(pen, "  ", whole ? symbol->file : basename(symbol->file),
+	put_name(pen, "  ", whole ? symbol->file : short_file(symbol->file),
 		 whole);
 	if (symbol->line)
 		put_number(pen, ":", symbol->line);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "export/read/reader.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/units.h"
 #include "tools/pack/member.h"
@@ -49,6 +50,16 @@ static void ask_for_title(struct htally_recording *recording)
 		title[--len] = '\0';
 }
 
+/* A perf map is looked for beside it, and judged by its time and owner. */
+static void note_file(struct htally_recording *recording, const char *path,
+		      const struct stat *info)
+{
+	recording->file.path = path ? cli_format("%s", path) : NULL;
+	recording->file.written_ns = (uint64_t)info->st_mtim.tv_sec * NS_PER_S +
+				     (uint64_t)info->st_mtim.tv_nsec;
+	recording->file.owner = info->st_uid;
+}
+
 static int load_from(struct target *target, int fd, uint32_t load,
 		     const struct htally_error *error)
 {
@@ -71,6 +82,7 @@ static int load_from(struct target *target, int fd, uint32_t load,
 	if (ret)
 		return ret;
 	ask_for_title(fresh);
+	note_file(fresh, target->path, &info);
 	htally_recording_close(target->recording);
 	target->recording = fresh;
 	target->device = info.st_dev;
@@ -118,12 +130,12 @@ int target_open_file(struct target *target, const char *path, uint32_t load,
 	*target = (struct target){ .fd = open_file(path) };
 	if (target->fd < 0)
 		return htally_fail_errno(error, -errno, "can't open it");
+	target->path = cli_format("%s", path);
 	ret = target_load(target, load, error);
 	if (ret) {
 		target_close(target);
 		return ret;
 	}
-	target->path = cli_format("%s", path);
 	host = &target->recording->host_section;
 	if (target_host(target)->state != HTALLY_HOST_LIVE ||
 	    host->identity.pid_namespace == proc_namespace(0))
