@@ -112,9 +112,12 @@ static int rejoin(struct htally *tally, const struct htally_opts *opts)
 }
 
 const struct preload_host preload_host = {
-	/* Pins would see only malloc's heap; the census is for Python's. */
+	/*
+	 * Pins would see only malloc's heap; the census is for Python's. A script
+	 * starts with a burst, which would spend a budget of 1% before its work.
+	 */
 	.defaults = MALLOC_DEFAULTS ",max-spaces=2,max-purposes=53,pins=off,"
-				    "census=exit,gc-page-size=4K",
+				    "budget=3%,census=exit,gc-page-size=4K",
 	.applies = applies,
 	.refuses = refuses,
 	.start = start,

@@ -135,7 +135,7 @@ static bool is_sample(const void *block)
 
 void types_await(const void *block, size_t size)
 {
-	if (self.busy || !is_sample(block))
+	if (self.busy)
 		return;
 	untyped = (struct untyped){ block, size, TRIES };
 	thread_hurry();
@@ -147,7 +147,7 @@ void types_settle(const void *dying)
 	const PyTypeObject *type;
 
 	untyped.block = NULL;
-	/* Another thread may have freed it since this one last had the GIL. */
+	/* It may be none; or freed by another thread, since this one had the GIL. */
 	if (!is_sample(sample.block))
 		return;
 	type = types_find(sample.block, sample.size, dying);

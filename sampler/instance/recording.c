@@ -42,14 +42,17 @@ static __cold void fork_child(struct htally *tally)
 
 __cold void htally_finish(struct htally *tally)
 {
+	const struct htally_host_section *host;
+
 	if (!htally_record_path(&tally->record) ||
 	    !htally_region_writable(&tally->region))
 		return;
 	/* A child that bypassed the fork handlers, where no page is wiped. */
 	if (tally->record.maker != getpid())
 		return;
-	/* At exit, an injected clock's state may be gone. */
-	if (!tally->clock.injected)
+	host = htally_region_section(&tally->region, HTALLY_SECTION_HOST);
+	/* At exit, an injected clock's state may be gone. And it ends only once. */
+	if (!tally->clock.injected && !load_relaxed(&host->exited))
 		htally_stats_raise(&tally->stats, HTALLY_STAT_TIME_NS,
 				   htally_clock_now(&tally->clock));
 	htally_record_finish(&tally->record, &tally->region);

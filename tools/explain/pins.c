@@ -7,6 +7,7 @@
 
 /* Any malloc heap wastes a little, which is no finding. */
 #define WASTE_MIN (1 << 20)
+#define WASTE_PART 16
 #define LEADING_MIN (8 << 20)
 #define PINNERS_MAX 3
 
@@ -197,7 +198,11 @@ void find_pins(struct evidence *evidence)
 		return;
 	pages_from_census(&source, census, analysis_add, &analysis);
 	analysis_finish(&analysis, &source);
-	findings_of_pages(evidence->findings, &analysis, &source,
-			  evidence->usage.live);
+	/* Beside malloc's heap, a census that nobody asked for must have news. */
+	if (!evidence->usage.whole ||
+	    (double)page_waste(&analysis.total) >
+		    MAX_OF(evidence->usage.live / WASTE_PART, WASTE_MIN))
+		findings_of_pages(evidence->findings, &analysis, &source,
+				  evidence->usage.live);
 	analysis_free(&analysis);
 }

@@ -26,9 +26,9 @@ size_classes() {
 	local mode arenas ending
 	for mode in pymalloc debug; do
 		export PYTHONMALLOC=$mode
-		"$python" "$here/pools.py" stats 2>truth
-		arenas=$(awk '/^# arenas allocated current/ { print $NF }' truth)
 		for ending in exit kill; do
+			"$python" "$here/pools.py" "stats-at-$ending" 2>truth
+			arenas=$(awk '/^# arenas allocated current/ { print $NF }' truth)
 			look -- "$here/pools.py" "$ending"
 			none "$v, $mode, $ending: each class has pymalloc's own count" \
 				"$(classes_that_differ)"

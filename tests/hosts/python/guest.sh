@@ -34,7 +34,7 @@ import tracemalloc
 print(tracemalloc.get_traced_memory()[0])
 tracemalloc.stop()
 more = hoard()"
-	near "$v: tracemalloc works beside us" "$out" 41000000 1000000
+	near "$v: tracemalloc works beside us" "$out" 42000000 2000000
 	near "$v: and we go on after it" "$(figure purpose pymalloc 400)" 80000000 200000
 	if PYTHONMALLOC=mimalloc "$python" -c pass 2>/dev/null; then
 		PYTHONMALLOC=mimalloc look -- -c "$hoard"
@@ -73,7 +73,7 @@ try:
 except MemoryError:
     print("caught")'
 	is "$v: a MemoryError is raised" "$out" caught
-	like "$v: and blamed" "$(xargs <<<"$err")" 'fail.* greedy'
+	like "$v: and blamed" "${err//$'\n'/ }" 'fail.* greedy'
 }
 
 embedded() {

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Fills pymalloc's pools with known objects, and then ends as it is told."""
+import atexit
 import gc
 import os
 import signal
@@ -36,12 +37,14 @@ for i, array in enumerate(resized):
 # These only look like objects: a count, and then a type's address or no address.
 arrays = [[None, complex, 1, 2] for _ in range(2000)]
 words = [(1).to_bytes(8, sys.byteorder) + address.to_bytes(8, sys.byteorder)
-         for address in (1 << 20, 1 << 46, id(None), id(words := []))]
+         for address in (1 << 20, 1 << 46, id(None), id(sizes))]
 wild = [bytearray(word * 3) for word in words for _ in range(50)]
 gc.collect()
 
-if sys.argv[1] == "stats":
+if sys.argv[1] == "stats-at-kill":
     sys._debugmallocstats()
+elif sys.argv[1] == "stats-at-exit":
+    atexit.register(sys._debugmallocstats)
 elif sys.argv[1] == "kill":
     os.kill(os.getpid(), signal.SIGKILL)
 elif sys.argv[1] == "serve":

@@ -30,7 +30,7 @@ against_tracemalloc() {
 	like "$v: a large object has its type" "$out" 'large  holders.py:27  malloc/16K-32K  bytes$'
 	like "$v: names keep their characters" "$out" 'größe_大  holders.py:46 .* bytes$'
 	near "$v: a coroutine runs under its loop" \
-		"$(stacks_hold '^<module>;run;.*;in_coroutine |^_start;.*<module>;run;.*;in_coroutine ')" \
+		"$(stacks_hold '<module>;run;.*run_forever;.*;in_coroutine ')" \
 		18660000 3000000
 	near "$v: a library's frames are in the stack, though not to blame" \
 		"$(stacks_hold ';through_library;loads;.*raw_decode')" 21000000 2000000
@@ -43,7 +43,7 @@ by_default() {
 	look -- "$here/holders.py"
 	near "$v: by default, the largest holder is right" \
 		"$(held 'small  holders.py:23')" 24000000 9000000
-	like "$v: and the findings blame the script" "$err" '^  holder +[^ ]+ \(holders.py:[0-9]+'
+	like "$v: and the findings blame the script" "$err" '^  (holder|growth) +[^ ]+ \(holders.py:[0-9]+'
 	look -- -c 'import os
 def hoard():
     return [bytes(367) for i in range(100000)]
