@@ -18,8 +18,8 @@ def main(path: str, where: str) -> None:
         elf = bytearray(file.read())
     (old,) = struct.unpack_from("<Q", elf, 32)
     (count,) = struct.unpack_from("<H", elf, 56)
-    table = bytes(elf[old : old + count * HEADER.size])
-    elf[old : old + len(table)] = bytes(len(table))
+    table = bytes(elf[old: old + count * HEADER.size])
+    elf[old: old + len(table)] = bytes(len(table))
     offset = (len(elf) // ALIGN + 8) * ALIGN
     if where != "nowhere":
         address = offset if where == "same" else 2 * offset
