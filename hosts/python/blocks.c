@@ -71,9 +71,8 @@ static void attend(void)
 		types_settle(NULL);
 	life_poll();
 	life_check_end();
-	if (preload_tally && htally_census_wanted(preload_latest) &&
-	    htally_census_begin(preload_latest))
-		census_take();
+	if (preload_tally && htally_census_wanted(preload_latest))
+		census_if_due();
 	blocks_beckon();
 }
 

@@ -79,14 +79,7 @@ static void report(const struct pool *pool, void *arg)
 				type_of(census, start + i * size, size));
 }
 
-/* From 3.12 another interpreter may have its own GIL, and be changing its pools. */
-static bool may_walk(void)
-{
-	return python_minor < 12 ||
-	       !PyInterpreterState_Next(PyInterpreterState_Head());
-}
-
-void census_take(void)
+static void take(void)
 {
 	struct census census = { .tally = preload_latest };
 	char why[256];
@@ -96,13 +89,30 @@ void census_take(void)
 	census.buffer = htally_type(census.tally, "(buffer)");
 	census.other = htally_type(census.tally, "(no object)");
 	htally_census_open(&census.writer, census.tally);
-	if (may_walk())
-		pools_each(report, &census);
-	else
-		preload_complain(
-			"the census is empty: several interpreters are running");
+	pools_each(report, &census);
 	htally_census_close(&census.writer);
 	if (htally_census_end(census.tally, why, sizeof(why)))
 		preload_complain("%s", why);
 	self.busy = false;
+}
+
+/* From 3.12 another interpreter may have its own GIL, and be changing its pools. */
+static bool may_walk(void)
+{
+	return python_minor < 12 ||
+	       !PyInterpreterState_Next(PyInterpreterState_Head());
+}
+
+void census_if_due(void)
+{
+	static bool told;
+
+	if (may_walk()) {
+		if (htally_census_begin(preload_latest))
+			take();
+	} else if (htally_census_wanted(preload_latest) &&
+		   !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED)) {
+		preload_complain(
+			"no census can be taken while Python has several interpreters");
+	}
 }

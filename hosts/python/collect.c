@@ -40,8 +40,7 @@ static void note(PyObject *key, PyObject *phase, PyObject *info)
 		return;
 	}
 	htally_gc_end_as(tally, NULL, NULL, HTALLY_GC_TIMED, pages, HTALLY_OFF);
-	if (htally_census_begin(tally))
-		census_take();
+	census_if_due();
 }
 
 /* @key is the str "generation". Any code can find us in the list, and call us. */

@@ -15,7 +15,7 @@ enum stage {
 	ENDED
 };
 
-static enum stage stage;
+static uint32_t stage;
 static int (*is_finalizing)(void);
 static bool embedded;
 
@@ -24,7 +24,7 @@ static enum stage stage_now(void)
 	return __atomic_load_n(&stage, __ATOMIC_RELAXED);
 }
 
-static bool advance(enum stage from, enum stage to)
+static bool advance(uint32_t from, enum stage to)
 {
 	return __atomic_compare_exchange_n(&stage, &from, to, false,
 					   __ATOMIC_RELAXED, __ATOMIC_RELAXED);
@@ -39,9 +39,8 @@ static void end(void)
 		return;
 	if (untyped.block)
 		types_settle(NULL);
-	if (arenas_bytes() && htally_census_exiting(preload_latest) &&
-	    htally_census_begin(preload_latest))
-		census_take();
+	if (arenas_bytes() && htally_census_exiting(preload_latest))
+		census_if_due();
 	if (embedded) {
 		htally_sample(preload_latest, NULL);
 		return;
@@ -200,6 +199,7 @@ void life_start(void)
 		is_finalizing =
 			module_function(&interpreter, "_Py_IsFinalizing");
 	/* The python command has the interpreter in it, or only calls its main. */
-	embedded = *interpreter.name;
+	embedded = *interpreter.name ||
+		   !module_symbol(&interpreter, "Py_BytesMain");
 	module_each(look_for_main, NULL);
 }

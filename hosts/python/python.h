@@ -95,8 +95,8 @@ void types_settle(const void *dying);
 /* On each slow path, with the GIL or not. */
 void types_keep_hurrying(void);
 
-/* census.c: takes one that has begun. It needs the GIL. */
-void census_take(void);
+/* census.c. It needs the GIL, and counts as a collection for census=N. */
+void census_if_due(void);
 
 /* collect.c */
 int collect_start(struct htally *tally, const struct htally_opts *opts);

@@ -138,7 +138,8 @@ else:
 	mv "r.$out.htr" r.htr
 	near "$v: a forked child may free its parent's objects" \
 		"$(figure purpose pymalloc 400)" 10000000 200000
-	near "$v: and counts its own" "$(figure purpose pymalloc 320)" 3200000 100000
+	between "$v: its arenas count once" "$(figure mapped pymalloc total)" 14000000 28000000
+	near "$v: its own objects count too" "$(figure purpose pymalloc 320)" 3200000 100000
 }
 
 each_python size_classes to_the_block collections before_finalization one_sum \

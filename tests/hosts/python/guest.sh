@@ -76,6 +76,23 @@ except MemoryError:
 	like "$v: and blamed" "${err//$'\n'/ }" 'fail.* greedy'
 }
 
+# From 3.13 they have a GIL each, and so allocate at the same time.
+interpreters() {
+	"$python" -c 'import _interpreters' 2>/dev/null || return 0
+	look -- -c 'import _interpreters, threading
+def work():
+    _interpreters.exec(_interpreters.create(), """
+def hoard():
+    return [bytes(367) for i in range(30000)]
+for i in range(10):
+    kept = hoard()""")
+threads = [threading.Thread(target=work) for i in range(3)]
+[t.start() for t in threads], [t.join() for t in threads]'
+	near "$v: several interpreters are all counted" "$(figure purpose pymalloc 400)" 36000000 500000
+	near "$v: and sampled" "$(stacks_hold ';hoard')" 36000000 8000000
+	! has_census || like "$v: but have no census" "$err" 'no census .* several interpreters'
+}
+
 embedded() {
 	local libdir
 	libdir=$(config 'get_config_var("LIBDIR")')
@@ -109,7 +126,7 @@ int main(void) { return 0; }" -rdynamic
 	record --host=python -- ./pretender
 }
 
-each_python alike modes wrapped daemon_threads out_of_memory embedded
+each_python alike modes wrapped daemon_threads out_of_memory interpreters embedded
 
 for version in 2.7.18 3.10.4 3.15.0; do
 	pretend "$version"
