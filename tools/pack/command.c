@@ -58,6 +58,9 @@ static int add(struct job *job, const struct target *target)
 	const int ret = take(target, &copy, &recording, job->error);
 
 	if (!ret) {
+		/* The copy has no file, and a perf map is looked for beside one. */
+		recording->file = target->recording->file;
+		recording->file.path = cli_format("%s", target->path);
 		naming_add(&job->naming, recording, target->pid, &modules);
 		pack_member_encode(&block, &copy, &modules);
 		pack_writer_add(
