@@ -209,5 +209,6 @@ void htally_free_survivors(struct htally_loaded_survivors *survivors)
 {
 	free(survivors->counters);
 	free(survivors->entries);
-	*survivors = (struct htally_loaded_survivors){ 0 };
+	survivors->counters = NULL;
+	survivors->entries = NULL;
 }

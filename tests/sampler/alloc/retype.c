@@ -260,6 +260,7 @@ static int steps, doubled;
 /* The stopped call takes no lock, so the reader may allocate. */
 static void at_each_step(int signal)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler) */
 	const struct htally_site sum = host_sum(&host, NULL);
 
 	(void)signal;

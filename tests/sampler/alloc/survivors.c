@@ -256,7 +256,7 @@ static void bias(void)
 	htally_alloc_note(&host.thread, NULL, 100, native, 0);
 	htally_mark_survivors(host.tally);
 	memset(why, 'a', 214);
-	strcpy(why + 214, "\xc3\xa9 and more");
+	snprintf(why + 214, sizeof(why) - 214, "\xc3\xa9 and more");
 	tap_ok(htally_mark_biased(host.tally, NULL) == -EINVAL &&
 		       htally_mark_biased(host.tally, "") == -EINVAL &&
 		       !htally_mark_biased(host.tally, why) &&
