@@ -13,6 +13,7 @@ include tests/tools/account/local.mk
 include tests/tools/cmd/local.mk
 include tests/tools/explain/local.mk
 include tests/tools/export/local.mk
+include tests/tools/jit/local.mk
 include tests/tools/pack/local.mk
 include tests/tools/pages/local.mk
 include tests/tools/profile/local.mk

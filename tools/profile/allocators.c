@@ -229,6 +229,10 @@ bool frame_is_stub(const struct symbol *symbol)
 						"*Blob",
 						"_*_Java",
 						"*Runtime1 stub",
+						"resolve_*_call",
+						"wrong_method_*",
+						"ic_miss_stub",
+						"g1_*_barrier_slow",
 						NULL };
 
 	return !*symbol->file && (matches_any(v8s, symbol->name) ||
