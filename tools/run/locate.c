@@ -51,10 +51,24 @@ static char *look_near_command(const char *host)
 	return path;
 }
 
+static char *look_for(const struct run_host *host)
+{
+	return look_near_command(host->name) ?:
+		       look_in(RUN_PRELOADDIR, host->name);
+}
+
+bool run_is_built(const struct run_host *host)
+{
+	char *path = look_for(host);
+	const bool found = path;
+
+	free(path);
+	return found;
+}
+
 char *run_locate(const struct run_host *host)
 {
-	char *path = look_near_command(host->name) ?:
-			     look_in(RUN_PRELOADDIR, host->name);
+	char *path = look_for(host);
 
 	if (!path && host->package) {
 		cli_note(

@@ -32,7 +32,7 @@ static void list_hosts(void)
 	     "not be recorded, 126 if it could not be run, and 127 if it was not found.");
 }
 
-static const struct run_host *find_host(const char *name)
+const struct run_host *run_host_named(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(hosts); i++)
 		if (!strcmp(name, hosts[i].name))
@@ -58,8 +58,9 @@ static void parse(struct run *run, struct htally_opts *opts, int argc,
 		  char **argv)
 {
 	for (int option; (option = cli_option(argc, argv)) != -1;) {
+		run->host_chosen |= option == OPTION_HOST;
 		if (option == OPTION_HOST)
-			run->host = find_host(optarg);
+			run->host = run_host_named(optarg);
 		else if (option == OPTION_CHILDREN)
 			run->children = true;
 		else if (option == 'O')
@@ -122,9 +123,9 @@ static int finish_unrecorded(struct run *run, int status)
 {
 	if (run->children && note_recorded_children(run))
 		return status;
-	/* Over malloc every program is recorded, so there was a file. */
+	/* The first host records every program, so there was a file. */
 	if (status != LAUNCH_FAILED &&
-	    (run->held >= 0 || (run->host->wraps_malloc && !status)))
+	    (run->held >= 0 || (run->host == hosts && !status)))
 		cli_note(
 			"%s left no recording at %s: it was moved away, or the file was removed",
 			*run->argv, run->record);
@@ -146,6 +147,13 @@ static void follow_rename(struct run *run)
 		cli_note("the recording was renamed to %s", run->record);
 	if (!run->stage && !run->folder)
 		run->output = run->record;
+}
+
+static void summarize(struct run *run, const struct target *target)
+{
+	run_summarize(run, target);
+	if (!run->host_chosen)
+		run_hint(run, target);
 }
 
 /* The command's own failure says more than ours. */
@@ -174,7 +182,7 @@ static int finish(struct run *run)
 			"the program that %s became was not recorded; %s ends at that exec",
 			target_host(&target)->name, run->record);
 	else if (!run->quiet)
-		run_summarize(run, &target);
+		summarize(run, &target);
 	target_close(&target);
 	return status ? status : failure;
 }

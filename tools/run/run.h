@@ -24,6 +24,7 @@ struct run {
 	char *preload;
 	char *options;
 	const char *output; /* as the user named it, or NULL */
+	bool host_chosen;   /* by the user */
 	bool children;
 	bool folder; /* the output is one */
 	bool quiet;
@@ -57,8 +58,18 @@ struct run {
 
 /* Those that return an int give 0, or say why not and give the exit status. */
 
+/* run.c: ends the command if there is none of that name. */
+const struct run_host *run_host_named(const char *name);
+
 /* locate.c: the host's preload, or NULL after saying why. */
 char *run_locate(const struct run_host *host);
+bool run_is_built(const struct run_host *host);
+
+/* hint.c: tells how to look inside the runtimes of the recorded programs. */
+void run_hint(const struct run *run, const struct target *root);
+
+/* quote.c */
+void run_put_word(FILE *file, const char *word);
 
 /* supervise.c: starts the command, and waits for it. */
 int run_supervise(struct run *run);

@@ -7,6 +7,7 @@ script_tests += \
 	tests/tools/run/descriptors.sh \
 	tests/tools/run/forks.sh \
 	tests/tools/run/gauges.sh \
+	tests/tools/run/hints.sh \
 	tests/tools/run/history.sh \
 	tests/tools/run/installed.sh \
 	tests/tools/run/labels.sh \
