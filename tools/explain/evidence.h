@@ -92,6 +92,7 @@ void find_pauses(struct evidence *evidence);
 /* True if it shows that the live figures are false. */
 bool find_library_apart(struct evidence *evidence);
 void find_unmeasured(struct evidence *evidence);
+void find_recycled(struct evidence *evidence);
 void find_cautions(struct evidence *evidence);
 
 #endif

@@ -80,6 +80,7 @@ void findings_read(struct findings *findings, const struct target *target,
 		find_holder(&evidence);
 		find_peak(&evidence);
 		find_spikes(&evidence);
+		find_recycled(&evidence);
 	}
 	find_pauses(&evidence);
 	find_unmeasured(&evidence);

@@ -4,10 +4,14 @@
 
 #include "hosts/preload/launch.h"
 #include "tools/explain/evidence.h"
+#include "tools/profile/holders.h"
 
 /* A reading of what is mapped may lag by this much, and by a part of it. */
 #define LAG_BYTES (1 << 20)
 #define LAG_PARTS 2
+/* Objects that a free list may have passed on are worth a word from here on. */
+#define RECYCLED_MIN (4 << 20)
+#define RECYCLED_PART 20
 
 static const char *library_apart(const struct htally_recording *recording,
 				 int64_t *count)
@@ -83,4 +87,43 @@ void find_unmeasured(struct evidence *evidence)
 		!mapped ? "its RSS is" :
 		rss	? "its RSS and mapped memory are" :
 			  "its mapped memory is");
+}
+
+static bool has_free_list(const struct holder *holder)
+{
+	static const char *const types[] = { "dict", "list", "tuple", "float" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (holder->type && !strcmp(holder->type, types[i]))
+			return holder->space &&
+			       !strcmp(holder->space, "pymalloc");
+	return false;
+}
+
+/* CPython passes these from one use to the next, with no call that a host can see. */
+void find_recycled(struct evidence *evidence)
+{
+	const struct holders_query query = {
+		.heap.view = HTALLY_VIEW_PEAK,
+		.by = HOLDERS_BY_PURPOSE | HOLDERS_BY_TYPE,
+	};
+	struct holders holders;
+	struct htally_row row;
+	double bytes = 0;
+
+	if (!evidence->usage.whole ||
+	    htally_snapshot_find(&evidence->recording->current,
+				 HTALLY_ROW_MAPPED, "pymalloc", NULL, &row))
+		return;
+	holders_find(&holders, &evidence->profile, &query);
+	for (size_t i = 0; i < holders.count; i++)
+		if (has_free_list(&holders.items[i]))
+			bytes += holders.items[i].bytes;
+	if (bytes > MAX_OF(holders.total.bytes / RECYCLED_PART, RECYCLED_MIN))
+		finding_say(
+			finding_add(evidence->findings, "caution", RANK_CAUSE,
+				    0),
+			"About %s at the peak are dicts, lists, tuples and floats, which Python reuses unseen, as it does small dicts' tables. They are blamed on the line that first allocated them. If that one only makes temporaries, look at the code that runs just after those are dropped.",
+			SIZE(bytes));
+	holders_free(&holders);
 }

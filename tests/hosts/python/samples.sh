@@ -56,6 +56,17 @@ kept = hoard()'
 	near "$v: exact=0 still samples" "$(stacks_hold ';hoard')" 40000000 16000000
 }
 
+# The dict that keep() gets is the one that the line before it has just freed.
+recycled() {
+	look -- -c 'kept = []
+def keep(i): kept.append({"id": i})
+for i in range(300000):
+    len({"passing": i}) and keep(i)'
+	like "$v: reuse through free lists is told" "$err" '^  caution +About .* are dicts'
+	look -- -c 'kept = [bytes(367) for i in range(100000)]'
+	none "$v: but not of other types" "$(grep 'are dicts' <<<"$err")"
+}
+
 both_languages() {
 	compile extension.so '#include <Python.h>
 void *volatile kept;
@@ -113,5 +124,5 @@ kept = down(3000), climb(9000)'
 		"$(stacks_hold '^.cut.;climb')" 8000000 1000000
 }
 
-each_python against_tracemalloc by_default both_languages numpy deep
+each_python against_tracemalloc by_default recycled both_languages numpy deep
 tap_done
