@@ -23,10 +23,11 @@ for header in "$top_srcdir"/include/heaptally/*.h; do
 	{ print }' "$header" >"heaptally/${header##*/}"
 done
 
-# trespasses PACKAGE FILE...: a file that doesn't compile is one too.
+# trespasses PACKAGE|FLAGS FILE...: a file that doesn't compile is one too.
 trespasses() {
 	local flags=()
-	[[ -z $1 ]] || read -ra flags < <(pkg-config --cflags "$1")
+	[[ $1 != -* ]] || read -ra flags <<<"$1"
+	[[ $1 != [a-z]* ]] || read -ra flags < <(pkg-config --cflags "$1")
 	grep -nwFf private "${@:2}"
 	"${cc[@]}" -fsyntax-only -D_GNU_SOURCE -DHTALLY_LUA_PRELOAD \
 		-isystem "$tmp" "${flags[@]}" \
@@ -41,6 +42,16 @@ for host in preload: malloc: sqlite:sqlite3 boehm:bdw-gc lua:lua5.4; do
 	fi
 	none "${host%:*} keeps to the API" \
 		"$(trespasses "${host#*:}" "$top_srcdir/hosts/${host%:*}"/*.c)"
+done
+
+for pair in python:PYTHON jvm:JDK; do
+	host=${pair%:*}
+	found=$(sed -n "s/^${pair#*:}_CFLAGS = //p" "$top_builddir/Makefile")
+	if [[ -z $found ]]; then
+		skip "not installed: what the $host host needs"
+		continue
+	fi
+	none "$host keeps to the API" "$(trespasses "$found" "$top_srcdir/hosts/$host"/*.c)"
 done
 
 cat >planted.c <<'END'

@@ -52,6 +52,8 @@ static void walker(struct htally_walk *walk, void *arg)
 	(void)arg;
 	htally_walk_frame(walk, "f", "file", 1);
 	htally_walk_frame_n(walk, "f", 1, "file", 4, 1);
+	htally_walk_function(walk, 0, 1);
+	htally_walk_native(walk, NULL, NULL);
 	htally_walk_cut(walk);
 	callbacks_run++;
 }
@@ -210,6 +212,7 @@ static int sampling(struct htally *tally)
 	EXPECT(!htally_thread_init(&thread, tally));
 	htally_thread_set_stack(&thread, object, sizeof(object));
 	htally_thread_set_walker(&thread, walker, NULL);
+	htally_thread_set_place(&thread, htally_function(tally, "f", "file"));
 	htally_thread_set_label(&thread, htally_label(tally, "tenant"));
 	EXPECT(htally_thread_set_label(&thread, 0) ==
 	       htally_label_n(tally, "tenant", 6));
@@ -236,6 +239,9 @@ static int sampling(struct htally *tally)
 	EXPECT(htally_alloc_leeway(&thread) && !htally_alloc_due(&thread, 1));
 	htally_alloc_undo(&thread, 1);
 	EXPECT(htally_alloc_ahead(&thread) == UINT64_MAX);
+	EXPECT(!htally_type_note(tally, object, big.type));
+	htally_mark_survivors(tally);
+	EXPECT(!htally_mark_biased(tally, "unfair"));
 	EXPECT(!htally_move_note(tally, object, object + 1));
 	EXPECT(!htally_resize_note(&thread, object, 1, &big));
 	htally_free_note(tally, object);
@@ -315,6 +321,7 @@ static int capturing(struct htally *tally)
 	EXPECT(!htally_recording_has_profile(own) &&
 	       !htally_recording_site(own, 0));
 	EXPECT(!htally_recording_module(own, 0));
+	EXPECT(!htally_recording_survivors(own) && !htally_recording_bias(own));
 	EXPECT(!htally_recording_takes_census(own) &&
 	       !htally_recording_census(own));
 	EXPECT(htally_recording_format(all, 1, HTALLY_FORMAT_JSON, NULL, 0) >=
@@ -347,6 +354,8 @@ static int without_instance(struct htally *tally)
 						0));
 	EXPECT(!htally_recording_open("a.htr", 0, &other, NULL, 0));
 	EXPECT(!htally_site_slice(NULL, 0));
+	EXPECT(!htally_site_bytes(&site, HTALLY_VIEW_SURVIVED).value &&
+	       !htally_site_objects(&site, HTALLY_VIEW_SURVIVED).value);
 	EXPECT(!htally_site_frames(other, NULL, NULL, 0));
 	EXPECT(!htally_census_page_at(NULL, 0) &&
 	       !htally_census_write_json(NULL, 1));
