@@ -25,6 +25,7 @@ EXTRA_DIST += \
 	docs/pins.md \
 	docs/processes.md \
 	docs/profiles.md \
+	docs/python.md \
 	docs/recording-format.md \
 	docs/recording.md \
 	docs/run.md \

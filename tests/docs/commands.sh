@@ -73,7 +73,7 @@ lacks() {
 		grep -qE "(^|[|&$] |-- | {2})${name/c++/c[+][+]} " "$1" && [[ ! -e $bin/$name ]] &&
 			skip "not installed: $name" && return
 	done
-	for name in boehm lua sqlite; do
+	for name in boehm jvm lua python sqlite; do
 		grep -qE -- "--host=$name|/$name-demo" "$1" && [[ ! -e $top_builddir/heaptally-$name.so ]] &&
 			skip "not installed: what the $name host needs" && return
 	done
@@ -147,9 +147,9 @@ done
 for block in $(written "$tmp/blocks" promql); do
 	! have promtool || ok "$(where "$block") is PromQL" promql "$block"
 done
-# Scheme and Lua run as the page's script. Debian lacks Julia and Perfetto's SQL.
+# Lua, Python and Java run as the page's script. Debian lacks Julia and Perfetto's SQL.
 none "no block is in a language that these tests overlook" \
-	"$(written "$tmp/blocks" '[^./]*' | grep -Ev '\.(c|sh|console|json|promql|lua|text|julia|sql)$')"
+	"$(written "$tmp/blocks" '[^./]*' | grep -Ev '\.(c|sh|console|json|promql|lua|python|java|text|julia|sql)$')"
 
 # planted LANGUAGE LINE...
 planted() { printf '%s\n' "${@:2}" >"$tmp/bad.$1" && play "$tmp/bad.$1"; }

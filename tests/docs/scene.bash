@@ -10,10 +10,11 @@ stock=$tmp/stock
 collector=$top_builddir/examples/collector/collector
 # On a busy machine the budget would thin the samples, down to no live one.
 sampled=sample-bytes=16K,seed=1,budget=off
-optional=(c++ jq guile lua5.4 sqlite3 python3 flamegraph.pl pprof)
+optional=(c++ jq guile lua5.4 sqlite3 python3 java javac flamegraph.pl pprof)
 
 # stand_in NAME: a script from standard input, which sees the whole path.
 stand_in() {
+	rm -f "$bin/$1"
 	{ printf '#!%s\nPATH=%q\n' "$BASH" "$PATH" && cat; } >"$bin/$1"
 	chmod +x "$bin/$1"
 }
@@ -22,9 +23,12 @@ stock_programs() {
 	local program path
 	mkdir "$bin"
 	for program in awk cat cp cut grep head ls pkg-config sort tail wc \
-		jq guile lua5.4 sqlite3 python3; do
+		jq guile lua5.4 sqlite3 python3 java javac; do
 		path=$(type -P "$program") && ln -s "$path" "$bin/$program"
 	done
+	# One that the Python host was built for.
+	read -r program _ < <(sed -n 's/^PYTHON_FOUND = //p' "$top_builddir/Makefile")
+	[[ ! $program ]] || stand_in python3 <<<"exec '$program' \"\$@\""
 	for path in "$top_builddir/tests/tools/profile/pprof" "$(type -P pprof)"; do
 		[[ ! -x $path ]] || ln -sf "$path" "$bin/pprof"
 	done
@@ -76,6 +80,12 @@ set_scene() {
 	done
 	for file in "$1"/*.lua; do
 		cp "$file" "$scene/script.lua"
+	done 2>/dev/null
+	for file in "$1"/*.python; do
+		cp "$file" "$scene/app.py"
+	done 2>/dev/null
+	for file in "$1"/*.java; do
+		cp "$file" "$scene/$(sed -n 's/^\(public \)\?class \(\w*\).*/\2/p' "$file").java"
 	done 2>/dev/null
 	export HEAPTALLY_DIR=$tmp/tree/hosts
 	mkdir -m 700 "$HEAPTALLY_DIR"
