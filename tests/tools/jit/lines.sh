@@ -57,6 +57,14 @@ is "more than two" "$(holder 4)" 'c or b or others'
 folded
 is_named "an entry holds only its own bytes"
 
+printf '%x 8 JS:~f /a.js:1:1\n' $((base - (100 << 20))) >"$beside"
+run export --format=folded r.htr
+like "V8's copy of its builtins lies far above what it lists" "$out" \
+	';main(;Builtin:\[unlisted\]){2} 6291456$'
+printf '%x 8 JS:~f /a.js:1:1\n' $((base - 4096)) >"$beside"
+folded
+is_unnamed "code just past the last entry is no such copy" "lacks some frames' code"
+
 # form NAME SED-SCRIPT
 form() {
 	three outer large small | sed "$2" >"$beside"

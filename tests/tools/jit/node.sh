@@ -6,6 +6,9 @@
 have node || tap_done
 
 flags=(--perf-basic-prof --interpreted-frames-native-stack)
+# After a collection, V8 may put a function where one of Node's own had been.
+reused='( or [^;]*)?'
+blamed="^ +2[0-9]{2} MiB .* leakBuffers$reused  leak.js:3"
 
 # Blocks this large are sampled for certain, however the budget thins.
 mkdir -p 'my app/node_modules/pool'
@@ -29,23 +32,23 @@ END
 # down to 32, since V8's own few bytes are charged to them too.
 held() {
 	"$heaptally" export --format=folded --trim --profile=peak "${2-r.htr}" 2>/dev/null |
-		awk -v want=";$1 [0-9]+\$" '$0 ~ want { sum += $NF }
+		awk -v want=";$1$reused [0-9]+\$" '$0 ~ want { sum += $NF }
 		END { print int(sum / 2 ^ 25 + 0.25) * 32 }'
 }
 
 record -- node "${flags[@]}" 'my app/leak.js'
 adopt "$out"
-like "the summary blames the function, with its file and line" "$err" \
-	'^ +2[0-9]{2} MiB .* leakBuffers  leak.js:3'
+like "the summary blames the function, with its file and line" "$err" "$blamed"
 like "and so do the findings" "$err" '^  holder +leakBuffers'
-none "with no warning, and no hint" "$(grep -E 'warning|heaptally run --' <<<"$err")"
+none "with no hint, and nothing unnamed" "$(grep -E 'warning|heaptally run --' <<<"$err" |
+	grep -v 'several functions')"
 is "Buffer.alloc() takes no blame" "$(held leakBuffers)" 256
 is "nor does a package" "$(held fill)" 128
 is "a deep stack has its holder" "$(held deep)" 64
 stack=$("$heaptally" export --format=folded --profile=peak r.htr 2>/dev/null |
-	awk '/;deep;/ && $NF > 2 ^ 25')
-is "and every frame" "$(tr ';' '\n' <<<"$stack" | grep -cx deep)" 2001
-like "up to libc's" "$stack" '^[^[].*(__libc_start_main|libc\.so).*;deep;'
+	awk '/;deep[; ]/ && $NF > 2 ^ 25')
+is "and every frame" "$(tr ';' '\n' <<<"$stack" | grep -Ecx "deep$reused")" 2001
+like "up to libc's" "$stack" '^[^[].*(__libc_start_main|libc\.so).*;deep[; ]'
 run export --format=pprof --profile=peak -o r.pb.gz r.htr
 ok "pprof gets the names" grep -qa 'my app/leak.js' <(gzip -dc r.pb.gz)
 run report -o r.html r.htr
@@ -71,7 +74,7 @@ console.log(process.pid);
 END
 record -- node --perf-basic-prof --no-baseline-batch-compilation hot.mjs
 adopt "$out"
-like "a compiled function needs only the map" "$err" '^ +1[23][0-9] MiB .* serve  hot.mjs:2'
+like "a compiled function needs only the map" "$err" "^ +1[23][0-9] MiB .* serve$reused  hot.mjs:2"
 like "the other flag is asked for" "$err" 'warning: node ran without --interpreted'
 
 # The hint is run as it stands.
@@ -80,7 +83,7 @@ follow() {
 	hint=$(sed -n '$s/^heaptally: to have Node.js [^:]*: //p' <<<"$err")
 	PATH=$top_builddir:$PATH try bash -c "$hint"
 	adopt "$out"
-	like "$1" "$err" '^ +2[0-9]{2} MiB .* leakBuffers  leak.js:3'
+	like "$1" "$err" "$blamed"
 }
 record -- node 'my app/leak.js'
 is "without a map, the summary ends with the flags" "${err##*functions: }" \
@@ -94,6 +97,6 @@ follow "which works too"
 
 NODE_OPTIONS=${flags[*]} run run --children -o tree/ -- sh -c 'node "my app/leak.js"; true'
 adopt "$out"
-like "a child is named by its own map" "$err" 'leakBuffers  leak.js:3'
+like "a child is named by its own map" "$err" "$blamed"
 
 tap_done
