@@ -26,7 +26,7 @@ done
 # trespasses PACKAGE|FLAGS FILE...: a file that doesn't compile is one too.
 trespasses() {
 	local flags=()
-	[[ $1 != -* ]] || read -ra flags <<<"$1"
+	[[ $1 != -* ]] || mapfile -t flags < <(xargs -n 1 <<<"$1")
 	[[ $1 != [a-z]* ]] || read -ra flags < <(pkg-config --cflags "$1")
 	grep -nwFf private "${@:2}"
 	"${cc[@]}" -fsyntax-only -D_GNU_SOURCE -DHTALLY_LUA_PRELOAD \

@@ -341,6 +341,7 @@ static int without_instance(struct htally *tally)
 #ifdef HTALLY_DISABLE
 	struct htally_opts opts = HTALLY_OPTS_INIT;
 	const struct htally_estimate estimate = { 3, 1 };
+	static struct htally_site site;
 	struct htally_recording *other;
 	double low, high;
 
