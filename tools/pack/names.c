@@ -133,9 +133,16 @@ static void parse_processes(struct parser *parser)
 {
 	struct pack_names *names = parser->names;
 	struct cursor *cursor = &parser->cursor;
-	size_t count = cursor_number(
-		cursor, MIN_OF(cursor->left / PROCESS_LEAST, PACK_MEMBERS_MAX));
+	const size_t tag = strlen(PACK_PROCESSES_TAG);
+	size_t count;
 
+	/* The block may end here, or go on with what only a later release knows. */
+	if (cursor->left < tag ||
+	    memcmp(cursor->at, PACK_PROCESSES_TAG, tag) != 0)
+		return;
+	cursor_take(cursor, tag);
+	count = cursor_number(
+		cursor, MIN_OF(cursor->left / PROCESS_LEAST, PACK_MEMBERS_MAX));
 	for (; count && !cursor->bad; count--) {
 		struct map_words key = { 0 };
 		uint64_t *number;
@@ -168,8 +175,7 @@ static void parse(struct parser *parser)
 		cli_resize(NULL, names->binary_count, sizeof(*names->binaries));
 	for (size_t i = 0; i < names->binary_count && goes_on(parser); i++)
 		parse_binary(parser, &names->binaries[i]);
-	/* Earlier releases ended the block here. */
-	if (goes_on(parser) && cursor->left)
+	if (goes_on(parser))
 		parse_processes(parser);
 }
 

@@ -9,6 +9,9 @@
 #include "tools/pack/bytes.h"
 #include "tools/profile/symbols.h"
 
+/* Starts the list of processes that have generated code, after the binaries. */
+#define PACK_PROCESSES_TAG "jit\n"
+
 struct pack_names;
 
 struct pack_binary {

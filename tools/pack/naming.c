@@ -269,6 +269,8 @@ void naming_encode(const struct naming *naming, struct bytes *block)
 	bytes_put_number(block, naming->binaries.count);
 	bytes_put(block, encoder.binaries.data, encoder.binaries.size);
 	if (naming->process_count) {
+		bytes_put(block, PACK_PROCESSES_TAG,
+			  strlen(PACK_PROCESSES_TAG));
 		bytes_put_number(block, naming->process_count);
 		bytes_put(block, naming->processes.data,
 			  naming->processes.size);
