@@ -6,6 +6,7 @@
 #include "export/read/pins.h"
 #include "tools/jit/find.h"
 #include "tools/jit/lines.h"
+#include "tools/profile/frames.h"
 #include "tools/util/cli.h"
 
 /* One pass over a map. */
@@ -91,6 +92,20 @@ static void read_map(struct jit_names *names, const struct jit_map *map,
 	conclude(names, &reading, map->path);
 }
 
+static void note_supplied(uint64_t frame, void *found)
+{
+	*(bool *)found |= htally_frame_module(frame) > HTALLY_MODULES_MAX;
+}
+
+/* Then the script has its names already, and a map would add little. */
+static bool host_supplies_frames(const struct htally_recording *recording)
+{
+	bool found = false;
+
+	frames_visit(recording, note_supplied, &found);
+	return found;
+}
+
 /* It differs for a live host's next reading, and when more has been loaded. */
 static struct map_words version_of(const struct htally_recording *recording)
 {
@@ -122,7 +137,7 @@ bool jit_names_update(struct jit_names *names,
 		fclose(map.file);
 	} else if (map.refusal) {
 		warn(names, "%s; generated code has no names", map.refusal);
-	} else {
+	} else if (!host_supplies_frames(recording)) {
 		warn(names,
 		     "%s has frames in no module, as a JIT's are, and no /tmp/perf-PID.map to name them; a runtime writes that when asked, as node does with --perf-basic-prof",
 		     basename(recording->host.program));
