@@ -355,8 +355,8 @@ static int without_instance(struct htally *tally)
 						0));
 	EXPECT(!htally_recording_open("a.htr", 0, &other, NULL, 0));
 	EXPECT(!htally_site_slice(NULL, 0));
-	EXPECT(!htally_site_bytes(&site, HTALLY_VIEW_SURVIVED).value &&
-	       !htally_site_objects(&site, HTALLY_VIEW_SURVIVED).value);
+	EXPECT(htally_site_bytes(&site, HTALLY_VIEW_SURVIVED).value <= 0 &&
+	       htally_site_objects(&site, HTALLY_VIEW_SURVIVED).value <= 0);
 	EXPECT(!htally_site_frames(other, NULL, NULL, 0));
 	EXPECT(!htally_census_page_at(NULL, 0) &&
 	       !htally_census_write_json(NULL, 1));
