@@ -18,15 +18,15 @@
 HTALLY_BEGIN_DECLS
 
 /* The budget widens a distance no further than this. */
-#define HTALLY_PICKED_WIDEST (UINT64_C(8) << 20)
+#define HTALLY_PICKED_WIDEST (UINT64_C(32) << 20)
 
 /**
  * htally_picked_distance() - the mean distance that the runtime should draw at
  * @tally: the instance
  *
- * It is that of sample-bytes. While picks come too fast for the budget it
- * widens, by a quarter at a time, and it comes back as they slow down. Ask after
- * each pick, and now and then if there are none.
+ * It is that of sample-bytes. If picks come too fast for the budget for longer
+ * than a burst, it widens by a quarter at a time, and it comes back as they slow
+ * down. Ask after each pick, and now and then if there are none.
  *
  * Context: Wait-free. It reads the clock only while the distance is widened.
  * Return: Bytes; HTALLY_SAMPLE_ALL; or 0 if nothing is to be sampled.

@@ -34,6 +34,8 @@ struct htally_picking {
 	uint64_t widened; /* the distance, if the budget has widened it; or 0 */
 	uint64_t since;	  /* when this window began */
 	uint64_t picks;	  /* in it */
+	uint64_t
+		ahead_ns; /* by how much their cost has run ahead of its share */
 };
 
 struct htally_alloc {

@@ -19,7 +19,7 @@
 #define HTALLY_AIM_RESERVE 25 /* and so is this */
 #define HTALLY_AIM_CANDIDATES 10
 /* A runtime that picks its own samples has no countdown of ours to pay for. */
-#define HTALLY_AIM_PICKS 25
+#define HTALLY_AIM_PICKS 30
 /* With pins, these come on top. */
 #define HTALLY_AIM_PIN_WALKS 25
 #define HTALLY_AIM_HOT_WINDOWS 25

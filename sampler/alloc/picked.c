@@ -14,9 +14,11 @@
 
 #include "sampler/instance/instance.h"
 
-#define WINDOW_NS 10000000
-/* What a pick costs the runtime and the host, which we can't time. */
-#define PICK_NS 1500
+#define WINDOW_NS 20000000
+/* What a pick costs the runtime and the host, with cold caches. We can't time it. */
+#define PICK_NS 10000
+/* Picks may be ahead of their share by that of so long, so a burst has them all. */
+#define CREDIT_NS 1e10
 /* After so many quiet windows, any distance has come all the way back. */
 #define STEPS_MAX 64
 
@@ -28,14 +30,19 @@ static uint64_t asked_distance(const struct htally *tally)
 }
 
 /* Between half of the share and all of it, the distance stays. */
-static uint64_t step(const struct htally_alloc *alloc, uint64_t distance,
+static uint64_t step(struct htally_alloc *alloc, uint64_t distance,
 		     uint64_t picks, uint64_t elapsed)
 {
 	const double share = (double)alloc->budget.ppm * HTALLY_AIM_PICKS / 1e8;
 	const double cost = (double)picks * PICK_NS;
 	const double allowed = share * (double)elapsed;
+	const double credit = share * CREDIT_NS;
+	const double ahead =
+		(double)load_relaxed(&alloc->picking.ahead_ns) + cost - allowed;
 
-	if (cost > allowed)
+	store_relaxed(&alloc->picking.ahead_ns,
+		      (uint64_t)MAX_OF(MIN_OF(ahead, credit), 0.0));
+	if (cost > allowed && ahead > credit)
 		return MIN_OF(distance + distance / 4 + 1,
 			      HTALLY_PICKED_WIDEST);
 	if (cost >= allowed / 2)

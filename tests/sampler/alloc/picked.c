@@ -134,13 +134,14 @@ static void damped(struct runtime *runtime)
 
 	start(runtime, "sample-bytes=on,budget=1%", 20);
 	tally = runtime->host.tally;
-	bytes = churn(runtime, 256 * MIB, 2);
+	bytes = churn(runtime, 64 * MIB, 8);
+	bytes += churn(runtime, GIB, 1);
 	tap_eq((int64_t)runtime->widest, HTALLY_SAMPLE_DEFAULT,
-	       "a modest rate keeps the distance");
-	bytes += churn(runtime, 4 * GIB, 1);
+	       "a modest rate, and a burst, keep the distance");
+	bytes += churn(runtime, 4 * GIB, 2);
 	runtime->picks = 0;
 	bytes += churn(runtime, 4 * GIB, 4);
-	tap_ok(runtime->picks / 4 > 800 && runtime->picks / 4 < 1700,
+	tap_ok(runtime->picks / 4 > 120 && runtime->picks / 4 < 360,
 	       "a high one settles within the share: %d picks a second of 8192",
 	       (int)runtime->picks / 4);
 	tap_ok(fixture_stat(tally, HTALLY_STAT_SAMPLE_BYTES_NOW) >=
