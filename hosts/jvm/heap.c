@@ -109,8 +109,10 @@ static uint64_t edges_now(bool *due)
 }
 
 /* The reading is dropped if a pause, or a change of size, came in its middle. */
-static void read_sizes(uint64_t since)
+void heap_read(void)
 {
+	bool due;
+	const uint64_t since = edges_now(&due);
 	const jlong total = hotspot_memory.total();
 	const jlong unused = hotspot_memory.free();
 	struct reading reading = { .committed = (uint64_t)total };
@@ -156,34 +158,30 @@ static void sweep_and_unlock(JNIEnv *jni)
 	pthread_mutex_unlock(&sweep_lock);
 }
 
-void heap_refresh(JNIEnv *jni)
+void heap_sweep(JNIEnv *jni)
 {
 	bool due;
-	uint64_t since = edges_now(&due);
 
-	if (due && !pthread_mutex_trylock(&sweep_lock)) {
+	edges_now(&due);
+	if (due && !pthread_mutex_trylock(&sweep_lock))
 		sweep_and_unlock(jni);
-		since = edges_now(&due);
-	}
-	read_sizes(since);
 }
 
 /* Not for ever: a debugger may have suspended the thread that sweeps. */
-void heap_refresh_fully(JNIEnv *jni)
+void heap_sweep_fully(JNIEnv *jni)
 {
 	struct timespec deadline;
 
 	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_sec += SWEEP_WAIT_SECONDS;
-	if (!pthread_mutex_timedlock(&sweep_lock, &deadline)) {
-		/* A concurrent collector also finds the dead between pauses. */
-		if (!pooled) {
-			follow_find_dead(jni);
-			follow_report_dead();
-		}
-		sweep_and_unlock(jni);
+	if (pthread_mutex_timedlock(&sweep_lock, &deadline))
+		return;
+	/* A concurrent collector also finds the dead between pauses. */
+	if (!pooled) {
+		follow_find_dead(jni);
+		follow_report_dead();
 	}
-	heap_refresh(jni);
+	sweep_and_unlock(jni);
 }
 
 void heap_pause_begin(void)

@@ -67,6 +67,17 @@ static bool adopt(const struct module *libjvm)
 	return true;
 }
 
+/*
+ * Beyond the first Java frame, a native stack has only addresses with no names,
+ * which would use the profile's sites up. The second call marks it as cut there.
+ */
+static void walk_to_java(struct htally_walk *walk, void *arg)
+{
+	(void)arg;
+	if (htally_walk_native(walk, HTALLY_UNTIL_LOST, create))
+		htally_walk_native(walk, NULL, create);
+}
+
 static bool applies(void)
 {
 	struct module module;
@@ -82,6 +93,7 @@ static int start(struct htally *tally, const struct htally_opts *opts)
 	jvm.opts = *opts;
 	if (jvm.late)
 		return 0;
+	malloc_walker = walk_to_java;
 	err = malloc_start(tally, opts);
 	if (err)
 		return err;
@@ -99,8 +111,9 @@ static void leave(void)
 }
 
 const struct preload_host preload_host = {
-	.defaults =
-		MALLOC_DEFAULTS ",max-spaces=3,max-purposes=25,max-gauges=6",
+	/* Pins would see only malloc's heap, and slow the JVM's start. */
+	.defaults = MALLOC_DEFAULTS
+	",max-spaces=3,max-purposes=25,max-gauges=6,pins=off",
 	.applies = applies,
 	.start = start,
 	.leave = leave,

@@ -65,10 +65,11 @@ extern struct htally_purpose *heap_objects;
 
 int heap_start(bool has_pools);
 void heap_flag(uint32_t flags);
-/* On a Java thread: reports the dead, if some may be due, and reads the sizes. */
-void heap_refresh(JNIEnv *jni);
+/* These three are for Java threads. The first reports the dead after a pause. */
+void heap_sweep(JNIEnv *jni);
 /* The same, but it waits for another thread's sweep. */
-void heap_refresh_fully(JNIEnv *jni);
+void heap_sweep_fully(JNIEnv *jni);
+void heap_read(void);
 void heap_pause_begin(void);
 /* @report runs before any thread can learn that the pause is over. */
 void heap_pause_end(void (*report)(const struct heap_pause *pause));
@@ -89,6 +90,13 @@ void follow_cancel(jweak *slot);
 void follow_find_dead(JNIEnv *jni);
 void follow_report_dead(void);
 
+/* gaps.c: the last two are about the calling thread. */
+void gaps_start(JNIEnv *jni);
+/* For one that still has its first gap, drawn at @interval. */
+void gaps_learn(JNIEnv *jni, jthread thread, uint64_t interval);
+/* Replaces the gap that the JVM has just drawn, once we know where that is. */
+void gaps_draw(JNIEnv *jni, uint64_t interval);
+
 /* samples.c */
 void samples_start(JNIEnv *jni);
 /* Keeps the JVM's interval at the library's distance. */
@@ -102,8 +110,6 @@ int stack_start(void);
 /* Says which JNIEnv the calling thread's next walk may use. */
 void stack_allow(JNIEnv *jni);
 htally_walk_fn stack_walk;
-/* A number for the innermost frame alone. */
-uintptr_t stack_place(void);
 
 /* names.c: 0 stands for what is unknown. */
 uint32_t names_type(jclass class);

@@ -9,6 +9,7 @@ heaptally_jvm_so_SOURCES = $(malloc_sources) \
 	hosts/jvm/agent.c \
 	hosts/jvm/direct.c \
 	hosts/jvm/follow.c \
+	hosts/jvm/gaps.c \
 	hosts/jvm/heap.c \
 	hosts/jvm/host.c \
 	hosts/jvm/hotspot.c hosts/jvm/hotspot.h \

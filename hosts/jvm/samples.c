@@ -70,30 +70,37 @@ static void set_thread_up(uint64_t drawn)
 
 void JNICALL samples_on_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-	(void)jvmti, (void)jni, (void)thread;
-	if (jvm.tally)
-		set_thread_up(load(&interval));
+	const uint64_t drawn = load(&interval);
+
+	(void)jvmti;
+	if (!jvm.tally)
+		return;
+	gaps_learn(jni, thread, drawn);
+	gaps_draw(jni, drawn);
+	set_thread_up(drawn);
 }
 
+/* Most picks of a busy program are passed over, so the rest of the work waits. */
 static void offer(JNIEnv *jni, jobject object, jclass class, size_t size,
 		  uint64_t next)
 {
-	struct htally_allocation allocation = { .size = size,
-						.purpose = heap_objects };
-	jweak *slot;
+	jweak *const slot = follow_reserve();
+	const struct htally_allocation allocation = {
+		.address = slot,
+		.size = size,
+		.purpose = heap_objects,
+		.type = names_type(class),
+	};
 
-	preload_reserve_sample();
-	if (jvm.late)
-		preload_names_ask();
-	heap_refresh(jni);
-	allocation.type = names_type(class);
-	allocation.address = slot = follow_reserve();
+	heap_sweep(jni);
 	stack_allow(jni);
-	htally_thread_set_place(&self.sampler, stack_place());
-	if (htally_picked_record(&self.sampler, &allocation, next))
-		follow_keep(jni, slot, object);
-	else
+	if (!htally_picked_record(&self.sampler, &allocation, next)) {
 		follow_cancel(slot);
+		return;
+	}
+	follow_keep(jni, slot, object);
+	heap_read();
+	preload_reserve_sample();
 }
 
 void JNICALL samples_on_object(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
@@ -104,6 +111,7 @@ void JNICALL samples_on_object(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
 	(void)jvmti, (void)thread;
 	if (!jvm.tally)
 		return;
+	gaps_draw(jni, next);
 	/* It is older than we are. */
 	if (!self.ready)
 		set_thread_up(FIRST_INTERVAL);
@@ -151,6 +159,7 @@ void samples_start(JNIEnv *jni)
 	const jvmtiCapabilities sampling = {
 		.can_generate_sampled_object_alloc_events = 1,
 	};
+	jthread thread;
 
 	if ((*jvm.jvmti)->AddCapabilities(jvm.jvmti, &sampling)) {
 		preload_complain(
@@ -161,8 +170,14 @@ void samples_start(JNIEnv *jni)
 		heap_flag(HTALLY_SAMPLED_BIASED);
 		htally_mark_biased(
 			jvm.tally,
-			"before JDK 25, the JVM's sampler favours some allocations over others, by a factor of three or more; use JDK 25, or G1 with -XX:-UseTLAB, which is slow");
+			"before JDK 25, the JVM's sampler favours some allocations over others, by a factor of four; use JDK 25, or G1 with -XX:-UseTLAB, which is slow");
 	}
+	gaps_start(jni);
+	if (!(*jvm.jvmti)->GetCurrentThread(jvm.jvmti, &thread)) {
+		gaps_learn(jni, thread, FIRST_INTERVAL);
+		(*jni)->DeleteLocalRef(jni, thread);
+	}
+	preload_reserve_sample();
 	jvm_switch(JVMTI_EVENT_THREAD_START, true);
 	store(&possible, true);
 	samples_follow_distance();

@@ -55,17 +55,6 @@ void stack_allow(JNIEnv *jni)
 	own_jni = jni;
 }
 
-uintptr_t stack_place(void)
-{
-	jlocation location;
-	jmethodID method;
-
-	if ((*jvm.jvmti)
-		    ->GetFrameLocation(jvm.jvmti, NULL, 0, &method, &location))
-		return 0;
-	return (uintptr_t)method ^ (uintptr_t)location << LOCATION_BITS;
-}
-
 /* NULL if the table is too full there. */
 static struct place *find_place(const jvmtiFrameInfo *frame)
 {

@@ -33,8 +33,10 @@ static void JNICALL on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	(void)jvmti;
 	__atomic_store_n(&dead, true, __ATOMIC_RELAXED);
-	if (jvm.tally)
-		heap_refresh_fully(jni);
+	if (!jvm.tally)
+		return;
+	heap_sweep_fully(jni);
+	heap_read();
 }
 
 /* False if the time ran out. */
@@ -65,10 +67,11 @@ static void JNICALL keep_watch(jvmtiEnv *jvmti, JNIEnv *jni, void *arg)
 		if (__atomic_load_n(&dead, __ATOMIC_RELAXED))
 			return;
 		if (lately && !now)
-			heap_refresh_fully(jni);
+			heap_sweep_fully(jni);
 		else
-			heap_refresh(jni);
+			heap_sweep(jni);
 		lately = now;
+		heap_read();
 		preload_poll(0);
 		samples_follow_distance();
 	}
@@ -191,15 +194,16 @@ int watch_start(JavaVM *vm, JNIEnv *jni)
 		return err;
 	}
 	sem_init(&paused, 0, 0);
-	heap_refresh(jni);
+	heap_read();
 	/* The end first, so that no pause is seen to begin and never to end. */
 	jvm_switch(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, true);
 	jvm_switch(JVMTI_EVENT_GARBAGE_COLLECTION_START, true);
 	jvm_switch(JVMTI_EVENT_VM_DEATH, true);
+	/* First, so that gaps.c can learn from our thread. */
+	samples_start(jni);
 	if (!start_thread(jni))
 		preload_complain(
 			"the JVM refused a thread, so the figures go stale while the program is idle");
-	samples_start(jni);
 	direct_start();
 	return 0;
 }

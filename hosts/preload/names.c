@@ -17,6 +17,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "hosts/preload/module.h"
+
 /* glibc has had them since 2.28, and says so by not defining this. */
 #ifndef __STDC_NO_THREADS__
 #include <threads.h>
@@ -119,6 +121,16 @@ static uint32_t label(struct htally *tally, void *arg __attribute__((unused)))
 	return htally_label_n(tally, (const char *)&name, sizeof(name));
 }
 
+/* For a preload that came late, whose wrappers see no name. It is not in malloc(). */
+static uint32_t label_by_asking(struct htally *tally,
+				void *arg __attribute__((unused)))
+{
+	char name[NAME_LENGTH + 1] = "";
+
+	prctl(PR_GET_NAME, name, 0L, 0L, 0L);
+	return htally_label(tally, name);
+}
+
 /* Not by prctl(), which a seccomp filter may forbid. It runs on the only thread. */
 static void name_main_thread(void)
 {
@@ -151,7 +163,8 @@ static void name_main_thread(void)
 void preload_names_start(struct htally *tally)
 {
 	name_main_thread();
-	htally_labeller_set(tally, label, NULL);
+	htally_labeller_set(tally, module_came_late() ? label_by_asking : label,
+			    NULL);
 }
 
 /* Another library's constructor may call a wrapper before this has run. */
@@ -186,14 +199,6 @@ PRELOAD_EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 
 void preload_names_note(const char *name)
 {
-	rename_to(&naming, name);
-}
-
-void preload_names_ask(void)
-{
-	char name[NAME_LENGTH + 1] = "";
-
-	prctl(PR_GET_NAME, name, 0L, 0L, 0L);
 	rename_to(&naming, name);
 }
 

@@ -83,8 +83,6 @@ void preload_start(void);
  * -errno once it has said why.
  */
 int preload_start_late(const char *options);
-/* Such a one must ask for the calling thread's name, by a system call. */
-void preload_names_ask(void);
 
 /* The first step of a start, for a host that calls libc earlier: see imports.c and kernel.c. */
 void preload_bind(void);
