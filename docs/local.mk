@@ -15,6 +15,7 @@ EXTRA_DIST += \
 	docs/glossary.md \
 	docs/hosts.md \
 	docs/images/report.png \
+	docs/java.md \
 	docs/leak.md \
 	docs/limits.md \
 	docs/names.md \

@@ -9,7 +9,7 @@ function shape(line,    words, n, i, word, out) {
 	n = split(line, words)
 	for (i = 1; i <= n; i++) {
 		word = words[i]
-		if (word ~ /^(-|<1%|[_\342\226\201-\210]+|\/.*\.htr)$/)
+		if (word ~ /^(-|\?|<1%|[_\342\226\201-\210]+|\/.*\.htr)$/)
 			word = "0"
 		if (word !~ /\.[a-z]+:[0-9]+$/)
 			gsub(/[-+]?[0-9][0-9.]*(%|[num]?s|B|[KMGT]iB)?/, "0", word)
