@@ -28,7 +28,7 @@ fuzz_shrink_sources = tools/run/shrink.c
 fuzz_shrink_seeds = $(fuzz_findings_seeds)
 fuzz_targets += findings
 fuzz_findings_sources = $(filter tools/account/% tools/explain/% \
-	tools/export/% tools/pack/% \
+	tools/export/% tools/jit/% tools/pack/% \
 	tools/pages/% tools/profile/% tools/target/% tools/tree/% \
 	tools/util/%,$(tools_libcommand_a_SOURCES))
 fuzz_findings_libs = $(PROFILE_LIBS) -liberty -lm
