@@ -213,17 +213,10 @@ uint32_t htally_live_slots_used(const struct htally_live *live)
 }
 
 /* It races by design with the slot's next owner, so callers copy twice. */
-static bool __no_tsan copy_slot(const struct htally_live *live, uint32_t slot,
-				struct htally_live_sample *out)
+static void __no_tsan
+copy_sample(struct htally_live_sample *out,
+	    const volatile struct htally_live_sample *from)
 {
-	const volatile struct htally_live_sample *from = &live->samples[slot];
-
-	/*
-	 * [live-slot] Pairs with htally_live_publish(), or the copy could be of
-	 * the slot's last sample. The fence keeps it ahead of the next copy's key.
-	 */
-	if (load_acquire(&live->keys[slot]) < KEY_FIRST_ADDRESS)
-		return false;
 	out->weight.size = from->weight.size;
 	out->weight.bytes = from->weight.bytes;
 	out->weight.objects = from->weight.objects;
@@ -231,6 +224,18 @@ static bool __no_tsan copy_slot(const struct htally_live *live, uint32_t slot,
 	out->collections = from->collections;
 	out->slice = from->slice;
 	out->site = from->site;
+}
+
+static bool copy_slot(const struct htally_live *live, uint32_t slot,
+		      struct htally_live_sample *out)
+{
+	/*
+	 * [live-slot] Pairs with htally_live_publish(), or the copy could be of
+	 * the slot's last sample. The fence keeps it ahead of the next copy's key.
+	 */
+	if (load_acquire(&live->keys[slot]) < KEY_FIRST_ADDRESS)
+		return false;
+	copy_sample(out, &live->samples[slot]);
 	fence_acquire();
 	return true;
 }
@@ -249,8 +254,7 @@ bool htally_live_stands(const struct htally_live *live, uint32_t slot,
 bool htally_live_peek(const struct htally_live *live, uint32_t slot,
 		      struct htally_live_sample *out)
 {
-	return load_relaxed(&live->keys[slot]) >= KEY_FIRST_ADDRESS &&
-	       copy_slot(live, slot, out) &&
+	return copy_slot(live, slot, out) &&
 	       htally_live_stands(live, slot, out);
 }
 

@@ -156,7 +156,13 @@ held_by(const struct htally_profile *profile,
 {
 	const struct htally_survivors *survivors = &profile->survivors;
 
-	if (!survivors->collection ||
+	if (!survivors->collection)
+		return &record->live;
+	/*
+	 * [site] Pairs with the count's add, or the key could be half written. With
+	 * no samples nothing is live, so the survivors' sum will do.
+	 */
+	if (load_acquire(&profile->sites.section->records[site].samples) &&
 	    !htally_survivors_cover(survivors,
 				    htally_site_purpose(&profile->sites, site)))
 		return &record->live;

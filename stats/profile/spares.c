@@ -131,7 +131,11 @@ static void rewrite(const struct htally_spares *spares, uint32_t index,
 						     index * HTALLY_STACK_ROOM,
 					     frames, depth);
 	record->key_size = sizeof(key);
-	record->key = key;
+	record->key.stack = key.stack;
+	/* A look reads this one meanwhile, and then goes by the tag. */
+	store_relaxed(&record->key.purpose, key.purpose);
+	record->key.type = key.type;
+	record->key.flags = key.flags;
 	store_release(&record->tag, tag + 1);
 }
 
