@@ -38,7 +38,7 @@ enum place {
 
 enum trace {
 	TRACE_NONE,
-	TRACE_FAINT, /* an address that may be of generated code */
+	TRACE_FAINT, /* an address that may be of generated code, or that we dare not read */
 	TRACE_CLEAR, /* one just after a call, in a module */
 };
 
@@ -104,6 +104,21 @@ static bool is_near(uintptr_t a, uintptr_t b)
 	return a - b + CODE_HEAP_MAX < 2 * CODE_HEAP_MAX;
 }
 
+/* Any other module may be unloaded by another thread while we read it. */
+static bool stays_loaded(const struct htally_unwinding *walk, uintptr_t address)
+{
+	const struct htally_span *spans = walk->unwinder->modules.spans;
+
+	for (uint32_t i = 0; i < ARRAY_SIZE(walk->loaded.words); i++)
+		for (uint64_t bits = walk->loaded.words[i]; bits;
+		     bits &= bits - 1)
+			if (htally_span_holds(
+				    spans[64 * i + __builtin_ctzll(bits)],
+				    address, 1))
+				return true;
+	return false;
+}
+
 /*
  * Looks for return addresses in the cursor's frame, where the ABI puts them.
  * @generated is one of its own or its caller's that is in no module; or 0.
@@ -112,6 +127,7 @@ static enum trace find_trace(const struct htally_unwinding *walk,
 			     const struct htally_unwind_cursor *at,
 			     uintptr_t generated)
 {
+	const struct htally_modules *modules = &walk->unwinder->modules;
 	enum trace found = TRACE_NONE;
 	struct htally_image image;
 
@@ -120,11 +136,13 @@ static enum trace find_trace(const struct htally_unwinding *walk,
 
 		if (!may_be_code(walk, pc))
 			continue;
-		if (!htally_modules_find(&walk->unwinder->modules, pc - 1,
-					 &image)) {
+		if (!htally_modules_have(modules, pc - 1)) {
 			if (generated && is_near(pc, generated))
 				found = TRACE_FAINT;
-		} else if (is_code(&image, pc) && follows_call(pc)) {
+		} else if (!stays_loaded(walk, pc - 1)) {
+			found = TRACE_FAINT;
+		} else if (htally_modules_find(modules, pc - 1, &image) &&
+			   is_code(&image, pc) && follows_call(pc)) {
 			return TRACE_CLEAR;
 		}
 	}

@@ -282,6 +282,18 @@ bool htally_modules_find(const struct htally_modules *modules,
 	return resident;
 }
 
+bool htally_modules_have(const struct htally_modules *modules,
+			 uintptr_t address)
+{
+#ifdef HAVE_FIND_OBJECT
+	struct dl_find_object found;
+
+	if (!_dl_find_object((void *)address, &found))
+		return true;
+#endif
+	return find_resident(modules, address);
+}
+
 static uint64_t hash_span(uint64_t hash, struct htally_span span)
 {
 	return htally_hash_bytes(hash, (const void *)span.low,

@@ -58,6 +58,9 @@ bool htally_modules_fork_child(struct htally_modules *modules);
 
 bool htally_modules_find(const struct htally_modules *modules,
 			 uintptr_t address, struct htally_image *image);
+/* Whether there is one at @address. It reads nothing of one that may be going. */
+bool htally_modules_have(const struct htally_modules *modules,
+			 uintptr_t address);
 /* From 1; or 0 if the table is full. */
 uint32_t htally_modules_number(struct htally_modules *modules,
 			       const struct htally_image *image);
