@@ -19,6 +19,7 @@ static int read_part(const struct htally_input *in, uint64_t offset, void *to,
 static int find_latest(const struct htally_input *in, uint32_t names,
 		       uint32_t *bank, uint64_t *sequence)
 {
+	uint32_t odd = 0;
 	int ret = 0;
 
 	*sequence = 0;
@@ -27,12 +28,14 @@ static int find_latest(const struct htally_input *in, uint32_t names,
 
 		ret = read_part(in, htally_survivors_bank(names, i), &seen,
 				sizeof(seen));
+		odd += seen % 2;
 		if (seen % 2 == 0 && seen > *sequence) {
 			*sequence = seen;
 			*bank = i;
 		}
 	}
-	return ret;
+	/* Only one is written at a time, so the host has overtaken us. */
+	return !ret && odd == HTALLY_SURVIVOR_BANKS ? -EAGAIN : ret;
 }
 
 static int load_entries(struct htally_loaded_survivors *out,

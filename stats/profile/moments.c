@@ -155,6 +155,8 @@ held_by(const struct htally_profile *profile,
 	const struct htally_site_record *record, uint32_t site, uint32_t slice)
 {
 	const struct htally_survivors *survivors = &profile->survivors;
+	const struct htally_survivor_sum *sum;
+	static const struct htally_amount nothing;
 
 	if (!survivors->collection)
 		return &record->live;
@@ -166,8 +168,10 @@ held_by(const struct htally_profile *profile,
 	    !htally_survivors_cover(survivors,
 				    htally_site_purpose(&profile->sites, site)))
 		return &record->live;
-	return &survivors->sums[slice ? survivors->sites + slice - 1 : site]
-			.amount;
+	sum = &survivors->sums[slice ? survivors->sites + slice - 1 : site];
+	/* A spare may have had another owner at the mark. */
+	return slice || sum->tag == load_relaxed(&record->tag) ? &sum->amount :
+								 &nothing;
 }
 
 static void consider_all(struct selection *best,
