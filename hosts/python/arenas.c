@@ -105,7 +105,8 @@ static void *arena_alloc(void *context, size_t size)
 
 static void arena_free(void *context, void *arena, size_t size)
 {
-	if (size == ARENA_SIZE) {
+	/* An interpreter that ends also frees those that it never had. */
+	if (arena && size == ARENA_SIZE) {
 		mark_pools(arena, false);
 		count(-(int64_t)ARENA_SIZE);
 	}

@@ -107,6 +107,9 @@ void census_if_due(void)
 {
 	static bool told;
 
+	/* After a second start, arenas may have gone without our knowing. */
+	if (!arenas_are_hooked())
+		return;
 	if (may_walk()) {
 		if (htally_census_begin(preload_latest))
 			take();

@@ -55,6 +55,27 @@ static PyObject *on_collection(PyObject *key, PyObject *const *args,
 	return Py_None;
 }
 
-PyMethodDef collect_callback = { "heaptally",
-				 (PyCFunction)(void (*)(void))on_collection,
-				 METH_FASTCALL, NULL };
+static PyObject *call_directly(PyObject *ours, PyObject *const *args,
+			       size_t count,
+			       PyObject *keywords __attribute__((unused)))
+{
+	return on_collection(
+		((PyCFunctionObject *)ours)->m_self, args,
+		(Py_ssize_t)(count & ~PY_VECTORCALL_ARGUMENTS_OFFSET));
+}
+
+PyObject *collect_callback(void)
+{
+	static PyMethodDef method = {
+		"heaptally", (PyCFunction)(void (*)(void))on_collection,
+		METH_FASTCALL, NULL
+	};
+	PyObject *key = PyUnicode_InternFromString("generation");
+	PyObject *ours = key ? PyCMethod_New(&method, key, NULL, NULL) : NULL;
+
+	/* The usual way in would fail at the recursion limit. */
+	if (ours)
+		((PyCFunctionObject *)ours)->vectorcall = call_directly;
+	Py_DecRef(key);
+	return ours;
+}

@@ -115,13 +115,10 @@ static PyObject *member_of(const char *name, const char *member)
 static bool watch_collections(void)
 {
 	PyObject *list = member_of("gc", "callbacks");
-	PyObject *key = list ? PyUnicode_InternFromString("generation") : NULL;
-	PyObject *ours =
-		key ? PyCMethod_New(&collect_callback, key, NULL, NULL) : NULL;
+	PyObject *ours = list ? collect_callback() : NULL;
 	const bool added = ours && !PyList_Append(list, ours);
 
 	Py_DecRef(ours);
-	Py_DecRef(key);
 	Py_DecRef(list);
 	return added;
 }

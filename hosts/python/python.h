@@ -100,7 +100,8 @@ void census_if_due(void);
 
 /* collect.c */
 int collect_start(struct htally *tally, const struct htally_opts *opts);
-extern PyMethodDef collect_callback;
+/* A new reference to what goes in gc.callbacks; or NULL, with an exception. */
+PyObject *collect_callback(void);
 
 /* life.c */
 void life_start(void);

@@ -79,6 +79,22 @@ print(*(s["collections"] - n for s, n in zip(gc.get_stats(), before)), *before)'
 		"$(figure gc-kind gen2 reclaimed-pages)" 4000 5500
 }
 
+at_the_recursion_limit() {
+	look -- -c 'import gc
+def down():
+    try:
+        down()
+    except RecursionError:
+        chain = []
+        for i in rounds:
+            chain = [chain, []]
+rounds = range(50000)
+down()
+print(sum(s["collections"] for s in gc.get_stats()))'
+	between "$v: collections count at the recursion limit too" \
+		"$(figure gc collections)" $((out - 12)) "$out"
+}
+
 before_finalization() {
 	local fill='kept = [bytes(367) for i in range(50000)]' how
 	for how in 'pass' 'raise SystemExit(3)' 'import atexit; atexit._run_exitfuncs()' \
@@ -142,6 +158,6 @@ else:
 	near "$v: its own objects count too" "$(figure purpose pymalloc 320)" 3200000 100000
 }
 
-each_python size_classes to_the_block collections before_finalization one_sum \
-	no_arena children
+each_python size_classes to_the_block collections at_the_recursion_limit \
+	before_finalization one_sum no_arena children
 tap_done

@@ -91,6 +91,8 @@ threads = [threading.Thread(target=work) for i in range(3)]
 	near "$v: several interpreters are all counted" "$(figure purpose pymalloc 400)" 36000000 500000
 	near "$v: and sampled" "$(stacks_hold ';hoard')" 36000000 8000000
 	! has_census || like "$v: but have no census" "$err" 'no census .* several interpreters'
+	look -- -c 'import _interpreters as i; i.destroy(i.create())'
+	is "$v: one may be destroyed" "$status" 0
 }
 
 embedded() {
@@ -104,6 +106,11 @@ int main(int argc, char **argv) {
 	PyRun_SimpleString(argv[1]);
 	Py_FinalizeEx();
 	afterwards();
+	for (int i = 0; i < 2; i++) {
+		Py_Initialize();
+		PyRun_SimpleString(argv[1]);
+		Py_FinalizeEx();
+	}
 	Py_Initialize();
 	PyRun_SimpleString("def again(): return bytes(9000000)\nkept = again()");
 	_exit(0);
@@ -113,7 +120,7 @@ int main(int argc, char **argv) {
 	near "$v: a program that embeds Python is above the script" \
 		"$(stacks_hold ';main;<module>;hoard' peak)" 40000000 6000000
 	near "$v: is recorded after finalization" "$(stacks_hold ';afterwards ')" 7000000 100000
-	near "$v: and after a second start" "$(stacks_hold ';again')" 9000000 100000
+	near "$v: and after further starts" "$(stacks_hold ';again')" 9000000 100000
 }
 
 # pretend VERSION [SYMBOL]: a program that exports what such a Python would.
