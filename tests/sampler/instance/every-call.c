@@ -225,8 +225,6 @@ static int sampling(struct htally *tally)
 	EXPECT(!htally_alloc_due(&thread, big.size) ||
 	       !htally_alloc_pick(&thread, big.size));
 	htally_alloc_record(&thread, &big, 1);
-	htally_picked_drawn(&thread, htally_picked_distance(tally));
-	EXPECT(!htally_picked_record(&thread, &big, 1));
 	htally_alloc_record_rounded(&thread, &big, 1, big.size + 8);
 	htally_alloc_failed(&thread, &big);
 	EXPECT(!htally_outline_note(&thread, &big));
@@ -239,6 +237,8 @@ static int sampling(struct htally *tally)
 	EXPECT(htally_alloc_leeway(&thread) && !htally_alloc_due(&thread, 1));
 	htally_alloc_undo(&thread, 1);
 	EXPECT(htally_alloc_ahead(&thread) == UINT64_MAX);
+	htally_picked_drawn(&thread, htally_picked_distance(tally));
+	EXPECT(!htally_picked_record(&thread, &big, 1));
 	EXPECT(!htally_type_note(tally, object, big.type));
 	htally_mark_survivors(tally);
 	EXPECT(!htally_mark_biased(tally, "unfair"));
