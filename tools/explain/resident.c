@@ -19,6 +19,7 @@ struct resident {
 	double used;
 	double gap;
 	double most; /* that the heap may have been */
+	double room; /* of the gap, what a collector may be keeping free */
 };
 
 static double gauge_at(const struct evidence *evidence, const char *name,
@@ -31,19 +32,57 @@ static double gauge_at(const struct evidence *evidence, const char *name,
 					    (uint32_t)id);
 }
 
+/* A collector keeps several times its live bytes mapped, so as to collect less. */
+static double room_at(const struct evidence *evidence, size_t point)
+{
+	const struct htally_recording *recording = evidence->recording;
+	double room = 0;
+
+	if (!evidence->usage.whole || !htally_recording_survivors(recording))
+		return 0;
+	for (uint32_t id = 0; id < recording->name_count; id++) {
+		const struct htally_name *name = &recording->names[id];
+		const double bytes = point_bytes(
+			recording, &evidence->past.points[point], id);
+
+		if ((name->kind != HTALLY_ROW_MAPPED &&
+		     name->kind != HTALLY_ROW_PURPOSE) ||
+		    htally_snapshot_nested(&recording->current, id) ||
+		    !strcmp(recording->names[name->space].text, "malloc"))
+			continue;
+		room += name->kind == HTALLY_ROW_MAPPED ? bytes : -bytes;
+	}
+	return MAX_OF(room, 0);
+}
+
+static void say_room(struct finding *finding, const struct resident *at)
+{
+	if (at->room > at->gap / 4)
+		finding_say(
+			finding,
+			" Up to %s is free room that the collector keeps; a lower limit on its heap, as by -Xmx, bounds that.",
+			SIZE(at->room));
+}
+
 static struct resident resident_at(const struct evidence *evidence,
 				   size_t point)
 {
 	const double rss = gauge_at(evidence, LAUNCH_GAUGE_RSS, point);
 	const double used = MAX_OF(evidence->used.values[point], 0);
+	const double gap = MAX_OF(rss - used, 0);
 
-	return (struct resident){ point, rss, used, MAX_OF(rss - used, 0),
-				  used + evidence->more.values[point] };
+	return (struct resident){ point,
+				  rss,
+				  used,
+				  gap,
+				  used + evidence->more.values[point],
+				  MIN_OF(room_at(evidence, point), gap) };
 }
 
 static bool is_most(const struct resident *at)
 {
-	return at->gap >= GAP_MIN && at->rss > 2 * at->most;
+	return at->gap - at->room >= GAP_MIN &&
+	       at->rss - at->room > 2 * at->most;
 }
 
 static size_t fullest(const struct evidence *evidence, size_t last)
@@ -215,8 +254,14 @@ static void find_by_account(struct evidence *evidence,
 {
 	const struct account *account = &statement->account;
 	const double live = (double)account->parts[ACCOUNT_LIVE];
-	const struct resident at = { point, (double)account->rss, live,
-				     gap_of(account), live };
+	const struct resident at = {
+		point,
+		(double)account->rss,
+		live,
+		gap_of(account),
+		live,
+		MIN_OF(room_at(evidence, point), (double)account->parts[ACCOUNT_KEPT])
+	};
 	const double unwritten = evidence->used.values[point] - live;
 	struct finding *finding =
 		finding_add(evidence->findings, "resident",
@@ -236,6 +281,7 @@ static void find_by_account(struct evidence *evidence,
 			" Another %s is live, but was never written to, or is not resident.",
 			SIZE(unwritten));
 	part = finding_say_largest(finding, statement, is_most(&at));
+	say_room(finding, &at);
 	if (!is_most(&at))
 		return;
 	lead(finding, evidence, &at);
@@ -280,6 +326,7 @@ static void find_by_gauges(struct evidence *evidence, const struct resident at)
 		return;
 	}
 	say_parts(finding, evidence, &at);
+	say_room(finding, &at);
 	if (!is_most(&at))
 		return;
 	lead(finding, evidence, &at);
