@@ -7,6 +7,8 @@
 #ifndef HTALLY_LIB_TEXT_H
 #define HTALLY_LIB_TEXT_H
 
+#include <string.h>
+
 #include "lib/compiler.h"
 
 struct htally_text {
@@ -40,5 +42,15 @@ void htally_text_seconds(struct htally_text *text, uint64_t ns);
 
 /* The length of the character at @str, or 0 if that is not valid UTF-8. */
 size_t htally_utf8_decode(const char *str, uint32_t *code);
+
+/* How much of @text fits in @room bytes, if cut between UTF-8 characters. */
+static inline size_t htally_text_fitting(const char *text, size_t room)
+{
+	size_t length = strnlen(text, room);
+
+	while (length > room - 3 && ((uint8_t)text[length] & 0xc0) == 0x80)
+		length--;
+	return length;
+}
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/probe.h"
+#include "lib/text.h"
 
 /* A table of so many cells takes a few microseconds to sum. */
 #define SMALL_TABLE_CELLS 1024
@@ -88,17 +89,6 @@ static void keep(const struct htally_gc *gc, const struct htally_events *ring,
 		htally_stats_add(gc->stats, HTALLY_STAT_GC_EVENTS_LOST, 1);
 }
 
-/* A long reason is cut between UTF-8 characters. */
-static size_t kept_length(const char *reason)
-{
-	const size_t room = HTALLY_GC_REASON_SIZE - 1;
-	size_t len = strnlen(reason, room);
-
-	while (len > room - 3 && ((uint8_t)reason[len] & 0xc0) == 0x80)
-		len--;
-	return len;
-}
-
 void htally_gc_note_request(struct htally_gc *gc,
 			    const struct htally_space *space,
 			    const char *reason, struct htally_gc_pages pages)
@@ -114,7 +104,8 @@ void htally_gc_note_request(struct htally_gc *gc,
 		space_name = entry->owner->table[event.space].text;
 	}
 	reason = reason ? reason : "";
-	memcpy(event.reason, reason, kept_length(reason));
+	memcpy(event.reason, reason,
+	       htally_text_fitting(reason, HTALLY_GC_REASON_SIZE - 1));
 	/* The earliest request stands. The word publishes nothing but itself. */
 	cas_seq(&gc->requested, &none, event.time_ns + 1);
 	htally_stats_add(gc->stats, HTALLY_STAT_GC_REQUESTS, 1);

@@ -28,8 +28,9 @@
  * A host links only the parts that it calls, and shares them with the libraries
  * that are loaded with it. If only a plug-in that comes later samples
  * allocations, names types or takes a census, link the module that calls
- * htally_new() with -Wl,-u,htally_thread_init,-u,htally_census_enable. That
- * module must stay loaded for as long as its instances last.
+ * htally_new() with -Wl,-u,htally_thread_init,-u,htally_census_enable; and
+ * with -u,htally_mark_survivors if it calls that. That module must stay loaded
+ * for as long as its instances last.
  *
  * A program written for one version builds and works with later ones of the
  * same major number. Inline functions know the library's layout, so compile

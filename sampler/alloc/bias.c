@@ -3,18 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/text.h"
 #include "sampler/instance/instance.h"
-
-/* A long reason is cut between UTF-8 characters. */
-static size_t kept_length(const char *why)
-{
-	const size_t room = HTALLY_BIAS_SIZE - 1;
-	size_t length = strnlen(why, room);
-
-	while (length > room - 3 && ((uint8_t)why[length] & 0xc0) == 0x80)
-		length--;
-	return length;
-}
 
 int htally_mark_biased(struct htally *tally, const char *why)
 {
@@ -27,7 +17,8 @@ int htally_mark_biased(struct htally *tally, const char *why)
 	/* One step, so that only one thread writes. It orders nothing. */
 	if (exchange_seq(&sites->biased, true))
 		return -EBUSY;
-	memcpy(sites->bias, why, kept_length(why));
+	memcpy(sites->bias, why,
+	       htally_text_fitting(why, HTALLY_BIAS_SIZE - 1));
 	htally_sites_show_bias(sites);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "export/read/pins.h"
+#include "stats/mappings/look.h"
 #include "tools/jit/find.h"
 #include "tools/jit/lines.h"
 #include "tools/profile/frames.h"
@@ -137,7 +138,8 @@ bool jit_names_update(struct jit_names *names,
 		fclose(map.file);
 	} else if (map.refusal) {
 		warn(names, "%s; generated code has no names", map.refusal);
-	} else if (!host_supplies_frames(recording)) {
+	} else if (!host_supplies_frames(recording) &&
+		   !htally_spaces_are_apart(&recording->current)) {
 		warn(names,
 		     "%s has frames in no module, as a JIT's are, and no /tmp/perf-PID.map to name them; a runtime writes that when asked, as node does with --perf-basic-prof",
 		     basename(recording->host.program));
