@@ -38,7 +38,7 @@ static double room_at(const struct evidence *evidence, size_t point)
 	const struct htally_recording *recording = evidence->recording;
 	double room = 0;
 
-	if (!evidence->usage.whole || !htally_recording_survivors(recording))
+	if (!evidence->usage.counted || !htally_recording_survivors(recording))
 		return 0;
 	for (uint32_t id = 0; id < recording->name_count; id++) {
 		const struct htally_name *name = &recording->names[id];

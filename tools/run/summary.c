@@ -21,6 +21,7 @@ struct totals {
 	bool counted; /* there are exact counters */
 	double mapped, peak_mapped, live, added;
 	uint64_t calls;
+	bool in_bulk; /* some bytes were counted with no calls */
 	bool several; /* spaces */
 };
 
@@ -47,6 +48,7 @@ static struct totals totals_of(const struct htally_snapshot *snap)
 			totals.live += (double)row.live * unit;
 			totals.added += (double)row.added * unit;
 			totals.calls += row.added_calls;
+			totals.in_bulk |= totals.several && !row.added_calls;
 		}
 	}
 	return totals;
@@ -124,9 +126,11 @@ static void print_totals(const struct htally_recording *recording,
 			 const struct totals *totals)
 {
 	if (totals->counted) {
-		fprintf(stderr, RUN_ITEM "%s in %" PRIu64 " calls\n",
-			"allocated", human_size(totals->added).text,
-			totals->calls);
+		fprintf(stderr, RUN_ITEM "%s", "allocated",
+			human_size(totals->added).text);
+		if (!totals->in_bulk)
+			fprintf(stderr, " in %" PRIu64 " calls", totals->calls);
+		fputc('\n', stderr);
 		fprintf(stderr, RUN_ITEM "%s at the end%s", "live",
 			human_size(totals->live).text,
 			has_garbage(recording) ? ", with garbage" : "");

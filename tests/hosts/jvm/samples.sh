@@ -45,6 +45,11 @@ else
 	none "a fair sampler is not called biased" "$(holders | grep 'before JDK 25')"
 fi
 
+jvm budget=off -XX:+UseG1GC -Xms512m -XX:+AlwaysPreTouch Subject keep collect
+like "a heap that is mostly free room still has its holder" "$err" '^  holder +Subject\.keep '
+like "and that room is told" "$(tr -s '\n ' ' ' <<<"$err")" 'free room that the collector keeps'
+like "the summary has no count of calls, which the JVM lacks" "$err" '^  allocated +[0-9.]+ [MG]iB$'
+
 # An object of over 30 distances is sure to be sampled, at its own size.
 LC_ALL=C.UTF-8 jvm budget=off,sample-bytes=64K -Xcheck:jni "${fair[@]}" \
 	Subject direct deep names collect
