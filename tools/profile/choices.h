@@ -33,8 +33,8 @@ enum {
 	"  -n, --limit=N          holders to show (default 10; 0 for all)\n"	\
 	RAW_HELP
 #define VIEWS_HELP							\
-	"live, allocated, peak, or survived a collection;\n"	\
-	"                         by default survived if the host has it, or else live\n"
+	"live, allocated, peak or survived\n"	\
+	"                         (default: survived a collection if known, or else live)\n"
 #define RAW_HELP \
 	"      --raw              plain estimates, not scaled to the exact counters\n"
 #define CHOICES_INIT(keys) \

@@ -70,22 +70,6 @@ static void put_point(struct htally_json *json, const struct map *columns,
 	htally_json_close(json, '}');
 }
 
-/* The one that the finding "peak" tells of, if that is one space's. */
-static void put_peak(struct htally_json *json,
-		     const struct htally_recording *recording,
-		     const struct usage *usage)
-{
-	if (!usage->counted || usage->whole)
-		return;
-	htally_json_open(json, "peak", '{');
-	htally_json_string(json, "space", recording->names[usage->space].text);
-	report_number(json, "bytes", usage->peak);
-	htally_json_u64(json, "ns", usage->peak_ns);
-	if (usage->between)
-		htally_json_u64(json, "afterNs", usage->after_ns);
-	htally_json_close(json, '}');
-}
-
 static double in_use(const struct past *past, const struct usage *usage,
 		     size_t index)
 {
@@ -99,6 +83,42 @@ static double in_use(const struct past *past, const struct usage *usage,
 			sum += MAX_OF(point_bytes(recording, point, id), 0);
 	}
 	return sum;
+}
+
+/* What @space had of the peak of all. Between two points, only one purpose is known. */
+static double part_of_peak(const struct past *past, const struct usage *usage,
+			   uint32_t space)
+{
+	const struct usage one = { .space = space };
+	double most = usage->largest_bytes;
+
+	for (size_t i = 0; !usage->between && i < past->count; i++)
+		if (past->points[i].ns == usage->peak_ns)
+			most = MAX_OF(most, in_use(past, &one, i));
+	return most;
+}
+
+/* The one that the finding "peak" tells of. If it is of all spaces, one shows it. */
+static void put_peak(struct htally_json *json, const struct past *past,
+		     const struct usage *usage)
+{
+	const struct htally_name *names = past->recording->names;
+	const uint32_t space =
+		usage->whole ? names[usage->largest].space : usage->space;
+
+	if (!usage->counted)
+		return;
+	htally_json_open(json, "peak", '{');
+	htally_json_string(json, "space", names[space].text);
+	report_number(json, "bytes",
+		      usage->whole ? part_of_peak(past, usage, space) :
+				     usage->peak);
+	if (usage->whole)
+		report_number(json, "total", usage->peak);
+	htally_json_u64(json, "ns", usage->peak_ns);
+	if (usage->between)
+		htally_json_u64(json, "afterNs", usage->after_ns);
+	htally_json_close(json, '}');
 }
 
 /* Of the points from @first to before @end, the one where most was in use. */
@@ -142,7 +162,7 @@ void report_timeline(struct htally_json *json,
 	put_rows(json, &columns, htally_recording_current(recording));
 	past_read(&past, recording);
 	usage = usage_read(&past);
-	put_peak(json, recording, &usage);
+	put_peak(json, &past, &usage);
 	last = past.count - 1;
 	points = MIN_OF(CELLS_MAX / (columns.count + 1), (size_t)POINTS_MAX);
 	stride = last / MAX_OF(points, (size_t)POINTS_MIN) + 1;

@@ -3,7 +3,7 @@
 
 /** @type {[keyof Parts, string, string][]} */
 const ACCOUNT_PARTS = [
-	['live', 'live', 'Blocks from malloc that have not been freed, as far as they are resident.'],
+	['live', 'live', 'Blocks of the heap that have not been freed, as far as they are resident.'],
 	['pinned_waste', 'pinned waste', 'The rest of the pages that those blocks lie on.'],
 	['free_but_kept', 'free but kept', 'The rest of what the allocator has resident.'],
 	['mappings', 'mappings', 'The program’s own anonymous and shared mappings.'],

@@ -24,7 +24,7 @@ const SIZE_GAUGES = new Map([
 ]);
 
 /**
- * The sizes of the blocks in a purpose such as malloc's "512-1K", or undefined.
+ * The sizes of the blocks in a purpose such as malloc's "512-1K" or pymalloc's "48", or undefined.
  * @param {RowName} row
  * @returns {[above: number, upTo: number] | undefined}
  */
@@ -33,6 +33,8 @@ function sizeClassOf({ kind, space, name }) {
 	/** @param {string} text */
 	const size = text => parseInt(text) * (text.endsWith('M') ? 2 ** 20 : text.endsWith('K') ? 1024 : 1);
 
+	if (kind === 'purpose' && space === 'pymalloc' && /^\d+$/.test(name))
+		return [+name, +name];
 	if (kind !== 'purpose' || space !== 'malloc' || !high)
 		return undefined;
 	return low === 'over' ? [size(high), Infinity] : [size(low), size(high)];
@@ -50,6 +52,8 @@ function sizeClassWords(row) {
 		return undefined;
 	if (sizes[1] === Infinity)
 		return `blocks over ${low}`;
+	if (sizes[0] === sizes[1])
+		return `${high} blocks`;
 	const [number, unit] = low.split('\u00a0');
 
 	return `${high.endsWith(`\u00a0${unit}`) ? number : low}–${high} blocks`;

@@ -106,8 +106,9 @@ function drawPeak(context, area, graph, { ns, afterNs = ns, bytes: size }) {
 }
 
 /** @param {Peak} peak */
-function peakKey({ ns, afterNs, bytes: size }) {
-	return el('span', { class: 'key peak' }, el('i', { class: 'arrow' }), `peak: ${bytes(size)}` +
+function peakKey({ ns, afterNs, bytes: size, total }) {
+	return el('span', { class: 'key peak' }, el('i', { class: 'arrow' }),
+		`peak${total === undefined ? '' : ' of all spaces'}: ${bytes(total ?? size)}` +
 		(afterNs === undefined ? ` at ${time(ns)}` : afterNs < ns ?
 			` or more, between ${time(afterNs)} and ${time(ns)}` : ` or more, by ${time(ns)}`));
 }

@@ -83,6 +83,8 @@ interface Finding {
 interface Peak {
 	space: string;
 	bytes: number;
+	/** Set if it is the peak of several spaces together: their sum. */
+	total?: number;
 	ns: number;
 	/** Set if no point shows it: it came after this, and by `ns`. */
 	afterNs?: number;
