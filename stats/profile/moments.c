@@ -170,8 +170,10 @@ held_by(const struct htally_profile *profile,
 		return &record->live;
 	sum = &survivors->sums[slice ? survivors->sites + slice - 1 : site];
 	/* A spare may have had another owner at the mark. */
-	return slice || sum->tag == load_relaxed(&record->tag) ? &sum->amount :
-								 &nothing;
+	if (!slice && site >= profile->sites.first_spare &&
+	    sum->tag != load_relaxed(&record->tag))
+		return &nothing;
+	return &sum->amount;
 }
 
 static void consider_all(struct selection *best,

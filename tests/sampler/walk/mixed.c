@@ -210,12 +210,12 @@ int main(void)
 	tap_ok(bare.count == 3 && !bare.cut,
 	       "with unwind=off there are the script's frames alone");
 	functions_have_numbers();
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
 	frames_interleave();
 	a_module_is_hidden();
 #else
 	(void)frames_interleave, (void)a_module_is_hidden;
-	tap_skip("frame pointers don't tell where a frame ends");
+	tap_skip("this needs unwind tables, in libc too");
 #endif
 	return tap_done();
 }
