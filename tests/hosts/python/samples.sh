@@ -43,13 +43,13 @@ by_default() {
 	look -- "$here/holders.py"
 	near "$v: by default, the largest holder is right" \
 		"$(held 'small  holders.py:23')" 24000000 9000000
-	like "$v: and the findings blame the script" "$err" '^  (holder|growth) +[^ ]+ \(holders.py:[0-9]+'
 	look -- -c 'import os
 def hoard():
     return [bytes(367) for i in range(100000)]
 kept = hoard()
 os.kill(os.getpid(), 9)'
 	near "$v: holders survive SIGKILL" "$(stacks_hold ';hoard')" 40000000 6000000
+	like "$v: and the findings blame the script" "$err" '^  holder +hoard[^ ]* \(<string>:3'
 	look -O exact=0,budget=off -- -c 'def hoard():
     return [bytes(367) for i in range(100000)]
 kept = hoard()'
