@@ -35,6 +35,7 @@ static uint64_t swept; /* the edges as of the last sweep */
 static struct reading latest;
 static bool collected; /* the last pause was a whole collection */
 static uint64_t mapped;
+static uint64_t unshown; /* allocated while a sweep was due */
 
 static int add_pools(void)
 {
@@ -54,7 +55,8 @@ int heap_start(bool has_pools)
 		return err;
 	pooled = has_pools;
 	heap_flag(HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_GAPS |
-		  HTALLY_SAMPLED_COLLECTED);
+		  HTALLY_SAMPLED_COLLECTED |
+		  (pooled ? HTALLY_SAMPLED_ALLOCATED : 0));
 	if (jvm.opts.exact == HTALLY_SWITCH_OFF)
 		return 0;
 	err = htally_purpose_add(space, "objects", &heap_objects);
@@ -68,8 +70,18 @@ void heap_flag(uint32_t flags)
 
 static void show_objects_locked(void)
 {
-	if (heap_objects)
+	if (!heap_objects)
+		return;
+	/* Only rises count as allocated, so a fall must not hide these bytes. */
+	while (unshown && latest.used) {
+		const uint64_t rise =
+			unshown < latest.used ? unshown : latest.used;
+
+		htally_purpose_set(heap_objects, latest.used - rise);
 		htally_purpose_set(heap_objects, latest.used);
+		unshown -= rise;
+	}
+	htally_purpose_set(heap_objects, latest.used);
 }
 
 static void show_pools_locked(void)
@@ -93,6 +105,8 @@ static void grow_locked(struct reading *reading, uint64_t used)
 		reading->pools[POOL_EDEN] += used - reading->used;
 		reading->used = used;
 	}
+	if (swept != edges && reading->used > latest.used)
+		unshown += reading->used - latest.used;
 	latest = *reading;
 	show_pools_locked();
 }

@@ -39,8 +39,8 @@ HTALLY_BEGIN_DECLS
 /* Likewise htally_mark_biased(). */
 #define HTALLY_SAMPLED_BIASED 0x8u
 /*
- * With HTALLY_SAMPLED_LIVE: they also count bytes that are never offered, such as
- * gaps and older objects. Holders are then never scaled up.
+ * With the first two: they also count bytes that are never offered, such as gaps
+ * and older objects. Holders are then never scaled up.
  */
 #define HTALLY_SAMPLED_GAPS 0x10u
 

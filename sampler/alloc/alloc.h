@@ -33,9 +33,8 @@ struct htally_alloc_callback {
 struct htally_picking {
 	uint64_t widened; /* the distance, if the budget has widened it; or 0 */
 	uint64_t since;	  /* when this window began */
-	uint64_t picks;	  /* in it */
-	uint64_t
-		ahead_ns; /* by how much their cost has run ahead of its share */
+	uint64_t cost_ns; /* of the picks in it */
+	uint64_t ahead_ns; /* how far that cost has run ahead of its share */
 };
 
 struct htally_alloc {

@@ -12,8 +12,6 @@
 #define DOUBLINGS_MAX 30
 /* A sample that took longer was preempted, or stopped with the world. */
 #define COST_MAX (MS / 2)
-/* A runtime may take so long for each frame, on top of that. */
-#define FRAME_COST_MAX 1000
 
 void htally_budget_init(struct htally_budget *budget, uint64_t ppm,
 			uint32_t aim)
@@ -51,23 +49,12 @@ void htally_budget_charge(struct htally_budget *budget, uint64_t cost_ns,
 		owe(budget, MIN_OF(cost_ns, COST_MAX), now);
 }
 
-/*
- * One sample must not be many steps of debt. Samples would then come only in the
- * moments between long blind spells, and most runs would read far too low. So
- * the step grows to the dearest walk, until the debt has been paid.
- */
 void htally_budget_charge_walk(struct htally_budget *budget, uint64_t cost_ns,
 			       uint32_t frames, uint64_t now)
 {
-	const uint64_t most = (uint64_t)frames * FRAME_COST_MAX;
-	uint64_t step;
+	const uint64_t most = (uint64_t)frames * HTALLY_FRAME_COST_MAX;
 
-	if (budget->ppm == HTALLY_OFF)
-		return;
-	step = time_to_pay(budget, MIN_OF(cost_ns, most / 2));
-	if (step > load_relaxed(&budget->step))
-		store_relaxed(&budget->step, step);
-	if (cost_ns > COST_MAX)
+	if (budget->ppm != HTALLY_OFF && cost_ns > COST_MAX)
 		owe(budget, MIN_OF(cost_ns - COST_MAX, most), now);
 }
 
@@ -88,12 +75,8 @@ void htally_budget_review(struct htally_budget *budget, uint64_t now)
 {
 	const uint64_t debt = htally_sub_saturating(
 		load_relaxed(&budget->paid_at), now + CREDIT_MAX);
-	const uint64_t step = load_relaxed(&budget->step);
-	const uint32_t doublings =
-		MIN_OF(debt / MAX_OF(step, DEBT_STEP), DOUBLINGS_MAX);
+	const uint32_t doublings = MIN_OF(debt / DEBT_STEP, DOUBLINGS_MAX);
 
-	if (!debt && step)
-		store_relaxed(&budget->step, 0);
 	if (doublings != load_relaxed(&budget->doublings))
 		store_relaxed(&budget->doublings, doublings);
 }

@@ -10,6 +10,9 @@
 
 #include "lib/compiler.h"
 
+/* A runtime may take so long to give each frame of a stack. */
+#define HTALLY_FRAME_COST_MAX 1000
+
 /*
  * The percentages of the budget to aim at. The rest is for what can't be timed:
  * the countdown, and evicted caches.
@@ -19,7 +22,7 @@
 #define HTALLY_AIM_RESERVE 25 /* and so is this */
 #define HTALLY_AIM_CANDIDATES 10
 /* A runtime that picks its own samples has no countdown of ours to pay for. */
-#define HTALLY_AIM_PICKS 30
+#define HTALLY_AIM_PICKS 45
 /* With pins, these come on top. */
 #define HTALLY_AIM_PIN_WALKS 25
 #define HTALLY_AIM_HOT_WINDOWS 25
@@ -27,7 +30,6 @@
 struct htally_budget {
 	uint64_t ppm;	  /* or HTALLY_OFF */
 	uint64_t paid_at; /* when the debt ends, plus the most credit */
-	uint64_t step;	  /* of debt for a doubling, if more than the usual */
 	uint32_t doublings;
 	uint32_t aim;
 };
@@ -46,5 +48,11 @@ bool htally_budget_has(const struct htally_budget *budget, uint64_t now,
 void htally_budget_forgive(struct htally_budget *budget, uint64_t now);
 /* Brings budget->doublings up to date. */
 void htally_budget_review(struct htally_budget *budget, uint64_t now);
+
+/* Of the time that passes. */
+static inline double htally_budget_share(const struct htally_budget *budget)
+{
+	return (double)budget->ppm * budget->aim / 1e8;
+}
 
 #endif

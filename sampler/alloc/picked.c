@@ -2,9 +2,10 @@
 /*
  * Samples that the runtime picks.
  *
- * Stacks are kept within the budget by thinning, as for any candidate. But here
- * a candidate is dear too, since the runtime leaves its compiled code to report
- * it, and only a wider distance helps against that.
+ * Here a candidate is dear, since the runtime leaves its compiled code to report
+ * it, and only a wider distance helps against that. A short stack costs about as
+ * much, so it is paid for with its pick: to thin it would save little, and lose
+ * all. Deep stacks are kept within the budget by thinning, as for any candidate.
  *
  * A thread feels a new distance only after its next pick. A debt that widened
  * the distance until it was paid would therefore overshoot. So picks are counted
@@ -18,7 +19,7 @@
 /* What a pick costs the runtime and the host, with cold caches. We can't time it. */
 #define PICK_NS 10000
 /* Picks may be ahead of their share by that of so long, so a burst has them all. */
-#define CREDIT_NS 1e10
+#define CREDIT_NS 6e9
 /* After so many quiet windows, any distance has come all the way back. */
 #define STEPS_MAX 64
 
@@ -31,10 +32,10 @@ static uint64_t asked_distance(const struct htally *tally)
 
 /* Between half of the share and all of it, the distance stays. */
 static uint64_t step(struct htally_alloc *alloc, uint64_t distance,
-		     uint64_t picks, uint64_t elapsed)
+		     uint64_t cost_ns, uint64_t elapsed)
 {
 	const double share = (double)alloc->budget.ppm * HTALLY_AIM_PICKS / 1e8;
-	const double cost = (double)picks * PICK_NS;
+	const double cost = (double)cost_ns;
 	const double allowed = share * (double)elapsed;
 	const double credit = share * CREDIT_NS;
 	const double ahead =
@@ -63,7 +64,7 @@ static void review(struct htally *tally, uint64_t asked)
 	if (now < since + WINDOW_NS || !cas_seq(&picking->since, &since, now))
 		return;
 	distance = step(&tally->alloc, MAX_OF(distance, asked),
-			exchange_seq(&picking->picks, 0), now - since);
+			exchange_seq(&picking->cost_ns, 0), now - since);
 	store_relaxed(&picking->widened, distance > asked ? distance : 0);
 	htally_alloc_review(tally, now);
 }
@@ -108,7 +109,7 @@ bool htally_picked_record(struct htally_thread *thread,
 	if (!asked || !candidate.distance || !allocation->size || thread->busy)
 		return false;
 	if (is_budgeted(tally, asked)) {
-		add_relaxed(&tally->alloc.picking.picks, 1);
+		add_relaxed(&tally->alloc.picking.cost_ns, PICK_NS);
 		review(tally, asked);
 	}
 	return htally_alloc_take(thread, &candidate);

@@ -6,6 +6,9 @@
 #include "lib/probe.h"
 #include "sampler/instance/instance.h"
 
+/* So much of a picked sample's time is paid for with its pick: see picked.c. */
+#define PICKED_STACK_NS 20000
+
 struct taking {
 	struct htally_sampled_alloc
 		sample; /* first: callbacks get its address */
@@ -139,6 +142,8 @@ static void add_to_profile(const struct taking *taking, uint64_t now)
 
 	entry.resized = taking->sample.old_size;
 	entry.growth = growth_of(&taking->sample);
+	if (taking->candidate->picked)
+		entry.key.flags |= HTALLY_SITE_PICKED;
 	if (taking->purpose) {
 		const uint32_t space =
 			tally->names.table[taking->purpose->counter.id].space;
@@ -202,15 +207,21 @@ static struct htally_token *trace(const struct htally_thread *thread,
 	return buffer;
 }
 
-static void charge_walk(const struct taking *taking, uint64_t start)
+/* Returns when the part began that is left for the samples' share to pay. */
+static uint64_t charge_pick(const struct taking *taking, uint64_t start)
 {
 	struct htally *tally = taking->tally;
 	const uint64_t now = htally_clock_now(&tally->clock);
+	const uint64_t cost = htally_sub_saturating(now, start);
+	const uint64_t covered = MIN_OF(cost, PICKED_STACK_NS);
 
-	if (taking->sample.distance != HTALLY_SAMPLE_ALL)
-		htally_budget_charge_walk(&tally->alloc.budget,
-					  htally_sub_saturating(now, start),
-					  taking->sample.depth, now);
+	if (taking->sample.distance == HTALLY_SAMPLE_ALL)
+		return start;
+	htally_stats_add(&tally->stats, HTALLY_STAT_OVERHEAD_NS, covered);
+	add_relaxed(&tally->alloc.picking.cost_ns, covered);
+	htally_budget_charge_walk(&tally->alloc.budget, cost - covered,
+				  taking->sample.depth, now);
+	return start + covered;
 }
 
 static void take(struct htally_thread *thread, struct taking *taking,
@@ -237,11 +248,12 @@ static void take(struct htally_thread *thread, struct taking *taking,
 		else
 			note_outline(taking);
 		if (taking->candidate->picked)
-			charge_walk(taking, start);
+			start = charge_pick(taking, start);
 		end = htally_alloc_charge(tally, start, profiled);
 		if (profiled)
 			htally_thin_charge(&tally->alloc.thinning,
-					   taking->reserved, start, end);
+					   taking->reserved,
+					   taking->sample.depth, start, end);
 	}
 	if (called && buffer)
 		run_callbacks(&tally->alloc, buffer, &taking->sample);

@@ -18,22 +18,32 @@
 #define RESERVE_COST_MAX_NS 50000
 /* A caller is spared as far as this share of its kind's quota. */
 #define CALLER_SHARE 16
+/* No kind is thinned so many times more than all would have to be. */
+#define OVERSHOOT_MAX 3
+#define DISTANCE_UNIT (64 << 10)
+#define UNITS_MAX 512
+/* The mean cost is of about so many samples. */
+#define MEAN_SAMPLES 64
 /* A weight's square must fit in a struct htally_measure many times over. */
 #define DISTANCE_MAX 0x1p36
 /* What a candidate costs the host and us, which is too short to time. */
 #define CANDIDATE_NS 200
 
-static uint32_t count_one(uint32_t *table, uint64_t key, uint64_t now)
+static uint32_t count_some(uint32_t *word, uint32_t more, uint64_t now)
 {
-	uint32_t *word = &table[htally_mix(key) % HTALLY_THIN_KINDS];
 	const uint32_t seen = load_relaxed(word);
 	const uint8_t stretch = (uint8_t)(now >> STRETCH_BITS);
 	const uint8_t age = (uint8_t)(stretch - (seen >> COUNT_BITS));
 	uint32_t count = age < COUNT_BITS ? (seen & COUNT_MAX) >> age : 0;
 
-	count += count < COUNT_MAX;
+	count = MIN_OF(count + more, COUNT_MAX);
 	store_relaxed(word, (uint32_t)stretch << COUNT_BITS | count);
 	return count;
+}
+
+static uint32_t count_key(uint32_t *table, uint64_t key, uint64_t now)
+{
+	return count_some(&table[htally_mix(key) % HTALLY_THIN_KINDS], 1, now);
 }
 
 static uint32_t count_candidate(const struct htally_thread *thread,
@@ -49,9 +59,9 @@ static uint32_t count_candidate(const struct htally_thread *thread,
 	const uint64_t depth =
 		thread->stack_high - (uintptr_t)__builtin_frame_address(0);
 	const void *caller = htally_candidate_caller(candidate);
-	const uint32_t of_kind = count_one(thinning->kinds, kind, now);
+	const uint32_t of_kind = count_key(thinning->kinds, kind, now);
 	const uint32_t of_caller =
-		count_one(thinning->callers,
+		count_key(thinning->callers,
 			  htally_mix(kind << 32 ^ depth) ^ (uintptr_t)caller ^
 				  (uint64_t)(allocation->type ^
 					     load_relaxed(&thread->place))
@@ -92,6 +102,26 @@ static double excess_of(uint32_t count, uint32_t doublings)
 }
 
 /*
+ * Without a bound, a debt would be paid by taking no samples at all. What began
+ * meanwhile would be unseen, and nothing would show by how much.
+ */
+static double excess_max(struct htally_alloc *alloc, uint64_t distance,
+			 uint64_t now)
+{
+	/* Counted by distance, or the rate before a widening would still show. */
+	const uint32_t units =
+		(uint32_t)MIN_OF(distance / DISTANCE_UNIT + 1, UNITS_MAX);
+	const double of_all =
+		(double)count_some(&alloc->thinning.all, units, now) / units;
+	/* A count is of one to two stretches. */
+	const double allowed =
+		htally_budget_share(&alloc->budget) * 1.5 * (1 << STRETCH_BITS);
+
+	return OVERSHOOT_MAX * of_all *
+	       (double)load_relaxed(&alloc->thinning.mean_ns) / allowed;
+}
+
+/*
  * Whatever the debt, a leak that has just begun should get some samples. But
  * where all are costly, the reserve would buy too few to name anything.
  */
@@ -106,13 +136,21 @@ static bool may_use_reserve(struct htally_thinning *thinning, uint32_t count,
 }
 
 void htally_thin_charge(struct htally_thinning *thinning, bool reserved,
-			uint64_t start, uint64_t end)
+			uint32_t frames, uint64_t start, uint64_t end)
 {
 	const uint64_t cost = htally_sub_saturating(end, start);
+	const uint64_t mean = load_relaxed(&thinning->mean_ns);
+	/* Thinning would do nothing against a rare stall. */
+	const uint64_t usual = MAX_OF(
+		8 * mean,
+		RESERVE_COST_MAX_NS + (uint64_t)frames * HTALLY_FRAME_COST_MAX);
 	/* It rises by steps, so that a few stalls in a row don't show. */
 	const uint64_t most = 2 * load_relaxed(&thinning->cheapest_ns) + 1000;
 
 	store_relaxed(&thinning->cheapest_ns, MIN_OF(cost, most));
+	store_relaxed(&thinning->mean_ns,
+		      (mean * (MEAN_SAMPLES - 1) + MIN_OF(cost, usual)) /
+			      MEAN_SAMPLES);
 	if (reserved)
 		htally_budget_charge(&thinning->reserve,
 				     MIN_OF(cost, RESERVE_COST_MAX_NS), end);
@@ -135,7 +173,8 @@ uint64_t htally_thin(struct htally_thread *thread,
 		charge_candidate(thread->tally, size, now);
 	count = count_candidate(thread, candidate, now);
 	doublings = load_relaxed(&alloc->budget.doublings);
-	excess = excess_of(count, doublings);
+	excess = MIN_OF(excess_of(count, doublings),
+			excess_max(alloc, distance, now));
 	if (!doublings || excess <= 1)
 		return distance;
 	*reserved = may_use_reserve(&alloc->thinning, count, now);

@@ -8,7 +8,8 @@
  * it keeps only a share of its candidates. That share is chosen so that they
  * are exactly what a wider distance would have drawn, and they are weighted by
  * that distance. A quiet kind stays under the quota, and loses nothing; in a
- * deep debt, it draws on a small reserve.
+ * deep debt, it draws on a small reserve. A burst runs up more debt than its rate
+ * calls for, so thinning has a bound too, from the rate and cost of candidates.
  *
  * A kind is a purpose and a power of two of the size. Within it, a caller at one
  * depth of the stack, and one place of a script, that has few of its candidates is
@@ -38,8 +39,10 @@ struct htally_thinning {
 	/* Each word has the number of a stretch of time, and a count that fades. */
 	uint32_t kinds[HTALLY_THIN_KINDS];
 	uint32_t callers[HTALLY_THIN_KINDS];
+	uint32_t all;
 	struct htally_budget reserve; /* for the quietest kinds, in any debt */
 	uint64_t cheapest_ns;	      /* of the recent samples */
+	uint64_t mean_ns;	      /* likewise */
 };
 
 /*
@@ -51,7 +54,7 @@ uint64_t htally_thin(struct htally_thread *thread,
 		     bool *reserved);
 /* Notes how long a sample took. */
 void htally_thin_charge(struct htally_thinning *thinning, bool reserved,
-			uint64_t start, uint64_t end);
+			uint32_t frames, uint64_t start, uint64_t end);
 
 static inline const void *
 htally_candidate_caller(const struct htally_candidate *candidate)

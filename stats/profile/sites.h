@@ -22,6 +22,8 @@
 #define HTALLY_SITE_CUT 0x1u
 /* Samples of a space around it have its bytes too, so the sum leaves it out. */
 #define HTALLY_SITE_INNER 0x2u
+/* A runtime picked its samples, at a distance that all such sites share. */
+#define HTALLY_SITE_PICKED 0x4u
 #define HTALLY_NO_EXACT_PEAK UINT64_MAX
 #define HTALLY_BIAS_SIZE 216
 

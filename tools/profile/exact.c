@@ -348,8 +348,10 @@ void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool)
 	if (exact->view == HTALLY_VIEW_ALLOCATED) {
 		/* Objects come and go in blocks that stay, so it is no ceiling. */
 		if (flags & HTALLY_SAMPLED_ALLOCATED)
-			*pool = (struct pool){ POOL_SCALED,
-					       .exact = (double)added * unit };
+			*pool = (struct pool){
+				POOL_SCALED, .exact = (double)added * unit,
+				.has_gaps = flags & HTALLY_SAMPLED_GAPS
+			};
 	} else if (exact->view == HTALLY_VIEW_SURVIVED &&
 		   htally_purpose_collected(recording, id + 1)) {
 		rule_survivors(exact, id, pool);

@@ -146,6 +146,26 @@ static void note_thinned_sites(const struct reading *reading)
 	}
 }
 
+/*
+ * A runtime's distance widens for all sites at once. So one whose samples all came
+ * before that is no better known than the busiest.
+ */
+static void note_picked_sites(const struct reading *reading)
+{
+	const struct htally_loaded_site *sites = reading->profile->sites;
+	const size_t count = reading->profile->site_count;
+	struct pool *pools = reading->heap->pools;
+	double widest = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (sites[i].key.flags & HTALLY_SITE_PICKED)
+			widest = MAX_OF(widest, reading->unseen[pool_index(
+							reading, &sites[i])]);
+	for (size_t i = 0; i < count; i++)
+		if (sites[i].key.flags & HTALLY_SITE_PICKED)
+			pools[pool_index(reading, &sites[i])].blind = widest;
+}
+
 static int by_pool(const void *left, const void *right)
 {
 	const struct share *a = left, *b = right;
@@ -461,8 +481,10 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 		rest = find_in_moment(&reading, query->moment);
 	else
 		find_in_view(&reading, reading.exact.view);
-	if (figure(&reading, HTALLY_STAT_ALLOC_WIDENED))
+	if (figure(&reading, HTALLY_STAT_ALLOC_WIDENED)) {
 		note_thinned_sites(&reading);
+		note_picked_sites(&reading);
+	}
 	settle(&reading);
 	if (reading.deducts)
 		nested_deduct(heap, &reading.exact);

@@ -43,6 +43,7 @@ struct pool {
 	double lent_margin; /* by how much that may be off */
 	double inherited;   /* counted bytes from before a fork; not in exact */
 	double slack; /* of those, what may have been freed and allocated again */
+	double blind; /* what a sample stands for at any of its sites, if picked */
 	bool has_gaps; /* see HTALLY_SAMPLED_GAPS */
 };
 

@@ -161,6 +161,23 @@ static void allow_for_lent(struct heap_sum *sum)
 }
 
 /*
+ * The part's interval reaches up by @reach already. But bytes that its samples
+ * missed would have been drawn at the pool's widest distance, not at their own.
+ */
+static void allow_for_blind(struct heap_sum *sum, double reach)
+{
+	const struct pool *pool = sum->pool;
+	double up;
+
+	if (!(pool->blind > 0))
+		return;
+	up = reach_up(sum->part_variance / pool->blind, pool->blind, Z95);
+	if (pool->rule != POOL_PLAIN)
+		up = MIN_OF(up, sum->whole_pools ? 0 : pool->exact - sum->part);
+	sum->lent_up += MAX_OF(up - reach, 0);
+}
+
+/*
  * In a scaled pool a part can be larger only if the rest is smaller, and smaller
  * only if the rest is larger. The rest may have had no sample at all.
  */
@@ -199,6 +216,7 @@ static void close_pool(struct heap_sum *sum)
 			 2);
 		up = MIN_OF(up, 1);
 	}
+	allow_for_blind(sum, reach_up(sum->part, weight, Z95) * sqrt(up));
 	sum->variance_up += sum->part_variance * up;
 	sum->variance_down += sum->part_variance * down;
 }

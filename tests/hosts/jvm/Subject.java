@@ -97,6 +97,35 @@ public final class Subject {
         }
     }
 
+    private static void leak(List<Object> list) {
+        list.add(new byte[1008]);
+    }
+
+    private static void drop() {
+        sink = new byte[1008];
+    }
+
+    /** Four threads keep 96 MiB, among 31 times as much garbage of the same type and size. */
+    private static void crowd() throws InterruptedException {
+        List<Thread> crowd = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            List<Object> list = new ArrayList<>(24 * 1024);
+            KEPT.add(list);
+            crowd.add(new Thread(() -> {
+                for (int n = 0; n < 24 * 1024; n++) {
+                    leak(list);
+                    for (int j = 0; j < 31; j++) {
+                        drop();
+                    }
+                }
+            }));
+        }
+        crowd.forEach(Thread::start);
+        for (Thread thread : crowd) {
+            thread.join();
+        }
+    }
+
     private static void describe() {
         System.out.println(ManagementFactory.getRuntimeMXBean().getInputArguments());
         System.out.println(new TreeMap<>(System.getenv()).toString().replaceAll(" _=[^,}]*", ""));
@@ -164,6 +193,9 @@ public final class Subject {
                 break;
             case "workers":
                 workers();
+                break;
+            case "crowd":
+                crowd();
                 break;
             case "describe":
                 describe();

@@ -45,6 +45,13 @@ else
 	none "a fair sampler is not called biased" "$(holders | grep 'before JDK 25')"
 fi
 
+jvm '' -Xmx400m Subject crowd collect
+like "by default, with threads: the first finding is the leak" \
+	"$(grep -A1 '^Findings' <<<"$err")" ' (growth|holder) +Subject\.leak '
+between "and has much of its size" "$(held Subject.leak)" $((32 * mib)) "$(row java objects 4)"
+between "what comes between a pause and its sweep is counted" \
+	"$(row java objects 6)" $((3072 * mib)) $((3200 * mib))
+
 jvm budget=off -XX:+UseG1GC -Xms512m -XX:+AlwaysPreTouch Subject keep collect
 like "a heap that is mostly free room still has its holder" "$err" '^  holder +Subject\.keep '
 like "and that room is told" "$(tr -s '\n ' ' ' <<<"$err")" 'free room that the collector keeps'

@@ -18,7 +18,7 @@ struct runtime {
 	struct htally_thread threads[THREADS];
 	double left[THREADS];
 	uint64_t interval;
-	uint32_t frames;
+	uint32_t frames, stall_every;
 	/* What the test looks at. */
 	uint64_t picks, kept, walks, widest;
 	double largest_rise;
@@ -33,6 +33,8 @@ static void walker(struct htally_walk *walk, void *arg)
 	fake_clock_advance(&runtime->clock,
 			   (uint64_t)runtime->frames * FRAME_NS);
 	runtime->walks++;
+	if (runtime->stall_every && runtime->walks % runtime->stall_every == 0)
+		fake_clock_advance(&runtime->clock, 4 * MSEC);
 }
 
 static double draw(struct runtime *runtime)
@@ -135,7 +137,7 @@ static void damped(struct runtime *runtime)
 	start(runtime, "sample-bytes=on,budget=1%", 20);
 	tally = runtime->host.tally;
 	bytes = churn(runtime, 64 * MIB, 8);
-	bytes += churn(runtime, GIB, 1);
+	bytes += churn(runtime, GIB / 2, 1);
 	tap_eq((int64_t)runtime->widest, HTALLY_SAMPLE_DEFAULT,
 	       "a modest rate, and a burst, keep the distance");
 	bytes += churn(runtime, 4 * GIB, 2);
@@ -188,6 +190,31 @@ static void deep(struct runtime *runtime)
 	       runs);
 }
 
+/* A burst, in which some samples are preempted, must not end in a blind spell. */
+static void burst(struct runtime *runtime, uint32_t frames, uint64_t least)
+{
+	const uint64_t size = 16 * KIB, count = 3 * GIB / size;
+	const int runs = 10;
+	uint64_t fewest = UINT64_MAX;
+
+	for (int run = 0; run < runs; run++) {
+		start(runtime, "sample-bytes=on,budget=1%", frames);
+		runtime->stall_every = 200;
+		for (uint64_t i = 0; i < count; i++) {
+			if (i == count / 4)
+				runtime->kept = 0;
+			fake_clock_advance(&runtime->clock, SEC / 2 / count);
+			allocate(runtime, (int)(i / 1000 % 4), size, "churn");
+		}
+		if (runtime->kept < fewest)
+			fewest = runtime->kept;
+		host_stop(&runtime->host);
+	}
+	tap_ok(fewest >= least,
+	       "at %u frames, a burst's last three quarters have %d samples or more",
+	       frames, (int)fewest);
+}
+
 static void refusals(struct runtime *runtime)
 {
 	const struct htally_allocation allocation = { .size = KIB };
@@ -215,6 +242,8 @@ int main(void)
 	distance_changes(&runtime);
 	damped(&runtime);
 	deep(&runtime);
+	burst(&runtime, 10, 500);
+	burst(&runtime, 150, 6);
 	refusals(&runtime);
 	return tap_done();
 }

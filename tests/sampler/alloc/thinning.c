@@ -110,6 +110,33 @@ static void after_bad_luck(int wait_ms)
 	host_stop(&host);
 }
 
+/* Stalls run up a debt of seconds. A kind that churns must not go unseen for those. */
+static void deep_in_debt(void)
+{
+	struct fake_clock clock = { 0 };
+	struct htally_site churn;
+	struct host host;
+
+	host_start(&host, &clock, "sample-bytes=on,budget=1%");
+	for (int i = 0; i < 600; i++) {
+		htally_thread_set_walker(&host.thread,
+					 i % 30 ? slow_walker : stalled_walker,
+					 &clock);
+		offer(&host, (size_t)BUFFER << (3 + i % 30), 0, &host);
+	}
+	for (int i = 0; i < STEPS; i++) {
+		fake_clock_advance(&clock, SEC / STEPS);
+		offer(&host, BUFFER,
+		      htally_type(host.tally, i < STEPS / 4 ? "early" : "late"),
+		      &host);
+	}
+	churn = host_sum(&host, "late");
+	tap_ok(churn.samples > 60,
+	       "deep in debt, a busy kind still has %d samples",
+	       (int)churn.samples);
+	host_stop(&host);
+}
+
 static void deep_walker(struct htally_walk *walk, void *clock)
 {
 	static int calls;
@@ -142,6 +169,7 @@ int main(void)
 	beside_churn("a leak of the same size", BUFFER, 4000);
 	after_bad_luck(0);
 	after_bad_luck(150);
+	deep_in_debt();
 	many_quiet_kinds("at even cost", slow_walker);
 	many_quiet_kinds("with some deep stacks", deep_walker);
 	return tap_done();

@@ -14,13 +14,18 @@
  * with "teardown" a last one finds everything dead. With "plain" the heap has no
  * counters, and with "skewed" the sampler passes over half of keep()'s objects.
  * "rare" has only five collections, and "pools" a space inside the heap that
- * counts its old objects. "killed" ends it with SIGKILL, and "wait" when its input ends.
+ * counts its old objects. With "picked=SEED", the runtime picks the heap's samples.
+ * "killed" ends it with SIGKILL, and "wait" when its input ends.
  */
+#include <heaptally/picked.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/lib/fixture.h"
+#include "tests/lib/rng.h"
 
 #define MIB ((uint64_t)1 << 20)
 #define OBJECT 4096
@@ -55,6 +60,30 @@ static void walk(struct htally_walk *frames, void *owner)
 	htally_walk_frame(frames, names[*(enum owner *)owner], "app", 1);
 }
 
+static void pick(void *address, enum owner *owner)
+{
+	static struct htally_thread picker;
+	static struct rng rng;
+	static double left;
+	const struct htally_allocation allocation = { .address = address,
+						      .size = OBJECT,
+						      .purpose = objects };
+	uint64_t distance;
+
+	if (!picker.tally) {
+		htally_thread_init_bare(&picker, tally);
+		rng = rng_new(strtoull(strchr(words, '=') + 1, NULL, 10));
+	}
+	left -= OBJECT;
+	if (left >= 0)
+		return;
+	distance = htally_picked_distance(tally);
+	left = -log((double)(rng_below(&rng, MIB) + 1) / MIB) *
+	       (double)distance;
+	htally_thread_set_walker(&picker, walk, owner);
+	htally_picked_record(&picker, &allocation, distance);
+}
+
 /* An address has its owner in the low bits, above the alignment. */
 static void allocate(enum owner owner, uint64_t bytes)
 {
@@ -68,7 +97,9 @@ static void allocate(enum owner owner, uint64_t bytes)
 		live[owner] += OBJECT;
 		if (purpose)
 			htally_count_alloc(purpose, OBJECT);
-		if (owner != KEEP || i % 2 || !told("skewed"))
+		if (owner != NATIVE && told("picked"))
+			pick((void *)address, &owner);
+		else if (owner != KEEP || i % 2 || !told("skewed"))
 			htally_alloc_note(&thread, (void *)address, OBJECT,
 					  purpose, 0);
 		htally_poll(tally, NULL);
@@ -134,7 +165,11 @@ static void set_up(const char *options)
 	htally_space_sampled(tally, from_malloc, HTALLY_SAMPLED_LIVE);
 	htally_space_sampled(tally, heap,
 			     HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_COLLECTED |
-				     HTALLY_SAMPLED_BIASED);
+				     HTALLY_SAMPLED_BIASED |
+				     (told("picked") ?
+					      HTALLY_SAMPLED_ALLOCATED |
+						      HTALLY_SAMPLED_GAPS :
+					      0));
 	if (told("skewed"))
 		htally_mark_biased(tally, "it skips </script> \033[1m objects");
 }

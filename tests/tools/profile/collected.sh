@@ -55,6 +55,16 @@ for seed in 1 2 3 4; do
 	record "c.htr,sample-bytes=on,seed=$seed" plain
 	like "with no counters, the reserved pages bound it" "$(holders c.htr)" '^keep=(2[89]|3.|40) native=12$'
 done
+# Such a budget soon widens the distance to more than keep() has left to allocate.
+covered=0
+for seed in $(seq 20); do
+	record "c.htr,sample-bytes=on,budget=0.005%,seed=$seed" "picked=$seed"
+	for view in survived allocated; do
+		covered=$((covered + $("$heaptally" profile --profile=$view c.htr 2>/dev/null |
+			awk '$NF ~ /objects/ && / keep / { print ($8 != "KiB" && $7 >= 40) }')))
+	done
+done
+between "a holder's interval allows for a runtime's later, wider distance" $covered 38 40
 record c.htr,sample-bytes=on never
 is "with no collection, nothing is said to grow" "$(blamed growth)." .
 like "and the holder has a caveat" "$(said explain c.htr)" 'garbage included, as no collection had ended'

@@ -31,6 +31,7 @@ EXTRA_DIST += \
 	tests/tools/profile/profiles.bash
 CLEANFILES += tests/tools/profile/pprof
 
+tests_tools_profile_collected_LDADD = $(LDADD) -lm
 tests_tools_profile_host_CFLAGS = $(AM_CFLAGS) -g
 tests_tools_profile_host_LDFLAGS = -Wl,--build-id
 tests_tools_profile_lookup_LDADD = $(tool_ldadd)
