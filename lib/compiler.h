@@ -41,8 +41,17 @@
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
-#define MIN_OF(a, b) ((a) < (b) ? (a) : (b))
-#define MAX_OF(a, b) ((a) > (b) ? (a) : (b))
+
+/* Each argument is evaluated once: a second load could escape the bound. */
+#define PICK_AS(a, op, b, x, y)                                                \
+	__extension__({                                                        \
+		const __typeof__(1 ? (a) : (b))(x) = (a), (y) = (b);           \
+		(x) op(y) ? (x) : (y);                                         \
+	})
+#define PICK_NUMBERED(a, op, b, n) PICK_AS(a, op, b, first_##n, second_##n)
+#define PICK_ONE(a, op, b, n) PICK_NUMBERED(a, op, b, n)
+#define MIN_OF(a, b) PICK_ONE(a, <, b, __COUNTER__)
+#define MAX_OF(a, b) PICK_ONE(a, >, b, __COUNTER__)
 
 /* Two lines, since x86 prefetches them in pairs. */
 #define HTALLY_LINE 128

@@ -182,7 +182,8 @@ static bool blame_growers(struct evidence *evidence,
 			growers[count++] = &gains.items[i];
 	/* Where bytes with no sample fell, the stacks gained more than the whole. */
 	for (size_t i = 0; growth->survivors && i < count; i++)
-		all = MAX_OF(all, sum += growers[i]->bytes);
+		sum += growers[i]->bytes;
+	all = MAX_OF(all, sum);
 	for (size_t i = 0; i < count; i++)
 		blame_grower(evidence, growth, growers[i], all, count == 1);
 	gains_free(&gains);

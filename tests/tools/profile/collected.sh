@@ -55,6 +55,11 @@ for seed in 1 2 3 4; do
 	record "c.htr,sample-bytes=on,seed=$seed" plain
 	like "with no counters, the reserved pages bound it" "$(holders c.htr)" '^keep=(2[89]|3.|40) native=12$'
 done
+for seed in 1 2 3 4; do
+	record "c.htr,sample-bytes=64K,seed=$seed" "picked=$seed"
+	like "a lone grower has all of the growth" "$(said explain c.htr)" \
+		'growth keep \(app:1\) kept growing: [^,]*, or 2[0-3]\.. MiB/s'
+done
 # Such a budget soon widens the distance to more than keep() has left to allocate.
 covered=0
 for seed in $(seq 20); do
