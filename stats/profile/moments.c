@@ -320,8 +320,8 @@ static uint32_t least_worth(const struct htally_moments *moments,
 	const uint32_t last = count - 1;
 	const uint64_t room = MIN_OF(
 		FIRST_SLOTS + kept[last].time_ns / NS_PER_SLOT, HTALLY_MOMENTS);
-	const double share = (double)MAX_OF(kept[last].time_ns / HTALLY_MOMENTS,
-					    HTALLY_MOMENT_NS);
+	const uint64_t even = kept[last].time_ns / HTALLY_MOMENTS;
+	const double share = (double)MAX_OF(even, HTALLY_MOMENT_NS);
 	const double most = (double)MAX_OF(moments->most, 1);
 	double least = 0;
 	uint32_t found = 0;
