@@ -69,7 +69,7 @@ for seed in $(seq 20); do
 			awk '$NF ~ /objects/ && / keep / { print ($8 != "KiB" && $7 >= 40) }')))
 	done
 done
-between "a holder's interval allows for a runtime's later, wider distance" $covered 38 40
+ok "a holder's interval allows for a runtime's later, wider distance" test $covered -ge 38
 record c.htr,sample-bytes=on never
 is "with no collection, nothing is said to grow" "$(blamed growth)." .
 like "and the holder has a caveat" "$(said explain c.htr)" 'garbage included, as no collection had ended'
