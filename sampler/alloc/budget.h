@@ -49,10 +49,11 @@ void htally_budget_forgive(struct htally_budget *budget, uint64_t now);
 /* Brings budget->doublings up to date. */
 void htally_budget_review(struct htally_budget *budget, uint64_t now);
 
-/* Of the time that passes. */
-static inline double htally_budget_share(const struct htally_budget *budget)
+/* @aim percent of the whole budget, as a share of the time that passes. */
+static inline double htally_budget_share(const struct htally_budget *budget,
+					 uint32_t aim)
 {
-	return (double)budget->ppm * budget->aim / 1e8;
+	return (double)budget->ppm * aim / 1e8;
 }
 
 #endif

@@ -34,7 +34,8 @@ static uint64_t asked_distance(const struct htally *tally)
 static uint64_t step(struct htally_alloc *alloc, uint64_t distance,
 		     uint64_t cost_ns, uint64_t elapsed)
 {
-	const double share = (double)alloc->budget.ppm * HTALLY_AIM_PICKS / 1e8;
+	const double share =
+		htally_budget_share(&alloc->budget, HTALLY_AIM_PICKS);
 	const double cost = (double)cost_ns;
 	const double allowed = share * (double)elapsed;
 	const double credit = share * CREDIT_NS;

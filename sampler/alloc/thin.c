@@ -101,23 +101,25 @@ static double excess_of(uint32_t count, uint32_t doublings)
 	return MIN_OF(busy, quiet * quiet);
 }
 
+/* All candidates are counted by distance, or the rate before a widening would show. */
+static uint32_t units_of(uint64_t distance)
+{
+	return (uint32_t)MIN_OF(distance / DISTANCE_UNIT + 1, UNITS_MAX);
+}
+
 /*
  * Without a bound, a debt would be paid by taking no samples at all. What began
  * meanwhile would be unseen, and nothing would show by how much.
  */
-static double excess_max(struct htally_alloc *alloc, uint64_t distance,
-			 uint64_t now)
+static double excess_max(const struct htally_alloc *alloc, uint32_t of_all,
+			 uint32_t units)
 {
-	/* Counted by distance, or the rate before a widening would still show. */
-	const uint32_t units =
-		(uint32_t)MIN_OF(distance / DISTANCE_UNIT + 1, UNITS_MAX);
-	const double of_all =
-		(double)count_some(&alloc->thinning.all, units, now) / units;
 	/* A count is of one to two stretches. */
 	const double allowed =
-		htally_budget_share(&alloc->budget) * 1.5 * (1 << STRETCH_BITS);
+		htally_budget_share(&alloc->budget, HTALLY_AIM_SAMPLES) * 1.5 *
+		(1 << STRETCH_BITS);
 
-	return OVERSHOOT_MAX * of_all *
+	return OVERSHOOT_MAX * ((double)of_all / units) *
 	       (double)load_relaxed(&alloc->thinning.mean_ns) / allowed;
 }
 
@@ -163,8 +165,9 @@ uint64_t htally_thin(struct htally_thread *thread,
 	struct htally_alloc *alloc = &thread->tally->alloc;
 	const uint64_t size = candidate->allocation->size;
 	const uint64_t distance = candidate->distance;
+	const uint32_t units = units_of(distance);
 	double excess, luck;
-	uint32_t count, doublings;
+	uint32_t count, of_all, doublings;
 	uint64_t wider;
 
 	if (alloc->budget.ppm == HTALLY_OFF || distance == HTALLY_SAMPLE_ALL)
@@ -172,10 +175,13 @@ uint64_t htally_thin(struct htally_thread *thread,
 	if (!candidate->picked)
 		charge_candidate(thread->tally, size, now);
 	count = count_candidate(thread, candidate, now);
+	of_all = count_some(&alloc->thinning.all, units, now);
 	doublings = load_relaxed(&alloc->budget.doublings);
+	if (!doublings)
+		return distance;
 	excess = MIN_OF(excess_of(count, doublings),
-			excess_max(alloc, distance, now));
-	if (!doublings || excess <= 1)
+			excess_max(alloc, of_all, units));
+	if (excess <= 1)
 		return distance;
 	*reserved = may_use_reserve(&alloc->thinning, count, now);
 	if (*reserved)

@@ -348,14 +348,11 @@ void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool)
 	if (exact->view == HTALLY_VIEW_ALLOCATED) {
 		/* Objects come and go in blocks that stay, so it is no ceiling. */
 		if (flags & HTALLY_SAMPLED_ALLOCATED)
-			*pool = (struct pool){
-				POOL_SCALED, .exact = (double)added * unit,
-				.has_gaps = flags & HTALLY_SAMPLED_GAPS
-			};
+			*pool = (struct pool){ POOL_SCALED,
+					       .exact = (double)added * unit };
 	} else if (exact->view == HTALLY_VIEW_SURVIVED &&
 		   htally_purpose_collected(recording, id + 1)) {
 		rule_survivors(exact, id, pool);
-		pool->has_gaps = flags & HTALLY_SAMPLED_GAPS;
 	} else if (!exact->simultaneous) {
 		pool->rule = POOL_CAPPED;
 		pool->exact =
@@ -366,8 +363,8 @@ void exact_rule(const struct exact *exact, uint32_t id, struct pool *pool)
 		pool->rule =
 			flags & HTALLY_SAMPLED_LIVE ? POOL_SCALED : POOL_CAPPED;
 		pool->exact = point_bytes(recording, &exact->point, id);
-		pool->has_gaps = flags & HTALLY_SAMPLED_GAPS;
 	}
+	pool->has_gaps = flags & HTALLY_SAMPLED_GAPS;
 }
 
 /* Whether each sample is known to lie in a space whose mapped units are counted. */
