@@ -7,6 +7,12 @@
 #define COARSE_LAG_TICKS 2
 
 /* For an injected clock; with the greatest lead, any deadline may be near. */
+#if defined(__x86_64__)
+#define VDSO_GETTIME "__vdso_clock_gettime"
+#elif defined(__aarch64__)
+#define VDSO_GETTIME "__kernel_clock_gettime"
+#endif
+
 static int no_coarse_clock(clockid_t id, struct timespec *now)
 {
 	(void)id;
@@ -17,8 +23,8 @@ static int no_coarse_clock(clockid_t id, struct timespec *now)
 /* libc's wrapper is a quarter of a poll's cost, so go past it if we can. */
 static htally_gettime_fn *fastest_gettime(void)
 {
-#ifdef __x86_64__
-	htally_gettime_fn *direct = htally_vdso_symbol("__vdso_clock_gettime");
+#ifdef VDSO_GETTIME
+	htally_gettime_fn *direct = htally_vdso_symbol(VDSO_GETTIME);
 	const uint64_t before = htally_system_ns(CLOCK_MONOTONIC_COARSE);
 	struct timespec now;
 

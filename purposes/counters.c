@@ -67,6 +67,7 @@ static uint32_t admit(const struct htally_counters *counters, uint32_t cpu)
 	/*
 	 * [row-taken] Both pair with the load of the word in a count. Without
 	 * that another thread could count in a row that sums don't yet read.
+	 * arm64: STLR.
 	 */
 	if (has_own)
 		store_release(&gate->cpus[cpu], word_for(counters, row));
@@ -78,12 +79,12 @@ static inline void add_to(struct htally_cell *cell, uint64_t units,
 			  uint64_t calls)
 {
 	/*
-	 * [count-sum] Pairs with the acquire fences in htally_sum(). Without it
+	 * [count-sum] Both pair with the fences in htally_sum(). Without that
 	 * a sum could see a free and not the allocation before it, and show a
-	 * negative live value.
+	 * negative live value. arm64: LDADDL.
 	 */
 	add_release(&cell->units, units);
-	add_relaxed(&cell->calls, calls);
+	add_release(&cell->calls, calls);
 }
 
 static __noinline void count_first(struct htally_counter *counter,
@@ -107,7 +108,7 @@ static inline void count_as(struct htally_counter *counter,
 	const struct htally_gate_words *gate =
 		(const void *)((const char *)counter->fast.gate -
 			       offsetof(struct htally_gate_words, cpus));
-	/* [row-taken] Pairs with admit(). */
+	/* [row-taken] Pairs with admit(). arm64: LDAR. */
 	const uint32_t word = load_acquire(&gate->atomic[cpu]);
 
 	if (likely(word))
@@ -130,10 +131,14 @@ void htally_count_atomic(struct htally_purpose *purpose, enum htally_side side,
 	struct htally_counter *counter = (struct htally_counter *)purpose;
 	uint32_t cpu = UINT32_MAX;
 
-#ifdef HTALLY_HAVE_RSEQ_PATH
+#if defined(HTALLY_HAVE_RSEQ_PATH) && defined(__x86_64__)
 	__asm__ __volatile__("movl %%fs:4(%1), %0"
 			     : "=r"(cpu)
 			     : "r"(htally_libc_rseq_offset));
+#elif defined(HTALLY_HAVE_RSEQ_PATH)
+	cpu = load_relaxed(
+		(const uint32_t *)((char *)__builtin_thread_pointer() +
+				   htally_libc_rseq_offset + 4));
 #endif
 	if (likely(cpu < HTALLY_CPUS_MAX))
 		count_as(counter, side, units, calls, cpu);

@@ -91,7 +91,7 @@ htally_gate_words(const struct htally_counters *counters)
 /*
  * The rows that a sum must read. [row-taken] Pairs with htally_row_of(). Each
  * pass asks again after its fence, or it could see a free and miss the row of
- * its allocation.
+ * its allocation. arm64: LDAR.
  */
 static inline uint32_t htally_rows_used(const struct htally_counters *counters)
 {

@@ -9,6 +9,11 @@
 #if defined(HAVE_SYS_RSEQ_H) && defined(HTALLY_HAVE_RSEQ_PATH)
 #define USE_RSEQ 1
 #include <sys/rseq.h>
+#ifdef __x86_64__
+#define SIGNATURE 0x53053053
+#else
+#define SIGNATURE 0xd428bc00
+#endif
 #endif
 #if defined(__x86_64__) && !defined(__CHECKER__)
 #define USE_CPUID 1
@@ -56,7 +61,7 @@ __cold uint32_t htally_cpu_possible(void)
 __cold intptr_t htally_cpu_rseq_offset(void)
 {
 #ifdef USE_RSEQ
-	_Static_assert(RSEQ_SIG == 0x53053053 &&
+	_Static_assert(RSEQ_SIG == SIGNATURE &&
 			       offsetof(struct rseq, cpu_id) == 4 &&
 			       offsetof(struct rseq, rseq_cs) == 8,
 		       "counters-inline.h spells these out");

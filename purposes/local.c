@@ -15,6 +15,10 @@
 _Static_assert(sizeof(struct htally_entry) == sizeof(struct htally_cell)
 						      << HTALLY_HANDLE_SHIFT,
 	       "local-inline.h finds a cell by shifting its handle's address");
+_Static_assert(offsetof(struct htally_local, added_row) == 0 &&
+		       offsetof(struct htally_local, valid) == 8 &&
+		       offsetof(struct htally_local, removed_row) == 16,
+	       "on arm64 it loads the flag and a row as a pair");
 
 /* A signal handler may count on the local between any two of its stores. */
 #define fence_signal() __atomic_signal_fence(__ATOMIC_SEQ_CST)
@@ -30,7 +34,7 @@ static struct htally_place *hold(const struct htally_counters *counters)
 
 		/*
 		 * [local-place] Pairs with let_go(), or the last owner's adds
-		 * could overlap ours, and be lost.
+		 * could overlap ours, and be lost. arm64: CASAL.
 		 */
 		if (!held && cas_seq(&place->held, &held, true))
 			return place;
@@ -40,8 +44,19 @@ static struct htally_place *hold(const struct htally_counters *counters)
 
 static void let_go(struct htally_place *place)
 {
-	/* [local-place] Pairs with hold(). */
+	/* [local-place] Pairs with hold(). arm64: STLR. */
 	store_release(&place->held, false);
+}
+
+/* What a shifted handle is added to, to give its cell. */
+static uintptr_t row_for(const struct htally_names *names,
+			 enum htally_side side, uint32_t row)
+{
+	const struct htally_counters *counters = names->counters;
+
+	return (uintptr_t)htally_per_cpu(counters->planes[side],
+					 counters->stride, row) -
+	       ((uintptr_t)names->entries >> HTALLY_HANDLE_SHIFT);
 }
 
 /* @local is not valid, so until the last store it counts per CPU. */
@@ -61,11 +76,8 @@ static int take_place(struct htally_local *local)
 		return -ENOSPC;
 	}
 	local->place = place;
-	for (uint32_t side = 0; side < 2; side++)
-		local->rows[side] =
-			(uintptr_t)htally_per_cpu(counters->planes[side],
-						  counters->stride, row) -
-			((uintptr_t)names->entries >> HTALLY_HANDLE_SHIFT);
+	local->added_row = row_for(names, HTALLY_SIDE_ADDED, row);
+	local->removed_row = row_for(names, HTALLY_SIDE_REMOVED, row);
 	fence_signal();
 	local->valid =
 		&htally_gate_words(counters)->generations[counters->generation];

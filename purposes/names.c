@@ -73,7 +73,7 @@ static void mirror(const struct htally_names *names, uint32_t first,
 	/*
 	 * [name-mirror] Pairs with htally_load_names(), in another process.
 	 * Without it that could read a name half written, and call the
-	 * recording corrupt.
+	 * recording corrupt. arm64: STLR.
 	 */
 	store_release(&section->count, count);
 }
@@ -153,7 +153,7 @@ static __cold struct htally_entry *append_locked(struct htally_names *names,
 	htally_delay(HTALLY_DELAY_NAME);
 	/*
 	 * [name-count] Pairs with htally_names_count(). Without it a snapshot
-	 * could count this name in, and read it half written.
+	 * could count this name in, and read it half written. arm64: STLR.
 	 */
 	store_release(&names->count, id + 1);
 	return entry;
@@ -286,6 +286,7 @@ static __cold struct htally_entry *make_unknown(struct htally_entry *space)
 	/*
 	 * [unknown] Pairs with htally_purpose_unknown(), which takes no lock
 	 * and could otherwise count on a handle that is half set up.
+	 * arm64: STLR.
 	 */
 	store_release(&space->unknown, entry);
 	return entry;
@@ -296,7 +297,7 @@ struct htally_purpose *htally_purpose_unknown(struct htally_space *space)
 	struct htally_entry *parent = (struct htally_entry *)space;
 	/*
 	 * [unknown] Pairs with make_unknown(), or the handle could be half set
-	 * up.
+	 * up. arm64: LDAR.
 	 */
 	struct htally_entry *entry = load_acquire(&parent->unknown);
 

@@ -72,7 +72,7 @@ int htally_names_add_gauge(struct htally_names *names, const char *text,
 
 /*
  * [name-count] Pairs with append_locked(). Without it an entry below this count
- * could be read half written.
+ * could be read half written. arm64: LDAR.
  */
 static inline uint32_t htally_names_count(const struct htally_names *names)
 {

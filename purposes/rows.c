@@ -111,7 +111,10 @@ static bool get_permit(const struct htally_counters *counters)
 int32_t htally_row_of(const struct htally_counters *counters,
 		      struct htally_place *place)
 {
-	/* [row-taken] As below, for a thread that finds the row ready. */
+	/*
+	 * [row-taken] As below, for a thread that finds the row ready.
+	 * arm64: LDAR.
+	 */
 	uint32_t row = load_acquire(&place->row);
 
 	if (!row && cas_seq(&place->row, &row, TAKING)) {
@@ -124,6 +127,7 @@ int32_t htally_row_of(const struct htally_counters *counters,
 		 * sum_counters() in another process: both numbers are raised
 		 * before anyone can count in the row. The file's goes first, so
 		 * that it never lags while a thread is stopped between the two.
+		 * arm64: LDADDAL, STLR.
 		 */
 		add_seq(&header_of(counters)->used, 1);
 		htally_delay(HTALLY_DELAY_ROW);

@@ -153,7 +153,7 @@ void htally_sum(const struct htally_sum *sum, htally_pass_fn *pass,
 		 * [count-sum] Both fences pair with the release in a count.
 		 * Without the first, the frees could be read early and memory
 		 * invented. Without the second, a free could be seen and not
-		 * its allocation.
+		 * its allocation. arm64: DMB ISHLD.
 		 */
 		fence_acquire();
 		htally_delay(HTALLY_DELAY_SUM_ADDED);
@@ -181,7 +181,7 @@ uint64_t htally_column_units(const struct htally_counters *counters,
 			&htally_per_cpu(counters->planes[side] + id,
 					counters->stride, row)
 				 ->units);
-	/* [count-sum] As each fence in htally_sum(). */
+	/* [count-sum] As each fence in htally_sum(). arm64: DMB ISHLD. */
 	fence_acquire();
 	return units;
 }

@@ -33,7 +33,7 @@ enum htally_log_format {
 
 /* How native stacks are walked. */
 enum htally_unwind {
-	HTALLY_UNWIND_DWARF = 1, /* by .eh_frame; frame pointers off x86-64 */
+	HTALLY_UNWIND_DWARF = 1, /* by .eh_frame, on x86-64 and arm64 */
 	HTALLY_UNWIND_FP,	 /* by frame pointers */
 	HTALLY_UNWIND_OFF,
 };

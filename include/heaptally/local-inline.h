@@ -25,6 +25,47 @@ HTALLY_INLINE bool htally_local_owns(const struct htally_local *local)
 	return __builtin_expect(valid && *valid, 1);
 }
 
+#if defined(__aarch64__) && defined(__LP64__) && !defined(__CHECKER__)
+/*
+ * arm64 has no add to memory but the atomic ones. So the local is not valid from
+ * before the load to after the store, and a signal handler counts per CPU.
+ */
+static inline __attribute__((__always_inline__)) void
+htally_local_on(struct htally_local *local, struct htally_purpose *purpose,
+		enum htally_side side, uint64_t units, uint64_t calls)
+{
+	const bool *valid;
+	uintptr_t cell;
+
+	/* One load, since a signal handler may renew both. */
+	if (side == HTALLY_SIDE_ADDED)
+		__asm__ __volatile__("ldp %0, %1, [%2]"
+				     : "=r"(cell), "=r"(valid)
+				     : "r"(local), "m"(*local));
+	else
+		__asm__ __volatile__("ldp %0, %1, [%2, #8]"
+				     : "=r"(valid), "=r"(cell)
+				     : "r"(local), "m"(*local));
+	if (__builtin_expect(!valid || !*valid, 0)) {
+		htally_count_pin(units);
+		htally_local_miss(local, purpose, side, units, calls);
+		return;
+	}
+	cell += (uintptr_t)purpose >> HTALLY_HANDLE_SHIFT;
+	htally_count_fence(side);
+	__asm__ __volatile__(
+		"str xzr, [%[local], #8]\n\t"
+		"ldp x16, x17, [%[cell]]\n\t"
+		"add x16, x16, %[units]\n\t"
+		"add x17, x17, %[calls]\n\t"
+		"stp x16, x17, [%[cell]]\n\t"
+		"str %[valid], [%[local], #8]"
+		:
+		: [local] "r"(local), [cell] "r"(cell), [valid] "r"(valid),
+		  [units] "Ir"(units), [calls] "Ir"(calls)
+		: "x16", "x17", "memory");
+}
+#else
 static inline __attribute__((__always_inline__)) void
 htally_local_on(struct htally_local *local, struct htally_purpose *purpose,
 		enum htally_side side, uint64_t units, uint64_t calls)
@@ -37,13 +78,15 @@ htally_local_on(struct htally_local *local, struct htally_purpose *purpose,
 		return;
 	}
 	/* Volatile, so it follows the test: a signal handler may renew both. */
-	row = *(const volatile uintptr_t *)&local->rows[side];
+	row = *(const volatile uintptr_t *)(side == HTALLY_SIDE_ADDED ?
+						    &local->added_row :
+						    &local->removed_row);
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	cell = (uint64_t *)(row + ((uintptr_t)purpose >> HTALLY_HANDLE_SHIFT));
 	/*
 	 * Each add is one instruction, which a signal can't split. With one
 	 * writer it needs no lock prefix, but only x86 has such an add.
-	 * [count-sum] The first is a release, as every x86 store is. Without
+	 * [count-sum] Each is a release, as every x86 store is. Without
 	 * that, a sum could see a free and not the allocation before it.
 	 */
 #if defined(__x86_64__) && !defined(__CHECKER__)
@@ -59,9 +102,10 @@ htally_local_on(struct htally_local *local, struct htally_purpose *purpose,
 				     : "cc");
 #else
 	__atomic_fetch_add(&cell[0], units, __ATOMIC_RELEASE);
-	__atomic_fetch_add(&cell[1], calls, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&cell[1], calls, __ATOMIC_RELEASE);
 #endif
 }
+#endif
 
 HTALLY_INLINE void htally_local_alloc(struct htally_local *local,
 				      struct htally_purpose *purpose,

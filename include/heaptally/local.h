@@ -26,8 +26,9 @@ HTALLY_BEGIN_DECLS
  * counts per CPU. Don't use both it and a copy of it. Its fields are not API.
  */
 struct htally_local {
+	uintptr_t added_row;
 	const bool *valid;
-	uintptr_t rows[2];
+	uintptr_t removed_row;
 	const void *owner;
 	void *place;
 };

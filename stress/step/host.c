@@ -14,7 +14,7 @@
 #include "tests/lib/stepping.h"
 #include "tests/lib/threads.h"
 
-#ifdef CAN_STEP
+#ifdef CAN_STEP_FAR
 #define STACK_SIZE (512 << 10)
 #define TIME_LIMIT_S 600
 /* Enough for every ring to wrap, and for the timeline to merge. */

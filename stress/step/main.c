@@ -142,7 +142,7 @@ static bool has_rseq(void)
 	return rseq;
 }
 
-#if defined(CAN_STEP) && defined(__OPTIMIZE__)
+#if defined(CAN_STEP_FAR) && defined(__OPTIMIZE__)
 static int take_a_step(void *unused)
 {
 	(void)unused;

@@ -4,6 +4,7 @@
 #define TESTS_LIB_FIXTURE_H
 
 #include <heaptally/heaptally.h>
+#include <unistd.h>
 
 #include "tests/lib/tap.h"
 
@@ -18,17 +19,28 @@
 #endif
 #endif
 
+/* Native stacks can be walked to their end, through libc too. */
+#if (defined(__x86_64__) || defined(__aarch64__)) && defined(__GLIBC__)
+#define HAS_TABLES 1
+#endif
+
 /*
- * The length of a long loop. Sanitizers run it many times slower. qemu-user and
- * valgrind, for which scripts/portability defines EMULATED, are slower still.
+ * scripts/portability defines SLOW_MACHINE for qemu and valgrind. For valgrind,
+ * which stands between us and the kernel, it defines EMULATED too.
+ *
+ * The length of a long loop. Sanitizers run it many times slower, and those are
+ * slower still.
  */
-#if defined(EMULATED)
+#if defined(SLOW_MACHINE)
 #define SCALED(count) ((count) / ((count) < 1000 ? 10 : 50))
 #elif defined(SANITIZED)
 #define SCALED(count) ((count) / 10)
 #else
 #define SCALED(count) (count)
 #endif
+
+/* The most that a default recording for two CPUs takes. Some parts start a page. */
+#define RECORDING_MAX ((2 << 20) + 8 * ((off_t)getpagesize() - 4096))
 
 #define MSEC UINT64_C(1000000)
 #define SEC UINT64_C(1000000000)

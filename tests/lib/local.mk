@@ -8,7 +8,7 @@ tests_lib_libtap_a_SOURCES = \
 	tests/lib/fixture.c tests/lib/fixture.h \
 	tests/lib/mallocs.h \
 	tests/lib/rng.h \
-	tests/lib/stepping.h \
+	tests/lib/stepping.c tests/lib/stepping.h \
 	tests/lib/tap.c tests/lib/tap.h \
 	tests/lib/threads.c tests/lib/threads.h
 

@@ -6,22 +6,19 @@
 #include "tests/lib/fixture.h"
 
 /* A sanitizer's runtime can't be entered again in mid-instruction. */
-#if defined(__x86_64__) && !defined(SANITIZED) && !defined(EMULATED)
+#if (defined(__x86_64__) || defined(__aarch64__)) && !defined(SANITIZED) &&    \
+	!defined(EMULATED)
 #define CAN_STEP 1
+/* On arm64 each step is several calls of ptrace, too slow for a long way. */
+#ifdef __x86_64__
+#define CAN_STEP_FAR 1
+#endif
+#endif
+
+/* x86's bit for it. */
 #define TRAP_FLAG 0x100
 
-static __attribute__((noinline, unused)) void toggle_stepping(void)
-{
-	/* The red zone may be in use. */
-	__asm__ __volatile__("leaq -128(%%rsp), %%rsp\n\t"
-			     "pushfq\n\t"
-			     "xorq %0, (%%rsp)\n\t"
-			     "popfq\n\t"
-			     "leaq 128(%%rsp), %%rsp"
-			     :
-			     : "i"(TRAP_FLAG)
-			     : "cc", "memory");
-}
-#endif
+/* It does nothing on a machine that turns out not to step. */
+void toggle_stepping(void);
 
 #endif

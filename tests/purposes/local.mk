@@ -7,6 +7,7 @@ library_tests += \
 	tests/purposes/locals \
 	tests/purposes/names \
 	tests/purposes/nest \
+	tests/purposes/sequences \
 	tests/purposes/shards
 script_tests += tests/purposes/no-rseq.sh
 

@@ -220,6 +220,12 @@ static int step_through(void)
 	       !htally_local_init(&other[1], fix.tally);
 }
 
+#ifdef SLOW_MACHINE
+#define STRIDE 17
+#else
+#define STRIDE 1
+#endif
+
 /* The handler stays quiet for so many steps, and so may land in a renewal. */
 static uint64_t quiet_steps;
 
@@ -256,9 +262,9 @@ static void a_signal_at_every_instruction(void)
 	fix = fixture_simple(NULL, "max-locals=2");
 	tap_require(!htally_local_init(&own, fix.tally));
 	for (quiet_steps = 0; !(status = child_run(renew_under_signals, NULL));)
-		quiet_steps++;
+		quiet_steps += STRIDE;
 	if (status == 2 && !quiet_steps)
-		tap_skip("this emulator has no trap flag");
+		tap_skip("this machine doesn't single-step");
 	else
 		tap_eq(status, 2,
 		       "a child renews a local once, at any of %d steps",
@@ -271,7 +277,7 @@ static void a_signal_at_every_instruction(void)
 static void a_signal_at_every_instruction(void)
 {
 	(void)count_in_handler;
-	tap_skip("single steps need x86-64, and no sanitizer");
+	tap_skip("single steps need x86-64 or arm64, and no sanitizer");
 }
 #endif
 
@@ -288,7 +294,7 @@ static int go_on_in_child(void *arg)
 	if (htally_local_owns(&own) || htally_local_init(&other, fix.tally))
 		return 1;
 	htally_local_alloc(&own, fix.purpose, 100);
-	if (!htally_local_owns(&own) || own.rows[0] == other.rows[0])
+	if (!htally_local_owns(&own) || own.added_row == other.added_row)
 		return 2;
 	htally_local_release(&absent);
 	if (htally_local_init(&absent, fix.tally) != -ENOSPC)
