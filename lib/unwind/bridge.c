@@ -2,11 +2,11 @@
 /*
  * Crossing code that has no unwind tables, such as a JIT's, by frame pointers.
  *
- * Such code need not keep one, and then rbp holds anything. So a chain of frame
+ * Such code need not keep one, and then fp holds anything. So a chain of frame
  * records counts only if it climbs the stack that we are on, and lands just after
  * a call in code that has tables. Otherwise none of it is kept.
  *
- * A chain may be real and still skip frames, since a function that leaves rbp
+ * A chain may be real and still skip frames, since a function that leaves fp
  * alone passes its caller's on. Those frames lie between the stack pointer and
  * the record, so we look there for their traces. Stale words look the same, so a
  * trace only marks the stack as cut. But the last frame of a chain is as a rule a
@@ -14,7 +14,7 @@
  */
 #include "lib/unwind/walk.h"
 
-#ifdef __x86_64__
+#ifdef HTALLY_HAVE_TABLES
 
 #define WORD sizeof(uint64_t)
 #define RECORD (2 * WORD)
@@ -23,11 +23,6 @@
 /* A runtime keeps its generated code within so many bytes. */
 #define CODE_HEAP_MAX (UINT64_C(256) << 20)
 #define V8_TYPE_MAX 126
-
-#define CALL_DIRECT 0xe8
-#define CALL_DIRECT_SIZE 5
-#define CALL_INDIRECT 0xff
-#define CALL_INDIRECT_MAX 7
 
 enum place {
 	PLACE_NO_CODE,
@@ -50,32 +45,8 @@ static __reads_stack uint64_t word_at(uintptr_t address)
 /* Whether a return address lies in code, with room for any call before it. */
 static bool is_code(const struct htally_image *image, uintptr_t pc)
 {
-	return htally_image_is_code(image, pc - CALL_INDIRECT_MAX,
-				    CALL_INDIRECT_MAX);
-}
-
-/* Of an instruction with that ModRM byte, and that SIB byte if it has one. */
-static uint32_t indirect_size(uint8_t modrm, uint8_t sib)
-{
-	const uint32_t mode = modrm >> 6;
-	const bool indexed = mode != 3 && (modrm & 7) == 4;
-	const uint32_t base = (indexed ? sib : modrm) & 7;
-
-	if (mode == 2 || (!mode && base == 5))
-		return 2 + indexed + 4;
-	return 2 + indexed + (mode == 1);
-}
-
-static __reads_stack bool follows_call(uintptr_t pc)
-{
-	for (uint32_t size = 2; size <= CALL_INDIRECT_MAX; size++) {
-		const uint8_t *call = (const uint8_t *)pc - size;
-
-		if (call[0] == CALL_INDIRECT && (call[1] >> 3 & 7) == 2 &&
-		    indirect_size(call[1], size > 2 ? call[2] : 0) == size)
-			return true;
-	}
-	return *(const uint8_t *)(pc - CALL_DIRECT_SIZE) == CALL_DIRECT;
+	return htally_image_is_code(image, pc - HTALLY_CALL_MAX,
+				    HTALLY_CALL_MAX);
 }
 
 static bool may_be_code(const struct htally_unwinding *walk, uintptr_t pc)
@@ -96,7 +67,7 @@ static enum place place_of(struct htally_unwinding *walk, uintptr_t pc)
 	/* V8 makes up return addresses in its own code, so no call is asked for. */
 	if (!htally_dwarf_describes(walk, pc))
 		return PLACE_BARE;
-	return follows_call(pc) ? PLACE_DESCRIBED : PLACE_NO_CODE;
+	return htally_follows_call(pc) ? PLACE_DESCRIBED : PLACE_NO_CODE;
 }
 
 static bool is_near(uintptr_t a, uintptr_t b)
@@ -131,8 +102,9 @@ static enum trace find_trace(const struct htally_unwinding *walk,
 	enum trace found = TRACE_NONE;
 	struct htally_image image;
 
-	for (uintptr_t slot = at->sp | WORD; slot < at->fp; slot += RECORD) {
-		const uintptr_t pc = word_at(slot);
+	for (uintptr_t slot = at->sp | (HTALLY_RETURN_STRIDE - WORD);
+	     slot < at->fp; slot += HTALLY_RETURN_STRIDE) {
+		const uintptr_t pc = htally_bare_address(word_at(slot));
 
 		if (!may_be_code(walk, pc))
 			continue;
@@ -142,7 +114,7 @@ static enum trace find_trace(const struct htally_unwinding *walk,
 		} else if (!stays_loaded(walk, pc - 1)) {
 			found = TRACE_FAINT;
 		} else if (htally_modules_find(modules, pc - 1, &image) &&
-			   is_code(&image, pc) && follows_call(pc)) {
+			   is_code(&image, pc) && htally_follows_call(pc)) {
 			return TRACE_CLEAR;
 		}
 	}
@@ -179,6 +151,23 @@ static bool has_record(const struct htally_unwinding *walk,
 				 at->fp - at->sp + RECORD);
 }
 
+/*
+ * Moves the cursor to @at, which has a rule. If its sp has to be found from its fp,
+ * that may be a further caller's. If so, it has saved that same fp lower down.
+ */
+static enum trace land(struct htally_unwinding *walk,
+		       const struct htally_unwind_cursor *at)
+{
+	walk->at = *at;
+	if (!htally_dwarf_find_sp(walk, &walk->at))
+		return TRACE_CLEAR;
+	for (uintptr_t slot = at->sp; walk->at.sp != at->sp && slot < at->fp;
+	     slot += WORD)
+		if (word_at(slot) == at->fp)
+			return TRACE_CLEAR;
+	return TRACE_NONE;
+}
+
 bool htally_bridge_cross(struct htally_unwinding *walk, bool *doubt)
 {
 	struct htally_unwind_cursor at = walk->at;
@@ -195,7 +184,7 @@ bool htally_bridge_cross(struct htally_unwinding *walk, bool *doubt)
 		uintptr_t generated = place == PLACE_GENERATED ? at.pc : 0;
 
 		at = (struct htally_unwind_cursor){
-			.pc = word_at(callee.fp + WORD),
+			.pc = htally_bare_address(word_at(callee.fp + WORD)),
 			.sp = callee.fp + RECORD,
 			.fp = word_at(callee.fp),
 		};
@@ -204,9 +193,9 @@ bool htally_bridge_cross(struct htally_unwinding *walk, bool *doubt)
 			generated = at.pc;
 		if (place == PLACE_DESCRIBED) {
 			const enum trace trace =
-				find_trace(walk, &callee, generated);
+				MAX_OF(find_trace(walk, &callee, generated),
+				       land(walk, &at));
 
-			walk->at = at;
 			walk->next = next;
 			*doubt |= trace != TRACE_NONE;
 			return trace != TRACE_CLEAR;

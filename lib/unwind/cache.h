@@ -4,13 +4,13 @@
  *
  * An entry is one word, so it can't be torn, and any thread may overwrite any:
  *
- *   63-32           31-22        21         20-16     15-0
- *   tag             module - 1   from rbp   rbp slot  distance to the CFA
+ *   63-32           31-22        21         20-0
+ *   tag             module - 1   from fp    shape
  *
- * The tag and the place give the address. The CFA (the caller's rsp) is that
- * distance from rsp or rbp, the return address lies just below it, and rbp was
- * saved so many slots below it, or is unchanged for 0. With a distance of 0,
- * the slot holds an enum htally_entry_kind instead.
+ * The tag and the place give the address. The shape, which each architecture packs
+ * in its own way, says how far the CFA (the caller's sp) is from sp or fp, and
+ * where the return address and fp were saved. If it has no distance, it is an enum
+ * htally_entry_kind instead.
  *
  * A new entry goes to the first table, and pushes the old one to the second,
  * which scatters the addresses that collide in the first.
@@ -19,16 +19,14 @@
 #define HTALLY_LIB_UNWIND_CACHE_H
 
 #include "lib/hash.h"
+#include "lib/unwind/arch.h"
 #include "lib/unwind/frame.h"
 
 #define HTALLY_CACHE_SIZE UINT64_C(32768)
 /* Bytes of code to a place. Calls are seldom closer. */
 #define HTALLY_CACHE_GRAIN 4
 
-#define HTALLY_ENTRY_DISTANCE_MAX 0xffffu
-#define HTALLY_ENTRY_SLOT_SHIFT 16
-#define HTALLY_ENTRY_SLOT_MAX 31u
-#define HTALLY_ENTRY_FROM_FP (1u << 21)
+#define HTALLY_ENTRY_FROM_FP (1u << HTALLY_SHAPE_BITS)
 #define HTALLY_ENTRY_MODULE_SHIFT 22
 #define HTALLY_ENTRY_RULE_MASK ((1u << HTALLY_ENTRY_MODULE_SHIFT) - 1)
 
@@ -37,10 +35,10 @@ _Static_assert(HTALLY_MODULES_MAX == 1 << (32 - HTALLY_ENTRY_MODULE_SHIFT),
 
 enum htally_entry_kind {
 	HTALLY_ENTRY_EMPTY,
-	HTALLY_ENTRY_UNREAD = 1 << HTALLY_ENTRY_SLOT_SHIFT, /* just a module */
-	HTALLY_ENTRY_COMPLEX = 2 << HTALLY_ENTRY_SLOT_SHIFT,
-	HTALLY_ENTRY_OUTERMOST = 3 << HTALLY_ENTRY_SLOT_SHIFT,
-	HTALLY_ENTRY_NO_RULE = 4 << HTALLY_ENTRY_SLOT_SHIFT,
+	HTALLY_ENTRY_UNREAD = 1 << HTALLY_SLOT_SHIFT, /* just a module */
+	HTALLY_ENTRY_COMPLEX = 2 << HTALLY_SLOT_SHIFT,
+	HTALLY_ENTRY_OUTERMOST = 3 << HTALLY_SLOT_SHIFT,
+	HTALLY_ENTRY_NO_RULE = 4 << HTALLY_SLOT_SHIFT,
 };
 
 struct htally_cache {
@@ -52,8 +50,8 @@ struct htally_cache {
 static inline uint64_t htally_cache_tag(uintptr_t pc)
 {
 	return pc / HTALLY_CACHE_GRAIN / HTALLY_CACHE_SIZE *
-		       HTALLY_CACHE_GRAIN +
-	       pc % HTALLY_CACHE_GRAIN;
+		       HTALLY_CODE_PHASES +
+	       pc % HTALLY_CODE_PHASES;
 }
 
 static inline bool htally_entry_is_for(uint64_t entry, uintptr_t pc)
@@ -71,12 +69,6 @@ static inline bool htally_entry_is(uint64_t entry, uintptr_t pc, uint64_t field)
 static inline uint32_t htally_entry_module(uint64_t entry)
 {
 	return ((uint32_t)entry >> HTALLY_ENTRY_MODULE_SHIFT) + 1;
-}
-
-static inline uint32_t htally_entry_slot(uint64_t entry)
-{
-	return (uint32_t)entry >> HTALLY_ENTRY_SLOT_SHIFT &
-	       HTALLY_ENTRY_SLOT_MAX;
 }
 
 static inline uint64_t *htally_cache_first(struct htally_cache *cache,
@@ -105,7 +97,7 @@ static inline uint64_t htally_cache_get(struct htally_cache *cache,
 {
 	/*
 	 * [cache] Both loads pair with htally_cache_put(). Without that we
-	 * could find a module's number before its span was stored.
+	 * could find a module's number before its span was stored. arm64: LDAR.
 	 */
 	const uint64_t entry = load_acquire(htally_cache_first(cache, pc));
 
@@ -121,11 +113,11 @@ static inline void htally_cache_put(struct htally_cache *cache, uintptr_t pc,
 	const uint64_t tag = htally_cache_tag(pc);
 	uint64_t old;
 
-	if (!module || tag < HTALLY_CACHE_GRAIN || tag > UINT32_MAX)
+	if (!module || tag < HTALLY_CODE_PHASES || tag > UINT32_MAX)
 		return;
 	/*
 	 * [cache] Both stores pair with htally_cache_get(), or a walk could use
-	 * a module whose span it does not yet see.
+	 * a module whose span it does not yet see. arm64: SWPAL, STLR.
 	 */
 	old = exchange_seq(
 		htally_cache_first(cache, pc),

@@ -29,6 +29,8 @@ enum {
 	CFA_VAL_OFFSET = 0x14,
 	CFA_VAL_OFFSET_SF = 0x15,
 	CFA_VAL_EXPRESSION = 0x16,
+	CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
+	CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
 	CFA_GNU_ARGS_SIZE = 0x2e,
 	CFA_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
 	/* These three hold an operand in their low bits. */
@@ -157,6 +159,9 @@ static void run_extended(struct machine *m, uint8_t op)
 {
 	switch (op) {
 	case CFA_NOP:
+	/* See htally_bare_address(). */
+	case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
+	case CFA_AARCH64_NEGATE_RA_STATE:
 		break;
 	case CFA_SET_LOC:
 		m->location = htally_cfi_pointer(&m->in, m->fde->encoding);
@@ -231,6 +236,7 @@ bool htally_cfi_rule(const struct htally_tables *tables, uintptr_t address,
 		return false;
 	*rule = (struct htally_rule){
 		.frames = tables->frames,
+		.link = fde.link,
 		.signal = fde.signal,
 	};
 	m.fde = &fde;

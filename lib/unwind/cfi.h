@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Call frame information for x86-64: DWARF's section "Call Frame Information",
+ * Call frame information: DWARF's section "Call Frame Information",
  * in the .eh_frame form of the Linux Standard Base. None of it is trusted.
  *
  *   fde.c    finds the description of a function
@@ -13,20 +13,13 @@
 #include "lib/unwind/bytes.h"
 #include "lib/unwind/stack.h"
 
-/* DWARF's numbers, from the x86-64 psABI. */
-enum {
-	HTALLY_RBX = 3,
-	HTALLY_RBP = 6,
-	HTALLY_RSP = 7,
-	HTALLY_R12 = 12,
-	HTALLY_RIP = 16,
-	HTALLY_REGISTERS,
-	HTALLY_CFA = HTALLY_REGISTERS, /* a rule's column for it */
-};
+/* A rule's column for the CFA. */
+#define HTALLY_CFA HTALLY_REGISTERS
+#define HTALLY_KNOWN(reg) (UINT64_C(1) << (reg))
 
 struct htally_registers {
 	uint64_t values[HTALLY_REGISTERS];
-	uint32_t known; /* a bit for each */
+	uint64_t known; /* a bit for each */
 };
 
 /* A function's description, with what it inherits from its CIE. */
@@ -38,6 +31,7 @@ struct htally_fde {
 	struct htally_bytes common; /* instructions */
 	struct htally_bytes own;
 	uint8_t encoding; /* of addresses */
+	uint8_t link;	  /* the column of the return address */
 	bool has_data;
 	bool signal;
 };
@@ -63,6 +57,7 @@ struct htally_cfi_row {
 struct htally_rule {
 	struct htally_cfi_row row;
 	struct htally_span frames; /* expressions are at offsets into this */
+	uint8_t link;		   /* as the description's */
 	bool signal; /* the caller was interrupted, rather than calling */
 };
 
@@ -79,7 +74,7 @@ bool htally_cfi_find(const struct htally_tables *tables, uintptr_t address,
 bool htally_cfi_rule(const struct htally_tables *tables, uintptr_t address,
 		     struct htally_rule *rule);
 
-/* Sets those of the caller's registers that it can. False without rsp and rip. */
+/* Sets those of the caller's registers that it can. False without sp and pc. */
 bool htally_rule_apply(const struct htally_rule *rule,
 		       struct htally_stack *stack,
 		       const struct htally_registers *callee,

@@ -2,7 +2,7 @@
 /*
  * The walk by unwind tables, at three speeds.
  *
- * Nearly every frame needs only rsp, rbp and a rule that fits a cache entry:
+ * Nearly every frame needs only sp, fp and a rule that fits a cache entry:
  * sprint() takes those. htally_dwarf_step() takes any frame, reading the tables
  * if it must. The rare rule that needs another register has catch_up() redo the
  * frames since the anchor, the last one where all were known. The anchor only
@@ -12,9 +12,9 @@
 
 #include "lib/unwind/walk.h"
 
-#ifdef __x86_64__
+#ifdef HTALLY_HAVE_TABLES
 
-#define WORD ((int32_t)sizeof(uint64_t))
+#define WORD HTALLY_WORD
 
 /* Frames between a prefetch of an entry and its use. */
 #define HINT_AHEAD 24
@@ -45,89 +45,98 @@ static bool find_rule(struct htally_unwinding *walk, uintptr_t pc,
 	return htally_cfi_rule(&tables, pc - 1, rule);
 }
 
-/* musl, and runtimes with their own sigaction(), describe no such code. */
 static bool is_sigreturn(struct htally_unwinding *walk, uintptr_t pc)
 {
-	/* mov $SYS_rt_sigreturn, %rax; syscall */
-	static const uint8_t code[] = {
-		0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05,
-	};
+	const size_t size = sizeof(HTALLY_SIGRETURN) - 1;
 
 	return htally_unwinding_identify(walk, pc) &&
 	       htally_span_holds(htally_image_segment(&walk->image, pc), pc,
-				 sizeof(code)) &&
-	       !memcmp((const void *)pc, code, sizeof(code));
+				 size) &&
+	       !memcmp((const void *)pc, HTALLY_SIGRETURN, size);
 }
 
-/* Once the handler has returned, rsp points at the kernel's ucontext. */
 static void sigreturn_rule(struct htally_rule *rule)
 {
-	/* The word of it that holds each register. */
-	static const uint8_t words[HTALLY_REGISTERS] = {
-		18, 17, 19, 16, 14, 13, 15, 20, 5, 6, 7, 8, 9, 10, 11, 12, 21,
-	};
-
-	*rule = (struct htally_rule){ .signal = true };
+	*rule = (struct htally_rule){ .link = HTALLY_PC, .signal = true };
 	rule->row.hows[HTALLY_CFA] = HTALLY_HOW_OFFSET;
-	rule->row.cfa_register = HTALLY_RSP;
+	rule->row.cfa_register = HTALLY_SP;
 	for (uint32_t reg = 0; reg < HTALLY_REGISTERS; reg++) {
 		rule->row.hows[reg] = HTALLY_HOW_AT_OFFSET;
-		rule->row.operands[reg] = words[reg] * WORD;
+		rule->row.operands[reg] =
+			(int32_t)htally_signal_word(reg) * WORD;
 	}
 }
 
+/*
+ * musl, arm64's vDSO, and runtimes with their own sigaction() describe no signal
+ * frame. That vDSO once did, but without the interrupted address.
+ */
 static bool read_rule(struct htally_unwinding *walk, uintptr_t pc,
 		      struct htally_rule *rule)
 {
-	if (find_rule(walk, pc, rule))
+	const bool found = find_rule(walk, pc, rule);
+
+	if (found && (!rule->signal || rule->link == HTALLY_PC))
 		return true;
 	if (!is_sigreturn(walk, pc))
-		return false;
+		return found;
 	sigreturn_rule(rule);
 	return true;
 }
 
-/* A compact rule reads nothing below its base register, or above the CFA. */
-static uint32_t compact(const struct htally_rule *rule)
+/* Whether @reg was saved in the frame, and if so, how far @below the CFA. */
+static bool is_saved(const struct htally_cfi_row *row, uint32_t reg,
+		     int64_t *below)
+{
+	*below = -(int64_t)row->operands[reg];
+	return row->hows[reg] == HTALLY_HOW_AT_OFFSET && *below >= WORD &&
+	       *below <= row->operands[HTALLY_CFA] && *below % WORD == 0;
+}
+
+/* A shape reads nothing below its base register, or above the CFA. */
+static bool find_shape(const struct htally_rule *rule,
+		       struct htally_shape *shape)
 {
 	const struct htally_cfi_row *row = &rule->row;
-	const int64_t distance = row->operands[HTALLY_CFA];
-	const int64_t below = -(int64_t)row->operands[HTALLY_RBP];
-	uint32_t entry = distance;
 
-	if (row->hows[HTALLY_RIP] == HTALLY_HOW_UNDEFINED)
+	*shape = (struct htally_shape){ .distance = row->operands[HTALLY_CFA] };
+	return !rule->signal && row->hows[HTALLY_CFA] == HTALLY_HOW_OFFSET &&
+	       (row->cfa_register == HTALLY_SP ||
+		row->cfa_register == HTALLY_FP) &&
+	       shape->distance % WORD == 0 &&
+	       row->hows[HTALLY_SP] == HTALLY_HOW_SAME &&
+	       is_saved(row, rule->link, &shape->return_below) &&
+	       (row->hows[HTALLY_FP] == HTALLY_HOW_SAME ||
+		is_saved(row, HTALLY_FP, &shape->fp_below));
+}
+
+static uint32_t compact(const struct htally_rule *rule)
+{
+	struct htally_shape shape;
+	uint32_t entry;
+
+	if (rule->row.hows[rule->link] == HTALLY_HOW_UNDEFINED)
 		return HTALLY_ENTRY_OUTERMOST;
-	if (rule->signal || row->hows[HTALLY_CFA] != HTALLY_HOW_OFFSET ||
-	    distance < WORD || distance > HTALLY_ENTRY_DISTANCE_MAX ||
-	    distance % WORD || row->hows[HTALLY_RSP] != HTALLY_HOW_SAME ||
-	    row->hows[HTALLY_RIP] != HTALLY_HOW_AT_OFFSET ||
-	    row->operands[HTALLY_RIP] != -WORD)
+	entry = find_shape(rule, &shape) ? htally_shape_pack(&shape) : 0;
+	if (!entry)
 		return HTALLY_ENTRY_COMPLEX;
-	if (row->cfa_register == HTALLY_RBP)
-		entry |= HTALLY_ENTRY_FROM_FP;
-	else if (row->cfa_register != HTALLY_RSP)
-		return HTALLY_ENTRY_COMPLEX;
-	if (row->hows[HTALLY_RBP] == HTALLY_HOW_SAME)
-		return entry;
-	if (row->hows[HTALLY_RBP] != HTALLY_HOW_AT_OFFSET || below < WORD ||
-	    below > distance || below % WORD ||
-	    below / WORD > HTALLY_ENTRY_SLOT_MAX)
-		return HTALLY_ENTRY_COMPLEX;
-	return entry | below / WORD << HTALLY_ENTRY_SLOT_SHIFT;
+	return rule->row.cfa_register == HTALLY_FP ?
+		       entry | HTALLY_ENTRY_FROM_FP :
+		       entry;
 }
 
 /* Replaces @frame with its caller, or leaves it be. */
 static bool apply(struct htally_unwinding *walk, const struct htally_rule *rule,
 		  struct htally_anchor *frame)
 {
-	const uintptr_t sp = frame->registers.values[HTALLY_RSP];
+	const uintptr_t sp = frame->registers.values[HTALLY_SP];
 	struct htally_registers caller;
 	uintptr_t pc, caller_sp;
 
 	if (!htally_rule_apply(rule, &walk->stack, &frame->registers, &caller))
 		return false;
-	pc = caller.values[HTALLY_RIP] + rule->signal;
-	caller_sp = caller.values[HTALLY_RSP];
+	pc = caller.values[HTALLY_PC] + rule->signal;
+	caller_sp = caller.values[HTALLY_SP];
 	if (caller_sp % WORD || (caller_sp == sp && pc == frame->pc))
 		return false;
 	/* On one stack callers lie higher, but a signal stack may be within. */
@@ -143,7 +152,7 @@ static bool is_at(const struct htally_anchor *frame,
 		  const struct htally_unwind_cursor *at)
 {
 	return frame->pc == at->pc &&
-	       frame->registers.values[HTALLY_RSP] == at->sp;
+	       frame->registers.values[HTALLY_SP] == at->sp;
 }
 
 /* Brings the anchor to the cursor, and leaves the cursor's rule in @rule. */
@@ -162,14 +171,15 @@ static bool catch_up(struct htally_unwinding *walk, struct htally_rule *rule)
 	return false;
 }
 
-/* Expressions that read rip need a full anchor: it may be one less. */
+/* Expressions that read pc need a full anchor: it may be one less. */
 static void anchor_partly(struct htally_anchor *frame,
 			  const struct htally_unwind_cursor *at)
 {
 	*frame = (struct htally_anchor){ .pc = at->pc };
-	frame->registers.values[HTALLY_RSP] = at->sp;
-	frame->registers.values[HTALLY_RBP] = at->fp;
-	frame->registers.known = 1u << HTALLY_RSP | 1u << HTALLY_RBP;
+	frame->registers.values[HTALLY_SP] = at->sp;
+	frame->registers.values[HTALLY_FP] = at->fp;
+	frame->registers.known =
+		HTALLY_KNOWN(HTALLY_SP) | HTALLY_KNOWN(HTALLY_FP);
 }
 
 static bool follow_rule(struct htally_unwinding *walk, struct htally_rule *rule)
@@ -178,7 +188,7 @@ static bool follow_rule(struct htally_unwinding *walk, struct htally_rule *rule)
 
 	anchor_partly(&partial, &walk->at);
 	if (!is_at(frame, &walk->at) && apply(walk, rule, &partial) &&
-	    partial.registers.known & 1u << HTALLY_RBP) {
+	    partial.registers.known & HTALLY_KNOWN(HTALLY_FP)) {
 		if (rule->signal)
 			walk->anchor = partial;
 		frame = &partial;
@@ -187,8 +197,8 @@ static bool follow_rule(struct htally_unwinding *walk, struct htally_rule *rule)
 		return false;
 	}
 	walk->at.pc = frame->pc;
-	walk->at.sp = frame->registers.values[HTALLY_RSP];
-	walk->at.fp = frame->registers.values[HTALLY_RBP];
+	walk->at.sp = frame->registers.values[HTALLY_SP];
+	walk->at.fp = frame->registers.values[HTALLY_FP];
 	return true;
 }
 
@@ -200,18 +210,17 @@ static bool reach_frame(struct htally_unwinding *walk, uint32_t entry)
 
 	return base >= at->sp && base % WORD == 0 &&
 	       htally_stack_reach(&walk->stack, base,
-				  entry & HTALLY_ENTRY_DISTANCE_MAX);
+				  htally_shape_distance(entry));
 }
 
 static void follow_entry(struct htally_unwind_cursor *at, uint32_t entry)
 {
-	const uintptr_t slot = htally_entry_slot(entry);
+	const uintptr_t base = entry & HTALLY_ENTRY_FROM_FP ? at->fp : at->sp;
 
-	at->sp = (entry & HTALLY_ENTRY_FROM_FP ? at->fp : at->sp) +
-		 (entry & HTALLY_ENTRY_DISTANCE_MAX);
-	at->pc = word_at(at->sp - WORD);
-	if (slot)
-		at->fp = word_at(at->sp - slot * WORD);
+	at->sp = base + htally_shape_distance(entry);
+	at->pc = htally_bare_address(
+		word_at(htally_shape_return_at(entry, base)));
+	at->fp = word_at(htally_shape_fp_at(entry, base, (uintptr_t)&at->fp));
 }
 
 /* The part of a step that needs the tables. @learn caches what it finds. */
@@ -255,13 +264,40 @@ enum htally_unwinding_end htally_dwarf_step(struct htally_unwinding *walk,
 		return HTALLY_WALK_WHOLE;
 	if (entry == HTALLY_ENTRY_NO_RULE)
 		return HTALLY_WALK_LOST;
-	if (entry & HTALLY_ENTRY_DISTANCE_MAX && reach_frame(walk, entry))
+	if (htally_shape_distance(entry) && reach_frame(walk, entry))
 		follow_entry(&walk->at, entry);
 	else
 		end = step_by_tables(walk,
 				     !cached || entry == HTALLY_ENTRY_UNREAD);
 	/* Some runtimes end their stacks with a null return address. */
 	return end == HTALLY_WALK_ON && !walk->at.pc ? HTALLY_WALK_WHOLE : end;
+}
+
+bool htally_dwarf_find_sp(struct htally_unwinding *walk,
+			  struct htally_unwind_cursor *at)
+{
+	struct htally_shape shape;
+	struct htally_rule rule;
+	uintptr_t sp;
+
+	if (HTALLY_RECORD_ENDS_FRAME)
+		return true;
+	if (!read_rule(walk, at->pc, &rule))
+		return false;
+	if (rule.row.hows[rule.link] == HTALLY_HOW_UNDEFINED)
+		return true;
+	if (!find_shape(&rule, &shape) ||
+	    shape.fp_below != shape.return_below + WORD)
+		return false;
+	/* Such a rule has no use for sp. */
+	if (rule.row.cfa_register == HTALLY_FP)
+		return true;
+	sp = at->fp + shape.fp_below - shape.distance;
+	if (sp < at->sp ||
+	    !htally_span_holds(walk->stack.window, sp, shape.distance))
+		return false;
+	at->sp = sp;
+	return true;
 }
 
 bool htally_dwarf_describes(struct htally_unwinding *walk, uintptr_t pc)
@@ -279,17 +315,6 @@ bool htally_dwarf_describes(struct htally_unwinding *walk, uintptr_t pc)
 	return entry != HTALLY_ENTRY_NO_RULE;
 }
 
-/* A branch here would be mispredicted, and compilers choose one. */
-static inline uintptr_t unless_zero(uintptr_t test, uintptr_t then,
-				    uintptr_t otherwise)
-{
-	__asm__("test %1, %1\n\tcmovnz %2, %0"
-		: "+r"(otherwise)
-		: "r"(test), "r"(then)
-		: "cc");
-	return otherwise;
-}
-
 /*
  * Takes frames for as long as nothing is unusual. Its pace is that of two
  * dependent loads, the return address and its entry; the checks run beside them.
@@ -299,7 +324,7 @@ static __reads_stack __noinline void sprint(struct htally_unwinding *walk)
 	struct htally_cache *const cache = &walk->unwinder->cache;
 	const uintptr_t high = walk->stack.window.high;
 	uintptr_t pc = walk->at.pc, sp = walk->at.sp;
-	/* Few frames need rbp, so only note where it was last saved. */
+	/* Few frames need fp, so only note where it was last saved. */
 	uintptr_t fp_at = (uintptr_t)&walk->at.fp;
 	uint64_t *const limit = walk->end;
 	uint64_t *next = walk->next;
@@ -310,10 +335,10 @@ static __reads_stack __noinline void sprint(struct htally_unwinding *walk)
 	while (next < limit) {
 		/*
 		 * [cache] Pairs with htally_cache_put(), or the module's span
-		 * could be unset.
+		 * could be unset. arm64: LDAR.
 		 */
 		uint64_t entry = load_acquire(htally_cache_first(cache, pc));
-		uintptr_t base = sp, distance, slot;
+		uintptr_t base = sp, distance;
 
 		if (unlikely(!htally_entry_is(entry, pc, field))) {
 			entry = htally_cache_get(cache, pc);
@@ -329,19 +354,19 @@ static __reads_stack __noinline void sprint(struct htally_unwinding *walk)
 			if (unlikely(base < sp || base > high || base % WORD))
 				break;
 		}
-		distance = entry & HTALLY_ENTRY_DISTANCE_MAX;
+		distance = htally_shape_distance(entry);
 		if (unlikely(!distance || base + distance > high))
 			break;
 		*next++ = module | pc;
-		pc = word_at(base + distance - WORD);
+		pc = htally_bare_address(
+			word_at(htally_shape_return_at(entry, base)));
 		sp = base + distance;
 		htally_stack_prefetch(sp);
 		/* The last walk's frames are still there, and hint at ours. */
 		if (likely(limit - next > HINT_AHEAD))
 			__builtin_prefetch(
 				htally_cache_first(cache, next[HINT_AHEAD]));
-		slot = htally_entry_slot(entry);
-		fp_at = unless_zero(slot, sp - slot * WORD, fp_at);
+		fp_at = htally_shape_fp_at(entry, base, fp_at);
 	}
 	walk->at = (struct htally_unwind_cursor){ pc, sp, word_at(fp_at) };
 	walk->next = next;
@@ -349,7 +374,7 @@ static __reads_stack __noinline void sprint(struct htally_unwinding *walk)
 
 static __noinline bool cross(struct htally_unwinding *walk, bool *doubt)
 {
-	/* A signal leaves the anchor here, and may have come before rbp was set. */
+	/* A signal leaves the anchor here, and may have come before fp was set. */
 	if (is_at(&walk->anchor, &walk->at) ||
 	    !htally_bridge_cross(walk, doubt))
 		return false;

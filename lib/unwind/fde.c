@@ -147,6 +147,9 @@ static bool read_augmentation(struct htally_bytes letters,
 		case 'S':
 			fde->signal = true;
 			break;
+		case 'B': /* arm64: return addresses are signed with the other key */
+		case 'G': /* and the frame's memory is tagged */
+			break;
 		default:
 			return false;
 		}
@@ -170,7 +173,8 @@ static bool read_cie(struct htally_span frames, uintptr_t at,
 	fde->code_factor = htally_bytes_uleb(&in);
 	fde->data_factor = htally_bytes_sleb(&in);
 	/* A byte in version 1 and a LEB128 in 3, which for this are the same. */
-	if (htally_bytes_u8(&in) != HTALLY_RIP)
+	fde->link = htally_bytes_u8(&in);
+	if (!htally_may_link(fde->link))
 		return false;
 	fde->encoding = PE_ABSPTR;
 	fde->signal = false;

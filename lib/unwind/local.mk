@@ -1,6 +1,7 @@
 # The unwinder of native stacks.
 
 library_sources += \
+	lib/unwind/arch.h lib/unwind/arm64.h lib/unwind/x86-64.h \
 	lib/unwind/bridge.c \
 	lib/unwind/bytes.h \
 	lib/unwind/cache.h \

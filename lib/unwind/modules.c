@@ -410,7 +410,11 @@ static uint32_t add(struct htally_modules *modules,
 		add_real_path(modules, record, image, resident->real_path);
 		record->file_size = resident->file_size;
 		record->file_mtime_ns = resident->file_mtime_ns;
-		add_relaxed(&modules->resident_set.words[i / 64],
+		/*
+		 * [resident] Pairs with begin(), or a walk could find no span.
+		 * arm64: LDADDL.
+		 */
+		add_release(&modules->resident_set.words[i / 64],
 			    UINT64_C(1) << i % 64);
 	} else if (modules->asks_kernel) {
 		ask_kernel(modules, record, image);
@@ -418,6 +422,7 @@ static uint32_t add(struct htally_modules *modules,
 	/*
 	 * [module-ready] Pairs with the reader of the recording. Without it
 	 * that could name frames from a record that is half written.
+	 * arm64: STLR.
 	 */
 	store_release(&record->ready, 1);
 	return i + 1;
@@ -435,6 +440,7 @@ uint32_t htally_modules_number(struct htally_modules *modules,
 		/*
 		 * [module-index] Pairs with the CAS below. Without it we could
 		 * return a number whose span is still unset.
+		 * arm64: LDAR, CASAL.
 		 */
 		uint64_t seen = load_acquire(slot);
 

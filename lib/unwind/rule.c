@@ -305,8 +305,8 @@ static bool recover(struct machine *m, const struct htally_rule *rule,
 	switch (rule->row.hows[reg]) {
 	case HTALLY_HOW_SAME:
 		*value = cfa;
-		return reg == HTALLY_RSP ||
-		       (reg != HTALLY_RIP && get(m->registers, reg, value));
+		return reg == HTALLY_SP ||
+		       (reg != HTALLY_PC && get(m->registers, reg, value));
 	case HTALLY_HOW_AT_OFFSET:
 		return htally_stack_read(m->stack, cfa + operand, value);
 	case HTALLY_HOW_OFFSET:
@@ -329,7 +329,8 @@ bool htally_rule_apply(const struct htally_rule *rule,
 		       const struct htally_registers *callee,
 		       struct htally_registers *caller)
 {
-	const uint32_t needed = 1u << HTALLY_RSP | 1u << HTALLY_RIP;
+	const uint64_t needed =
+		HTALLY_KNOWN(HTALLY_SP) | HTALLY_KNOWN(rule->link);
 	struct machine m;
 	uint64_t cfa;
 
@@ -340,9 +341,16 @@ bool htally_rule_apply(const struct htally_rule *rule,
 		return false;
 	for (uint32_t reg = 0; reg < HTALLY_REGISTERS; reg++) {
 		if (recover(&m, rule, reg, cfa, &caller->values[reg]))
-			caller->known |= 1u << reg;
+			caller->known |= HTALLY_KNOWN(reg);
 		else
 			caller->values[reg] = 0;
 	}
-	return (caller->known & needed) == needed;
+	if ((caller->known & needed) != needed)
+		return false;
+	/* The call overwrote what the caller had in a link register. */
+	caller->values[HTALLY_PC] =
+		htally_bare_address(caller->values[rule->link]);
+	caller->known &= ~HTALLY_KNOWN(rule->link);
+	caller->known |= HTALLY_KNOWN(HTALLY_PC);
+	return true;
 }

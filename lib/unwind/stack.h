@@ -3,14 +3,8 @@
 #ifndef HTALLY_LIB_UNWIND_STACK_H
 #define HTALLY_LIB_UNWIND_STACK_H
 
+#include "lib/unwind/arch.h"
 #include "lib/unwind/image.h"
-
-/* A bad frame may point at any part of a stack, poisoned or shared. */
-#ifdef __CHECKER__
-#define __reads_stack
-#else
-#define __reads_stack __attribute__((no_sanitize("address", "thread")))
-#endif
 
 struct htally_stack {
 	struct htally_span window; /* where the last read was */

@@ -9,10 +9,6 @@
 /* How far from the top the request's first frame is looked for. */
 #define SKIP_MAX 32
 
-#ifdef __CHECKER__
-#define __builtin_dwarf_cfa() NULL
-#endif
-
 struct htally_unwinder *
 htally_unwinder_new(struct htally_module_record *records,
 		    struct htally_strings *strings)
@@ -97,19 +93,6 @@ static uint64_t module_bits(struct htally_unwinding *walk, uintptr_t pc,
 	return module * htally_frame_pack(1, 0);
 }
 
-static inline uintptr_t without_signature(uintptr_t pc)
-{
-#ifdef __aarch64__
-	register uintptr_t lr __asm__("x30") = pc;
-
-	/* XPACLRI, a no-op where there is no pointer authentication. */
-	__asm__("hint #7" : "+r"(lr));
-	return lr;
-#else
-	return pc;
-#endif
-}
-
 /*
  * A frame pointer points at the caller's, with the return address above it.
  * The chain must climb, except where it leaves one stack for another.
@@ -130,7 +113,7 @@ static inline __reads_stack bool follow(struct htally_stack *stack,
 		return false;
 	htally_stack_prefetch(at->fp);
 	at->sp = at->fp + size;
-	at->pc = without_signature(record[1]);
+	at->pc = htally_bare_address(record[1]);
 	at->fp = record[0];
 	return true;
 }
@@ -164,25 +147,13 @@ walk_pointers(struct htally_unwinding *walk)
 	return end;
 }
 
-#ifdef __x86_64__
+#ifdef HTALLY_HAVE_TABLES
 
-/* The registers that a callee must keep, as they are in the calling function. */
 #define drop_anchor(anchor)                                                    \
 	do {                                                                   \
-		__asm__ __volatile__("movq %%rbx, 8 * 3(%1)\n\t"               \
-				     "movq %%rbp, 8 * 6(%1)\n\t"               \
-				     "movq %%rsp, 8 * 7(%1)\n\t"               \
-				     "movq %%r12, 8 * 12(%1)\n\t"              \
-				     "movq %%r13, 8 * 13(%1)\n\t"              \
-				     "movq %%r14, 8 * 14(%1)\n\t"              \
-				     "movq %%r15, 8 * 15(%1)\n\t"              \
-				     "leaq 0(%%rip), %0"                       \
-				     : "=a"((anchor)->pc)                      \
-				     : "c"((anchor)->registers.values)         \
-				     : "memory");                              \
-		(anchor)->registers.known =                                    \
-			1u << HTALLY_RBX | 1u << HTALLY_RBP |                  \
-			1u << HTALLY_RSP | 0xfu << HTALLY_R12;                 \
+		htally_save_registers((anchor)->registers.values,              \
+				      (anchor)->pc);                           \
+		(anchor)->registers.known = HTALLY_SAVED;                      \
 	} while (0)
 
 /* By the tables whatever the method: our own code keeps no frame pointers. */
@@ -204,8 +175,11 @@ static enum htally_unwinding_end walk_on(struct htally_unwinding *walk,
 		return HTALLY_WALK_ON;
 	/* libc starts programs and threads in code that has none either. */
 	null = !walk->at.fp;
-	walk->next--;
-	end = htally_dwarf_walk(walk);
+	end = HTALLY_WALK_LOST;
+	if (htally_dwarf_find_sp(walk, &walk->at)) {
+		walk->next--;
+		end = htally_dwarf_walk(walk);
+	}
 	return end == HTALLY_WALK_LOST && null ? HTALLY_WALK_WHOLE : end;
 }
 
@@ -283,8 +257,12 @@ static void begin(struct htally_unwinding *walk,
 	struct htally_module_set *resident =
 		&walk->unwinder->modules.resident_set;
 
+	/*
+	 * [resident] Pairs with the add of a module's bit, for its span.
+	 * arm64: LDAR.
+	 */
 	for (size_t i = 0; i < ARRAY_SIZE(resident->words); i++)
-		walk->loaded.words[i] = load_relaxed(&resident->words[i]);
+		walk->loaded.words[i] = load_acquire(&resident->words[i]);
 	walk->image.span = (struct htally_span){ 0, 0 };
 	find_stacks(walk, request);
 }
@@ -292,7 +270,7 @@ static void begin(struct htally_unwinding *walk,
 static enum htally_unwinding_end
 run(struct htally_unwinding *walk, const struct htally_unwind_request *request)
 {
-	const uintptr_t first = without_signature((uintptr_t)request->first);
+	const uintptr_t first = htally_bare_address((uintptr_t)request->first);
 	struct htally_span unused;
 
 	begin(walk, request);
@@ -309,9 +287,9 @@ run(struct htally_unwinding *walk, const struct htally_unwind_request *request)
 #define start_at_caller(walk)                                                  \
 	do {                                                                   \
 		drop_anchor(&(walk)->anchor);                                  \
-		(walk)->at.pc = without_signature(                             \
+		(walk)->at.pc = htally_bare_address(                           \
 			(uintptr_t)__builtin_return_address(0));               \
-		(walk)->at.sp = (uintptr_t)__builtin_dwarf_cfa();              \
+		(walk)->at.sp = (uintptr_t)htally_own_cfa();                   \
 		(walk)->at.fp = *(uintptr_t *)__builtin_frame_address(0);      \
 	} while (0)
 
@@ -359,7 +337,7 @@ htally_unwind_in_stretches(struct htally_unwinder *unwinder,
 static void begin_stretches(struct htally_stretches *stretches)
 {
 	const uintptr_t first =
-		without_signature((uintptr_t)stretches->request->first);
+		htally_bare_address((uintptr_t)stretches->request->first);
 
 	begin(&stretches->walk, stretches->request);
 	stretches->request = NULL;

@@ -7,7 +7,7 @@
 #include "lib/unwind/frame.h"
 
 enum htally_unwind_method {
-	HTALLY_BY_TABLES, /* .eh_frame; off x86-64, the same as the next */
+	HTALLY_BY_TABLES, /* .eh_frame; without HTALLY_HAVE_TABLES, the next */
 	HTALLY_BY_FRAME_POINTERS,
 };
 

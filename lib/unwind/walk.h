@@ -57,7 +57,7 @@ bool htally_unwinding_identify(struct htally_unwinding *walk, uintptr_t pc);
 /* The cache's entry for @pc, if it is of the module now there; else 0. */
 uint64_t htally_unwinding_entry(struct htally_unwinding *walk, uintptr_t pc);
 
-/* The rest are for x86-64 alone. */
+/* The rest need HTALLY_HAVE_TABLES. */
 
 /* Sets @frame to the cursor's, and moves the cursor to its caller. */
 enum htally_unwinding_end htally_dwarf_step(struct htally_unwinding *walk,
@@ -66,6 +66,12 @@ enum htally_unwinding_end htally_dwarf_step(struct htally_unwinding *walk,
 enum htally_unwinding_end htally_dwarf_walk(struct htally_unwinding *walk);
 /* Whether there is a rule for @pc, which lies in the walk's image. */
 bool htally_dwarf_describes(struct htally_unwinding *walk, uintptr_t pc);
+/*
+ * @at came from a callee's frame record, so its sp may be too low. Mends that, by
+ * where its own record lies in its frame. False if it has none.
+ */
+bool htally_dwarf_find_sp(struct htally_unwinding *walk,
+			  struct htally_unwind_cursor *at);
 
 /*
  * The cursor's frame has been written, and has no rule. Writes its callers up to

@@ -44,7 +44,7 @@ static void try(const struct htally_tables *tables, uintptr_t address)
 	for (size_t reg = 0; reg < HTALLY_REGISTERS; reg++)
 		callee.values[reg] = stack.known[0].high - 64 * reg;
 	if (htally_rule_apply(&rule, &stack, &callee, &caller))
-		fuzz_check(caller.known >> HTALLY_RIP == 1);
+		fuzz_check(caller.known >> HTALLY_PC == 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

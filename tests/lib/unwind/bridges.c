@@ -10,18 +10,49 @@
 #include "tests/lib/rng.h"
 #include "tests/lib/unwind/rig.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(SANITIZED) &&        \
-	!defined(EMULATED)
+#if defined(HAS_TABLES) && !defined(SANITIZED) && !defined(EMULATED)
 
 #define PLAN_MAX 3000
 #define PAGE 4096
 #define ROUNDS 2000
 
-/* @rbp is what the clobberer puts in that register. */
-typedef void stub_fn(void *const *plan, uint64_t *notes, const void *rbp);
+/* @fp is what the clobberer puts in that register. */
+typedef void stub_fn(void *const *plan, uint64_t *notes, const void *fp);
 
 /* clang-format off */
 #define STUB(name) ".p2align 4\n.globl " #name "\n.hidden " #name "\n" #name ":\n"
+#ifdef __aarch64__
+#define NOTE "str x30, [x1], #8\n"
+#define NEXT "ldr x9, [x0], #8\nblr x9\n"
+#define SAVE "stp x29, x30, [sp, #-16]!\n"
+#define SAVED ".cfi_def_cfa_offset 16\n.cfi_offset x29, -16\n.cfi_offset x30, -8\n"
+#define BACK "ldp x29, x30, [sp], #16\nret\n"
+
+__asm__(".pushsection .text\n"
+	STUB(stubs_start)
+	STUB(keeper) NOTE
+	SAVE "mov x29, sp\nstp xzr, xzr, [sp, #-16]!\n" NEXT "mov sp, x29\n" BACK
+	STUB(leaver) NOTE
+	"stp x30, xzr, [sp, #-16]!\n" NEXT "ldr x30, [sp], #16\nret\n"
+	STUB(saver) NOTE SAVE NEXT BACK
+	STUB(clobberer) NOTE SAVE "mov x29, x2\n" NEXT BACK
+	STUB(stubs_end)
+	STUB(described_keeper) ".cfi_startproc\n" NOTE
+	SAVE SAVED "mov x29, sp\n" NEXT BACK ".cfi_endproc\n"
+	/* Its rule looks like the keeper's, but x29 is not its own. */
+	STUB(described_leaver) ".cfi_startproc\n" NOTE
+	SAVE SAVED NEXT BACK ".cfi_endproc\n"
+	STUB(described_by_register) ".cfi_startproc\n" NOTE
+	"stp x19, x30, [sp, #-16]!\n.cfi_def_cfa_offset 16\n"
+	".cfi_offset x19, -16\n.cfi_offset x30, -8\n"
+	"mov x19, sp\n.cfi_def_cfa_register x19\n" NEXT
+	"ldp x19, x30, [sp], #16\nret\n.cfi_endproc\n"
+	".popsection");
+
+/* Only its own frame pointer tells where a function's frame begins. */
+#define LANDS_ANYWHERE false
+#else
+#define LANDS_ANYWHERE true
 #define NOTE "mov (%rsp), %rax\nmov %rax, (%rsi)\nadd $8, %rsi\n"
 #define NEXT "mov (%rdi), %rax\nadd $8, %rdi\ncall *%rax\n"
 
@@ -44,15 +75,17 @@ __asm__(".pushsection .text\n"
 	"push $0\n.cfi_def_cfa_offset 16\n" NEXT
 	"pop %rax\nret\n.cfi_endproc\n"
 	/* Its rule needs a register that no frame pointer can bring over. */
-	STUB(described_by_rbx) ".cfi_startproc\n" NOTE
+	STUB(described_by_register) ".cfi_startproc\n" NOTE
 	"push %rbx\n.cfi_def_cfa_offset 16\n.cfi_offset %rbx, -16\n"
 	"mov %rsp, %rbx\n.cfi_def_cfa_register %rbx\n" NEXT
 	"pop %rbx\nret\n.cfi_endproc\n"
 	".popsection");
+#endif
 /* clang-format on */
 
 extern char stubs_start[], stubs_end[], keeper[], leaver[], saver[],
-	clobberer[], described_keeper[], described_leaver[], described_by_rbx[];
+	clobberer[], described_keeper[], described_leaver[],
+	described_by_register[];
 
 static struct rig_walk walk;
 static struct rng rng;
@@ -75,11 +108,12 @@ static void copy_stubs(void)
 	tap_require(copy != MAP_FAILED);
 	memcpy(copy, stubs_start, (size_t)(stubs_end - stubs_start));
 	tap_require(!mprotect(copy, PAGE, PROT_READ | PROT_EXEC));
+	__builtin___clear_cache(copy, copy + PAGE);
 }
 
-static __noinline void leaf(void *const *rest, uint64_t *note, const void *rbp)
+static __noinline void leaf(void *const *rest, uint64_t *note, const void *fp)
 {
-	(void)rest, (void)rbp;
+	(void)rest, (void)fp;
 	*note = (uintptr_t)__builtin_return_address(0);
 	walk.request.first = __builtin_return_address(0);
 	htally_unwind(rig_unwinder, &walk.request, &walk.trace);
@@ -87,7 +121,7 @@ static __noinline void leaf(void *const *rest, uint64_t *note, const void *rbp)
 }
 
 /* Runs the plan. What lies above the stubs is known from libgcc. */
-static __noinline void run(const void *rbp)
+static __noinline void run(const void *fp)
 {
 	static struct rig_walk above;
 
@@ -96,7 +130,7 @@ static __noinline void run(const void *rbp)
 					     .capacity = RIG_DEPTH };
 	rig_compare(&above);
 	plan[count] = (void *)leaf;
-	((stub_fn *)plan[0])(plan + 1, notes, rbp);
+	((stub_fn *)plan[0])(plan + 1, notes, fp);
 	for (truth_depth = 0; truth_depth <= count; truth_depth++)
 		truth[truth_depth] = notes[count - truth_depth];
 	for (uint32_t i = 1; i < above.truth_depth; i++)
@@ -104,13 +138,13 @@ static __noinline void run(const void *rbp)
 }
 
 /* From the outermost. */
-#define run_plan(rbp, ...)                                                     \
+#define run_plan(fp, ...)                                                      \
 	do {                                                                   \
 		void *const stubs[] = { __VA_ARGS__ };                         \
                                                                                \
 		count = COUNT_OF(stubs);                                       \
 		memcpy(plan, stubs, sizeof(stubs));                            \
-		run(rbp);                                                      \
+		run(fp);                                                       \
 	} while (0)
 
 static bool is_true(uint32_t frame, uint32_t place)
@@ -162,7 +196,7 @@ static void check_keepers(void)
 	uint32_t whole = 0;
 
 	for (uint32_t i = 0; i < ROUNDS; i++) {
-		plan_at_random(stubs, COUNT_OF(stubs), 1 + i % 20);
+		plan_at_random(stubs, LANDS_ANYWHERE ? 4 : 3, 1 + i % 20);
 		run(NULL);
 		whole += is_whole();
 	}
@@ -239,10 +273,11 @@ static void check_edges(void)
 	run_plan(NULL, described_keeper, generated(leaver));
 	tap_ok(is_cut_after(1),
 	       "a caller's frame pointer is not taken for its own");
-	run_plan(NULL, described_by_rbx, generated(keeper));
-	tap_ok(is_cut_after(2),
+	run_plan(NULL, described_by_register, generated(keeper));
+	tap_ok(is_cut_after(1 + LANDS_ANYWHERE),
 	       "a rule that needs a lost register ends the walk");
-	run_plan(NULL, generated(keeper), described_leaver, described_by_rbx);
+	run_plan(NULL, generated(keeper), described_leaver,
+		 described_by_register);
 	tap_ok(is_whole(), "one below the crossing does not");
 }
 
@@ -273,7 +308,7 @@ int main(void)
 
 int main(void)
 {
-	tap_skip("needs x86-64 and glibc, and no sanitizer or valgrind");
+	tap_skip("needs unwind tables and glibc, and no sanitizer or valgrind");
 	return tap_done();
 }
 

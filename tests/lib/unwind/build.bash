@@ -13,7 +13,7 @@ base() {
 		cd "$tmp/$name" &&
 			"$@" "${flags[@]}" -fPIC -c "$top_srcdir"/lib/unwind/*.c \
 				"$top_srcdir"/lib/{strings,intern,vm}.c \
-				"$top_srcdir/tests/lib/tap.c" "$here/rig.c"
+				"$top_srcdir"/tests/lib/{tap,stepping}.c "$here/rig.c"
 	)
 }
 

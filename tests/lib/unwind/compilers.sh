@@ -18,6 +18,21 @@ for cc in gcc clang; do
 	ok "$cc -O2, interrupted" passes $cc signals $cc -O2 -Wl,-z,lazy
 done
 
+# Under qemu-user, whose CPU signs return addresses.
+on_arm64() { qemu-aarch64 -cpu max,pauth-impdef=on -L /usr/aarch64-linux-gnu "$@"; }
+for cc in aarch64-linux-gnu-gcc 'clang --target=aarch64-linux-gnu'; do
+	read -ra cc <<<"$cc"
+	have aarch64-linux-gnu-gcc qemu-aarch64 "${cc[0]}" || continue
+	name="arm64, ${cc[0]##*-}" runner=on_arm64
+	ok "$name builds the unwinder" base "$name" "${cc[@]}" -O2 || continue
+	ok "$name -O0" passes "$name" frames "${cc[@]}" -O0 -DFRAME_POINTERS
+	ok "$name -O2, signed, with no frame pointers" passes "$name" frames "${cc[@]}" \
+		-O2 -fomit-frame-pointer -mbranch-protection=standard
+	ok "$name -Os, signed by the B key, with frame pointers" passes "$name" frames "${cc[@]}" \
+		-Os -fno-omit-frame-pointer -mbranch-protection=pac-ret+leaf+b-key -DFRAME_POINTERS
+done
+runner=
+
 if [[ -d $tmp/gcc ]] && have readelf; then
 	build gcc frames gcc -Wl,--build-id
 	id=$(readelf -n "$tmp/frames" | sed -n 's/.*Build ID: //p')

@@ -10,15 +10,16 @@
 #include "tests/lib/unwind/rig.h"
 #include "tests/lib/unwind/shapes.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(SANITIZED) &&        \
-	!defined(EMULATED)
+#if defined(HAS_TABLES) && !defined(SANITIZED) && !defined(EMULATED)
 
-#define PAGE 4096
 #define GUARD (1 << 20)
 #define FIBER_SIZE (2 << 20)
 #define PAINT 0xa5
 
-#ifdef __OPTIMIZE__
+/* arm64 has twice the registers. */
+#if defined(__aarch64__)
+#define STACK_ALLOWED 3584
+#elif defined(__OPTIMIZE__)
 #define STACK_ALLOWED 3072
 #else
 #define STACK_ALLOWED 4096
@@ -29,10 +30,20 @@ static struct rng rng;
 static char *fiber;
 static unsigned int cuts, wholes;
 
-/* Calls @fn with rsp at @top, and says nothing of that in its unwind data. */
+/* Calls @fn with sp at @top, and says nothing of that in its unwind data. */
 void call_on(void (*fn)(void), char *top);
 __asm__(".pushsection .text\n"
 	"call_on: .cfi_startproc\n"
+#ifdef __aarch64__
+	"stp x19, x30, [sp, #-16]!\n"
+	".cfi_def_cfa_offset 16\n"
+	".cfi_offset x30, -8\n"
+	"mov x19, sp\n"
+	"mov sp, x1\n"
+	"blr x0\n"
+	"mov sp, x19\n"
+	"ldp x19, x30, [sp], #16\n"
+#else
 	"push %rbx\n"
 	".cfi_def_cfa_offset 16\n"
 	"mov %rsp, %rbx\n"
@@ -40,6 +51,7 @@ __asm__(".pushsection .text\n"
 	"call *%rdi\n"
 	"mov %rbx, %rsp\n"
 	"pop %rbx\n"
+#endif
 	"ret\n"
 	".cfi_endproc\n"
 	".popsection");
@@ -211,7 +223,7 @@ static void check_damage(void)
 	tap_ok(cuts && wholes, "and when probing");
 
 	dl_iterate_phdr(find_tables, NULL);
-	page = tables - (uintptr_t)tables % PAGE;
+	page = tables - (uintptr_t)tables % getpagesize();
 	tap_require(!mprotect(page, tables_end - page,
 			      PROT_READ | PROT_WRITE | PROT_EXEC));
 	on_fiber(corrupt_tables, true, false);
@@ -268,7 +280,7 @@ int main(void)
 
 int main(void)
 {
-	tap_skip("needs x86-64 and glibc, and no sanitizer or valgrind");
+	tap_skip("needs unwind tables and glibc, and no sanitizer or valgrind");
 	return tap_done();
 }
 

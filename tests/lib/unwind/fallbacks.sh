@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Where there is no _dl_find_object(), no index, or no x86-64.
+# Where there is no _dl_find_object(), or no index.
 # shellcheck source=tests/lib/tap.sh
 . "${top_srcdir:?}/tests/lib/tap.sh"
 # shellcheck source=tests/lib/unwind/build.bash
@@ -18,11 +18,5 @@ if have musl-gcc; then
 	ok "musl" passes musl frames musl-gcc -O2 -Wl,--eh-frame-hdr
 	ok "musl, static" passes musl frames musl-gcc -O2 -static \
 		-Wl,--eh-frame-hdr -fno-omit-frame-pointer -DFRAME_POINTERS
-fi
-if have aarch64-linux-gnu-gcc qemu-aarch64; then
-	arm64=(aarch64-linux-gnu-gcc -O1 -mbranch-protection=standard)
-	ok "arm64 builds the unwinder" base arm64 "${arm64[@]}"
-	runner=qemu-aarch64 ok "arm64, by frame pointers" \
-		passes arm64 frames "${arm64[@]}" -static -DFRAME_POINTERS
 fi
 tap_done

@@ -11,7 +11,7 @@
 #include "tests/lib/unwind/rig.h"
 #include "tests/lib/unwind/shapes.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__)
+#ifdef HAS_TABLES
 #define TABLES_ALL_THE_WAY true
 #else
 #define TABLES_ALL_THE_WAY false

@@ -47,11 +47,17 @@ static uint32_t rule_for(uintptr_t pc)
 	return htally_mix(~pc) & HTALLY_ENTRY_RULE_MASK;
 }
 
+#ifdef __aarch64__
+#define TOP_OF_MEMORY UINT64_C(0xff0000000000)
+#else
+#define TOP_OF_MEMORY UINT64_C(0x7f0000000000)
+#endif
+
 /* Few bits vary, so that addresses often share a place, or a tag. */
 static uintptr_t crowded_address(struct rng *rng)
 {
-	return UINT64_C(0x7f0000000000) ^
-	       (rng_next(rng) & UINT64_C(0x400000738007));
+	return TOP_OF_MEMORY ^ (rng_next(rng) & (UINT64_C(0x400000738004) +
+						 HTALLY_CODE_PHASES - 1));
 }
 
 static void check_collisions(void)

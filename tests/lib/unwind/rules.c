@@ -12,9 +12,17 @@
 #include "lib/unwind/cfi.h"
 #include "tests/lib/fixture.h"
 
+/* readelf calls the column of the return address "ra", whichever it is. */
 static const char *const names[] = {
+#ifdef __aarch64__
+	"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",	 "x7",	"x8",
+	"x9",  "x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17",
+	"x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26",
+	"x27", "x28", "x29", "x30", "sp",  "ra",  "CFA",
+#else
 	"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8",
 	"r9",  "r10", "r11", "r12", "r13", "r14", "r15", "ra",	"CFA",
+#endif
 };
 
 struct reading {
@@ -90,9 +98,12 @@ static void check_row(struct reading *reading, uint64_t address, char **rest)
 
 	for (size_t i = 0; same && i < reading->count; i++) {
 		const char *cell = next_cell(rest);
+		const size_t reg = reading->columns[i];
 
-		same = cell && (reading->columns[i] == COUNT_OF(names) ||
-				reads_as(&rule.row, reading->columns[i], cell));
+		same = cell &&
+		       (reg == COUNT_OF(names) ||
+			reads_as(&rule.row, reg == HTALLY_PC ? rule.link : reg,
+				 cell));
 	}
 	reading->rows++;
 	if (!same && !reading->wrong++)
@@ -147,11 +158,11 @@ static void check_library(const char *name)
 
 int main(int argc, char **argv)
 {
-#if defined(__x86_64__) && defined(__GLIBC__)
+#ifdef HAS_TABLES
 	if (argc == 1)
 		check_library("libc.so.6");
 #else
-	tap_skip("needs x86-64 and glibc");
+	tap_skip("needs unwind tables and glibc");
 #endif
 	while (--argc)
 		check_library(*++argv);

@@ -138,12 +138,13 @@ SHAPE through_libc(struct route *route)
 	qsort(pair, 2, sizeof(*pair), compare);
 }
 
-#if defined(__x86_64__) && defined(__GLIBC__)
+#if (defined(__x86_64__) || defined(__aarch64__)) && defined(__GLIBC__)
 #define HAND_MADE
-void shape_by_rbx(struct route *route, void (*next)(struct route *));
+void shape_by_register(struct route *route, void (*next)(struct route *));
 void shape_by_memory(struct route *route, void (*next)(struct route *));
 void shape_by_arithmetic(struct route *route, void (*next)(struct route *));
-void shape_return_in_r12(struct route *route, void (*next)(struct route *));
+void shape_return_in_register(struct route *route,
+			      void (*next)(struct route *));
 #endif
 
 SHAPE foreign(struct route *route)
@@ -151,10 +152,10 @@ SHAPE foreign(struct route *route)
 #ifdef HAND_MADE
 	static void (*const shapes[])(struct route *,
 				      void (*)(struct route *)) = {
-		shape_by_rbx,
+		shape_by_register,
 		shape_by_memory,
 		shape_by_arithmetic,
-		shape_return_in_r12,
+		shape_return_in_register,
 	};
 	const uint64_t choice = rng_below(&route->rng, 5);
 
@@ -196,8 +197,9 @@ void shapes_run(struct route *route)
 	"\n.type " #name ", @function\n" #name ":\n.cfi_startproc\n"
 #define END "ret\n.cfi_endproc\n.popsection\n"
 
+#ifdef __x86_64__
 /* As the dynamic linker's trampoline is. */
-__asm__(BEGIN(shape_by_rbx)
+__asm__(BEGIN(shape_by_register)
 	"push %rbx\n"
 	".cfi_def_cfa_offset 16\n"
 	".cfi_offset %rbx, -16\n"
@@ -250,7 +252,7 @@ __asm__(BEGIN(shape_by_arithmetic)
 	".cfi_offset %rip, -8\n" END);
 
 /* As vfork() is, but in a register that lasts through a call. */
-__asm__(BEGIN(shape_return_in_r12)
+__asm__(BEGIN(shape_return_in_register)
 	"push %r12\n"
 	".cfi_def_cfa_offset 16\n"
 	".cfi_offset %r12, -16\n"
@@ -264,5 +266,72 @@ __asm__(BEGIN(shape_return_in_r12)
 	"pop %r12\n"
 	".cfi_def_cfa_offset 8\n"
 	".cfi_restore %r12\n" END);
+#else
+/* It has no frame record, and a CFA that no cache entry can give. */
+__asm__(BEGIN(shape_by_register)
+	"stp x30, x19, [sp, #-16]!\n"
+	".cfi_def_cfa_offset 16\n"
+	".cfi_offset x30, -16\n"
+	".cfi_offset x19, -8\n"
+	"mov x19, sp\n"
+	".cfi_def_cfa_register x19\n"
+	"and sp, x19, #-64\n"
+	"blr x1\n"
+	"mov sp, x19\n"
+	".cfi_def_cfa_register sp\n"
+	"ldp x30, x19, [sp], #16\n"
+	".cfi_def_cfa_offset 0\n"
+	".cfi_restore x30\n"
+	".cfi_restore x19\n" END);
+
+/* CFA = *(sp + 8) + 16, and the return address is signed with the B key. */
+__asm__(BEGIN(shape_by_memory)
+	".cfi_b_key_frame\n"
+	"hint #27\n" /* PACIBSP */
+	".cfi_negate_ra_state\n"
+	"str x30, [sp, #-16]!\n"
+	".cfi_def_cfa_offset 16\n"
+	".cfi_offset x30, -16\n"
+	"mov x9, sp\n"
+	".cfi_def_cfa_register x9\n"
+	"sub sp, sp, #32\n"
+	"str x9, [sp, #8]\n"
+	".cfi_escape 0x0f, 5, 0x8f, 8, 0x06, 0x23, 16\n"
+	"blr x1\n"
+	"ldr x9, [sp, #8]\n"
+	"mov sp, x9\n"
+	".cfi_def_cfa sp, 16\n"
+	"ldr x30, [sp], #16\n"
+	".cfi_def_cfa_offset 0\n"
+	".cfi_restore x30\n"
+	"hint #31\n" /* AUTIBSP */
+	".cfi_negate_ra_state\n" END);
+
+/* The return address is far from both ends of the frame. */
+__asm__(BEGIN(shape_by_arithmetic)
+	"sub sp, sp, #1024\n"
+	".cfi_def_cfa_offset 1024\n"
+	"str x30, [sp, #504]\n"
+	".cfi_offset x30, -520\n"
+	"blr x1\n"
+	"ldr x30, [sp, #504]\n"
+	".cfi_restore x30\n"
+	"add sp, sp, #1024\n"
+	".cfi_def_cfa_offset 0\n" END);
+
+/* As rawmemchr() is, but in a register that lasts through a call. */
+__asm__(BEGIN(shape_return_in_register)
+	"str x20, [sp, #-16]!\n"
+	".cfi_def_cfa_offset 16\n"
+	".cfi_offset x20, -16\n"
+	"mov x20, x30\n"
+	".cfi_register x30, x20\n"
+	"blr x1\n"
+	"mov x30, x20\n"
+	".cfi_restore x30\n"
+	"ldr x20, [sp], #16\n"
+	".cfi_def_cfa_offset 0\n"
+	".cfi_restore x20\n" END);
+#endif
 /* clang-format on */
 #endif

@@ -7,16 +7,33 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/lib/stepping.h"
 #include "tests/lib/unwind/rig.h"
 #include "tests/lib/unwind/shapes.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(SANITIZED)
+#if defined(HAS_TABLES) && !defined(SANITIZED)
 
 #define SIGNAL_STACK_SIZE (1 << 20)
 #define HAS_RESTORER 0x04000000 /* the kernel's SA_RESTORER */
 
+/*
+ * On arm64 the PLT and the vDSO have no tables, so libgcc stops there too. Those of
+ * the dynamic linker's trampoline are wrong at its last instruction, and crash it.
+ */
+#ifdef __aarch64__
+#define ALL_DESCRIBED false
+#else
+#define ALL_DESCRIBED true
+#endif
+
+#ifdef SLOW_MACHINE
+#define STEPPED_CALLS 12
+#else
+#define STEPPED_CALLS 80
+#endif
+
 static struct rig_walk walk, failed;
-static unsigned long steps, wrong;
+static unsigned long steps, wrong, undescribed;
 
 static void handle(int signal, void (*fn)(int), int flags)
 {
@@ -112,8 +129,13 @@ static void check_signal_stack(void)
 void bare_restorer(void);
 __asm__(".pushsection .text\n"
 	"nop\n"
+#ifdef __x86_64__
 	"bare_restorer: movq $15, %rax\n"
 	"syscall\n"
+#else
+	"bare_restorer: mov x8, #139\n"
+	"svc #0\n"
+#endif
 	".popsection");
 
 /* As a runtime that goes past libc installs a handler. */
@@ -137,18 +159,11 @@ static void on_step(int signal)
 	(void)signal;
 	rig_compare(&walk);
 	steps++;
-	if (!rig_same(&walk) && !wrong++)
+	if (!ALL_DESCRIBED && walk.trace.cut &&
+	    walk.agreed == walk.trace.depth && walk.agreed == walk.truth_depth)
+		undescribed++;
+	else if (!rig_same(&walk) && !wrong++)
 		failed = walk;
-}
-
-static __attribute__((naked, noinline)) void toggle_stepping(void)
-{
-	__asm__("pushfq\n"
-		".cfi_adjust_cfa_offset 8\n"
-		"xorq $0x100, (%rsp)\n"
-		"popfq\n"
-		".cfi_adjust_cfa_offset -8\n"
-		"ret");
 }
 
 /* A first call goes through the PLT and the dynamic linker; then the vDSO. */
@@ -157,15 +172,25 @@ static void call_out(void *unused)
 	struct timespec now;
 
 	(void)unused;
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	/* Where steps are slow, a read of the clock would start again at each tick. */
+	if (ALL_DESCRIBED)
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	else
+		clock_getres(CLOCK_MONOTONIC_COARSE, &now);
 	rig_stay();
 }
 
 static void check_every_instruction(void)
 {
-	struct route route = { rng_new(1), 80, true, call_out, NULL, true };
+	struct route route = { rng_new(1), STEPPED_CALLS, true,
+			       call_out,   NULL,	  true };
 
 	rig_prepare(&walk, HTALLY_BY_TABLES);
+	if (!ALL_DESCRIBED) {
+		struct route first = route;
+
+		shapes_run(&first);
+	}
 	handle(SIGTRAP, on_step, 0);
 	toggle_stepping();
 	shapes_run(&route);
@@ -174,7 +199,8 @@ static void check_every_instruction(void)
 		tap_skip("this machine doesn't single-step");
 		return;
 	}
-	tap_diag("%lu instructions", steps);
+	tap_ok(undescribed < steps / 4, "%lu instructions, %lu with no tables",
+	       steps, undescribed);
 	if (!tap_eq(wrong, 0, "interrupted at every instruction"))
 		rig_explain(&failed);
 }
@@ -193,7 +219,7 @@ int main(void)
 
 int main(void)
 {
-	tap_skip("needs x86-64 and glibc, and no sanitizer");
+	tap_skip("needs unwind tables and glibc, and no sanitizer");
 	return tap_done();
 }
 

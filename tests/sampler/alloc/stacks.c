@@ -250,8 +250,8 @@ static void signal_stacks_are_known(void)
 	signalled = &host;
 	raise(SIGUSR1);
 	signalled = NULL;
-/* musl has no unwind data, and frame pointers miss a signal's frame. */
-#if defined(__x86_64__) && defined(__GLIBC__)
+/* musl has no unwind data. */
+#ifdef HAS_TABLES
 	tap_ok(host_sum(&host, NULL).samples == 1 &&
 		       !fixture_stat(host.tally, HTALLY_STAT_ALLOC_CUT),
 	       "a stack is whole from a handler on its own stack");

@@ -210,7 +210,7 @@ int main(void)
 	tap_ok(bare.count == 3 && !bare.cut,
 	       "with unwind=off there are the script's frames alone");
 	functions_have_numbers();
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(HAS_TABLES) && !defined(__SANITIZE_ADDRESS__)
 	frames_interleave();
 	a_module_is_hidden();
 #else
