@@ -75,6 +75,7 @@ static void end_section(struct section *section)
 	/*
 	 * [ring-readers] Pairs with find_safe(). Without it the writer could
 	 * refill a slot while our last reads of it were still to come.
+	 * arm64: LDADDAL.
 	 */
 	add_seq(&ring->readers, (uint64_t)-1);
 	section->ring = NULL;
@@ -155,14 +156,14 @@ static void run_grace_period(struct htally_ring *ring, bool may_wait)
 	/*
 	 * [grace-started] Pairs with retire(). A slot displaced after this gets
 	 * the next number, or we could free it without waiting for all its
-	 * readers.
+	 * readers. arm64: LDADDAL.
 	 */
 	const uint64_t number = add_seq(&ring->grace_started, 1) + 1;
 
 	/*
 	 * [ring-readers] Pairs with end_section() and htally_rcu_enter(). With
 	 * no reader, the grace period is over already; a stale 0 would free
-	 * slots that one still holds.
+	 * slots that one still holds. arm64: LDAR.
 	 */
 	if (load_seq(&ring->readers)) {
 		if (!may_wait)
@@ -173,6 +174,7 @@ static void run_grace_period(struct htally_ring *ring, bool may_wait)
 	/*
 	 * [grace-done] Pairs with find_safe(). Without it the writer could
 	 * refill a slot before the reads that we waited for were over.
+	 * arm64: STLR.
 	 */
 	store_release(&ring->grace_done, number);
 }
@@ -190,7 +192,7 @@ static void refill_spares(struct htally_ring *ring, bool use_rcu)
 	/*
 	 * [grace-running] Pairs with the CAS above. Without it two grace
 	 * periods could store their numbers out of order, and grace_done would
-	 * fall.
+	 * fall. arm64: STLR.
 	 */
 	store_release(&ring->grace_running, false);
 }
@@ -223,7 +225,7 @@ int htally_rcu_enter(struct htally_ring *ring, enum htally_rcu mode,
 	/*
 	 * [ring-readers] Pairs with find_safe(). Either the writer sees us, or
 	 * we see only slots that it has not retired. Were both missed, it could
-	 * refill a slot that we go on to read.
+	 * refill a slot that we go on to read. arm64: LDADDAL.
 	 */
 	add_seq(&ring->readers, 1);
 	return 0;

@@ -131,7 +131,7 @@ static void find_safe(struct htally_ring *ring)
 {
 	/*
 	 * [grace-done] Pairs with run_grace_period(). Without it we could
-	 * refill a slot that a reader was still reading.
+	 * refill a slot that a reader was still reading. arm64: LDAR.
 	 */
 	const uint64_t done = load_acquire(&ring->grace_done);
 
@@ -139,6 +139,7 @@ static void find_safe(struct htally_ring *ring)
 	 * [ring-readers] Pairs with the increment in htally_rcu_enter(). Either
 	 * we see that reader, or it sees the entries as we last stored them.
 	 * Were both missed, it could find a retired slot that we then reuse.
+	 * arm64: LDAR.
 	 */
 	if (!load_seq(&ring->readers))
 		ring->safe = HTALLY_RING_SPARES;
@@ -160,7 +161,7 @@ struct htally_slot *htally_ring_claim(struct htally_ring *ring)
 	/*
 	 * [slot-sequence] Pairs with load_slot(), in another process. The count
 	 * is odd before the data changes, or that could take a torn snapshot
-	 * for whole.
+	 * for whole. arm64: DMB ISHST.
 	 */
 	ck_sequence_write_begin(&slot->header->sequence);
 	return slot;
@@ -174,7 +175,7 @@ static void retire(struct htally_ring *ring, struct htally_slot *slot)
 	 * [grace-started] Pairs with run_grace_period(). It is read after the
 	 * slot was displaced, so the grace period of this number begins later.
 	 * An earlier one could end while a reader that came after its start
-	 * still held the slot.
+	 * still held the slot. arm64: LDAR.
 	 */
 	slot->safe_at = load_seq(&ring->grace_started) + 1;
 	ring->queue[ring->oldest] = slot;
@@ -201,7 +202,7 @@ void htally_ring_publish(struct htally_ring *ring, struct htally_slot *slot)
 	/*
 	 * [ring-publish] All three pair with the loads in htally_ring_latest()
 	 * and htally_ring_next(). Without that a reader could find the slot
-	 * before its contents.
+	 * before its contents. arm64: STLR.
 	 */
 	rcu_store(ring->latest, slot);
 	rcu_store(ring->entries[index], slot);
@@ -211,7 +212,10 @@ void htally_ring_publish(struct htally_ring *ring, struct htally_slot *slot)
 
 const struct htally_snapshot *htally_ring_latest(struct htally_ring *ring)
 {
-	/* [ring-publish] Or the slot's contents could still be the old ones. */
+	/*
+	 * [ring-publish] Or the slot's contents could still be the old ones.
+	 * arm64: LDAR.
+	 */
 	const struct htally_slot *slot = rcu_load(ring->latest);
 
 	return slot ? &slot->snap : NULL;
@@ -227,7 +231,7 @@ const struct htally_snapshot *htally_ring_next(struct htally_ring *ring,
 	for (;;) {
 		/*
 		 * [ring-publish] Pairs with htally_ring_publish(), or an entry
-		 * below this position could still be NULL.
+		 * below this position could still be NULL. arm64: LDAR.
 		 */
 		const uint64_t head = load_acquire(&ring->published);
 		const uint64_t tail =

@@ -114,7 +114,7 @@ uint32_t htally_intern_hashed(struct htally_intern *set,
 		/*
 		 * [intern] Pairs with the CAS below. Without it we could
 		 * compare with an entry that is half written, and add the
-		 * string twice.
+		 * string twice. arm64: LDAR, CASAL.
 		 */
 		uint64_t seen = load_acquire(slot);
 

@@ -116,6 +116,7 @@ static void __no_tsan copy_words(uint64_t *to, const uint64_t *from,
 		/*
 		 * [count-sum] Pairs with the release in a count. Without it the
 		 * child could have a free and not its allocation.
+		 * arm64: DMB ISHLD.
 		 */
 		fence_acquire();
 		if (word)
@@ -158,6 +159,7 @@ void htally_region_fork_prepare(struct htally_region *region, bool held)
 	/*
 	 * [copies] Another thread may fork now, and its child walks this list
 	 * without the lock. It must not find the copy before its next pointer.
+	 * arm64: STLR.
 	 */
 	store_release(&region->copies, copy);
 }

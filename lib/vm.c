@@ -57,7 +57,10 @@ void htally_vm_pool_open(struct htally_vm_pool *pool, size_t size)
 {
 	uintptr_t none = 0;
 
-	/* [pool] Pairs with the release below, or its NULL could follow our store. */
+	/*
+	 * [pool] Pairs with the release below, or its NULL could follow our
+	 * store. arm64: CASAL.
+	 */
 	if (!cas_seq(&pool_thread, &none, htally_thread_id()))
 		return;
 	pool->base = htally_vm_map(size);
@@ -76,7 +79,7 @@ void htally_vm_pool_close(struct htally_vm_pool *pool)
 	if (own_pool() != pool)
 		return;
 	open_pool = NULL;
-	/* [pool] Pairs with the CAS above. */
+	/* [pool] Pairs with the CAS above. arm64: STLR. */
 	store_release(&pool_thread, 0);
 }
 

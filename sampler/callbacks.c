@@ -46,7 +46,7 @@ static struct htally_callback *find_free_locked(struct htally_callbacks *list)
 {
 	/*
 	 * [token] Pairs with htally_token_release(). Without it we could refill
-	 * a node that the last walk was still reading.
+	 * a node that the last walk was still reading. arm64: LDAR.
 	 */
 	const uint64_t generation = load_acquire(&list->token->generation);
 
@@ -80,6 +80,7 @@ static void relink_locked(struct htally_callbacks *list,
 	/*
 	 * [callback-link] Pairs with next_runnable(). Without it a walk could
 	 * find the node before its fields, and call a stale function.
+	 * arm64: STLR.
 	 */
 	rcu_store(*link, new);
 }
@@ -173,7 +174,7 @@ static struct htally_callback *next_runnable(struct htally_callbacks *list,
 	do {
 		/*
 		 * [callback-link] Pairs with relink_locked(), or we could read
-		 * a new node half filled.
+		 * a new node half filled. arm64: LDAR.
 		 */
 		node = node ? rcu_load(node->next) : rcu_load(list->head);
 	} while (node && !runnable(node));

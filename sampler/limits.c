@@ -50,7 +50,7 @@ static bool flip(struct htally_callback *node, int64_t state)
 	htally_delay(HTALLY_DELAY_LIMIT);
 	/*
 	 * [limit-state] Pairs with htally_limit_set(). A plain store could undo
-	 * a change that came since we read the state.
+	 * a change that came since we read the state. arm64: CASAL.
 	 */
 	return cas_seq(&node->limit.state, &state, -state);
 }
@@ -85,6 +85,7 @@ static void check(struct htally_callback *node, void *ctx)
 	/*
 	 * [limit-state] Pairs with htally_limit_set(). Without it a host could
 	 * free memory and lower the limit, and we could see only the second.
+	 * arm64: LDAR.
 	 */
 	const int64_t units = load_acquire(&node->limit.state);
 	int64_t state = units, live;
@@ -145,7 +146,10 @@ int htally_limit_set(struct htally_limit *limit, int64_t units)
 
 	if (!limit || units <= 0)
 		return -EINVAL;
-	/* [limit-state] Pairs with check(), which must see our earlier frees. */
+	/*
+	 * [limit-state] Pairs with check(), which must see our earlier frees.
+	 * arm64: STLR.
+	 */
 	store_release(&node->limit.state, units);
 	return 0;
 }

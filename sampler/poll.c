@@ -34,7 +34,7 @@ void htally_schedule_poke(struct htally_schedule *schedule)
 	 * [schedule] Pairs with set_due(). If that overwrites our 0, it then
 	 * sees the flag and stores 0 itself. In another order both could be
 	 * missed, and the change would wait for the old deadline, which may
-	 * never come.
+	 * never come. arm64: STLR.
 	 */
 	store_seq(&schedule->changed, true);
 	store_seq(&schedule->due, 0);
@@ -52,6 +52,7 @@ static void set_due(struct htally *tally)
 	/*
 	 * [schedule] Pairs with htally_schedule_poke(). The flag is read after
 	 * the store, or we could overwrite a poke's 0 without noticing.
+	 * arm64: STLR, LDAR.
 	 */
 	store_seq(&schedule->due, MIN_OF(own, schedule->period.deadline));
 	if (load_seq(&schedule->changed))
@@ -65,12 +66,13 @@ static void take_changes(struct htally_schedule *schedule)
 	/*
 	 * [schedule] Pairs with htally_schedule_poke(). Without it we could
 	 * clear the flag and yet miss the change that it announces.
+	 * arm64: SWPAL.
 	 */
 	if (!exchange_seq(&schedule->changed, false))
 		return;
 	/*
 	 * [new-interval] Pairs with htally_set_interval(), or the start read
-	 * below could be an old one.
+	 * below could be an old one. arm64: SWPAL.
 	 */
 	interval = exchange_seq(&schedule->new_interval, 0);
 	if (!interval)
@@ -265,7 +267,7 @@ int htally_set_interval(struct htally *tally, uint64_t interval_ns)
 	store_relaxed(&schedule->new_start, htally_clock_now(&tally->clock));
 	/*
 	 * [new-interval] Pairs with take_changes(). Without it that could count
-	 * the new interval from an earlier call's start.
+	 * the new interval from an earlier call's start. arm64: STLR.
 	 */
 	store_seq(&schedule->new_interval, interval_ns);
 	htally_schedule_poke(schedule);

@@ -23,7 +23,7 @@ static bool released(const struct htally_waiter *waiter)
 {
 	/*
 	 * [token] Pairs with htally_token_release(), so that all that the
-	 * callback did comes before our caller frees its argument.
+	 * callback did comes before our caller frees its argument. arm64: LDAR.
 	 */
 	return !load_seq(&waiter->token->holder) ||
 	       load_seq(&waiter->token->generation) != waiter->generation;
@@ -121,7 +121,7 @@ __cold enum htally_wait htally_token_wait(struct htally_process *process,
 		/*
 		 * [token] Pairs with htally_token_try(). It comes after the
 		 * unlink, so a holder of any later generation can't have found
-		 * the callback.
+		 * the callback. arm64: LDAR.
 		 */
 		.generation = load_seq(&token->generation),
 		.callback = callback,

@@ -32,7 +32,7 @@ static inline bool htally_token_try(struct htally_token *token)
 	 * [token] Pairs with the release below, or this holder could miss what
 	 * the last one wrote. It also pairs with htally_token_wait(): either
 	 * that sees us, or we see its callback unlinked. Were both missed, the
-	 * callback could run after its argument was freed.
+	 * callback could run after its argument was freed. arm64: CASAL.
 	 */
 	return !load_relaxed(&token->holder) &&
 	       cas_seq(&token->holder, &none, htally_thread_id());
@@ -43,7 +43,7 @@ static inline void htally_token_release(struct htally_token *token)
 	/*
 	 * [token] Both pair with htally_token_wait(), and the second with the
 	 * next try. Without them a remover could free what a callback was still
-	 * reading.
+	 * reading. arm64: STLR.
 	 */
 	store_release(&token->generation, token->generation + 1);
 	store_release(&token->holder, 0);

@@ -6,6 +6,7 @@ EXTRA_DIST += \
 	scripts/apt-fetch \
 	scripts/apt-install \
 	scripts/check-layers \
+	scripts/check-orderings \
 	scripts/check-release \
 	scripts/install-packages \
 	scripts/lint \

@@ -21,7 +21,7 @@ bool htally_events_put(const struct htally_events *events,
 	 * [event-sequence] The CAS pairs with the last writer's release, or two
 	 * bodies could mix. The fence and the release below pair with
 	 * load_batch(): without them a reader could find an even sequence
-	 * around a torn body.
+	 * around a torn body. arm64: CASAL, DMB ISH, STLR.
 	 */
 	if (seen % 2 || seen > 2 * ticket ||
 	    !cas_seq(&slot->sequence, &seen, 2 * ticket + 1))

@@ -71,6 +71,7 @@ static void open_cycle(struct htally_gc_cycle *cycle,
 	/*
 	 * [gc-cycle] Pairs with close_cycle(), which may run on another thread
 	 * and would otherwise time the pause from an earlier start.
+	 * arm64: STLR.
 	 */
 	store_release(&cycle->number, event->cycle);
 }
@@ -81,7 +82,7 @@ static void close_cycle(struct htally_gc_cycle *cycle,
 {
 	/*
 	 * [gc-cycle] Pairs with open_cycle(), or the start time could
-	 * be an earlier collection's.
+	 * be an earlier collection's. arm64: SWPAL.
 	 */
 	event->cycle = exchange_seq(&cycle->number, 0);
 	if (!event->cycle)
@@ -131,7 +132,7 @@ static struct htally_gc_stack *borrow(struct htally_nests *nests,
 
 		/*
 		 * [lent-stack] Pairs with give_back(), or the last borrower's
-		 * sums could land in ours.
+		 * sums could land in ours. arm64: CASAL.
 		 */
 		if (!load_relaxed(&nests->borrowers[i]) &&
 		    cas_seq(&nests->borrowers[i], &none, cycle))
@@ -142,7 +143,10 @@ static struct htally_gc_stack *borrow(struct htally_nests *nests,
 
 static void give_back(struct htally_nests *nests, struct htally_gc_stack *stack)
 {
-	/* [lent-stack] Pairs with borrow(), which must find our sums added. */
+	/*
+	 * [lent-stack] Pairs with borrow(), which must find our sums added.
+	 * arm64: STLR.
+	 */
 	if (!load_relaxed(&stack->depth))
 		store_release(&nests->borrowers[stack - nests->lent], NULL);
 }

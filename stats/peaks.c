@@ -44,7 +44,7 @@ uint64_t htally_raiser_raise(struct htally_raiser *raiser, uint32_t id,
 		 * [peak-raisers] Pairs with htally_peaks_reset(): either that
 		 * sees us in the bank and avoids it, or we see the reset and
 		 * store nothing. Were both missed, a value from before the
-		 * reset could outlive it.
+		 * reset could outlive it. arm64: LDADDAL, LDAR.
 		 */
 		add_seq(&peaks->raisers[raiser->bank], 1);
 		raiser->overtaken = load_seq(&peaks->resets) != raiser->resets;
@@ -62,6 +62,7 @@ bool htally_raiser_again(struct htally_raiser *raiser)
 	/*
 	 * [peak-raisers] Pairs with free_bank(). Without it our stores could
 	 * land after a reset had found the bank free, and cleared it.
+	 * arm64: LDADDAL.
 	 */
 	if (raiser->counted_in)
 		add_seq(&peaks->raisers[raiser->bank], UINT32_MAX);
@@ -80,7 +81,7 @@ static uint32_t free_bank(const struct htally_peaks *peaks)
 {
 	/*
 	 * [peak-raisers] A raiser that this misses sees the reset, and stores
-	 * nothing.
+	 * nothing. arm64: LDAR.
 	 */
 	for (uint32_t bank = 0; bank < HTALLY_PEAK_BANKS; bank++)
 		if (!load_seq(&peaks->raisers[bank]))
@@ -95,6 +96,7 @@ __cold void htally_peaks_reset(struct htally_peaks *peaks,
 	/*
 	 * [peak-resets] Pairs with htally_raiser_start(): a raiser that sees
 	 * the new number also sees the frees that our caller made before it.
+	 * arm64: LDADDAL.
 	 */
 	const uint64_t number = add_seq(&peaks->resets, 1) + 1;
 	const uint32_t bank = free_bank(peaks);
@@ -107,7 +109,7 @@ __cold void htally_peaks_reset(struct htally_peaks *peaks,
 	/*
 	 * [peak-choice] Pairs with htally_peaks_bank(), which must find the
 	 * bank cleared. It is a maximum, or a slow reset could undo a later
-	 * one's choice.
+	 * one's choice. arm64: CASAL.
 	 */
 	htally_raise(peaks->choice, number * HTALLY_PEAK_BANKS + bank,
 		     peaks->lost);

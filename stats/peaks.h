@@ -82,7 +82,7 @@ htally_raiser_start(struct htally_peaks *peaks)
 	/*
 	 * [peak-resets] Pairs with htally_peaks_reset(). Without it we could
 	 * see a reset, and yet measure a spike that was freed before that
-	 * reset.
+	 * reset. arm64: LDAR.
 	 */
 	return (struct htally_raiser){ .peaks = peaks,
 				       .resets = load_seq(&peaks->resets) };
@@ -92,7 +92,7 @@ static inline uint32_t htally_peaks_bank(const struct htally_peaks *peaks)
 {
 	/*
 	 * [peak-choice] Pairs with htally_peaks_reset(). Without it we could
-	 * read a bank's words from before they were cleared.
+	 * read a bank's words from before they were cleared. arm64: LDAR.
 	 */
 	return load_acquire(peaks->choice) % HTALLY_PEAK_BANKS;
 }
@@ -104,6 +104,7 @@ static inline void htally_raiser_measured(struct htally_raiser *raiser)
 	 * [peak-choice] Pairs with htally_peaks_reset(): if we measured what was
 	 * allocated after a reset, we see its choice. Without it we could take
 	 * the bank that it left, find an old, higher peak there, and drop ours.
+	 * arm64: DMB ISHLD.
 	 */
 	fence_acquire();
 	raiser->bank = htally_peaks_bank(raiser->peaks);

@@ -85,7 +85,7 @@ static void take_kinds(const struct htally_stats *stats,
 	snap->kinds = stats->kinds.kinds;
 	/*
 	 * [kind-count] Pairs with htally_gc_kind_add(), or the last name could
-	 * be read half written.
+	 * be read half written. arm64: LDAR.
 	 */
 	snap->kind_count = (uint32_t)load_acquire(&stats->kinds.count);
 	for (uint32_t i = 0; i < snap->kind_count; i++)

@@ -52,7 +52,7 @@ static int read_image(const struct htally_input *in, struct htally_extent at,
 /*
  * [census-stored] Pairs with htally_census_store(), which reuses an image only
  * after the count has moved on. So the count is read again after the image, or
- * we could keep one that was being overwritten.
+ * we could keep one that was being overwritten. arm64: DMB ISHLD.
  */
 static int read_latest(const struct htally_input *in, char **image,
 		       size_t *size)

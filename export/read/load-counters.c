@@ -48,6 +48,7 @@ int htally_load_names(struct htally_recording *recording,
 	/*
 	 * [name-mirror] Pairs with mirror() in names.c. The names are read
 	 * after their count, or the last could be half written.
+	 * arm64: DMB ISHLD.
 	 */
 	ret = htally_input_read(in, HTALLY_SECTION_NAMES, sizeof(head),
 				recording->names,
@@ -206,6 +207,7 @@ static int read_header(struct planes *planes, uint32_t names)
 /*
  * [row-taken] Pairs with htally_row_of(), in the host. A sum is done again if
  * a row was taken meanwhile, or it could have a free and not its allocation.
+ * arm64: DMB ISHLD.
  */
 static int sum_counters(struct htally_snapshot *snap,
 			const struct htally_input *in)

@@ -56,7 +56,7 @@ static int add(struct loader *loader, const struct htally_event_slot *slot)
 /*
  * [event-sequence] Pairs with htally_events_put(). The words of one read come
  * in no order, so this takes three: sequences, bodies, and sequences again.
- * With fewer, a torn event could pass for whole.
+ * With fewer, a torn event could pass for whole. arm64: DMB ISHLD.
  */
 static int load_batch(struct loader *loader, enum htally_section id,
 		      uint64_t first, size_t count)

@@ -115,7 +115,7 @@ static int load_slot(struct loader *loader, uint64_t offset, uint64_t size)
 	/*
 	 * [slot-sequence] Pairs with htally_ring_claim(). The count is read
 	 * before the data and after it, or a snapshot that was being
-	 * overwritten could pass for whole.
+	 * overwritten could pass for whole. arm64: DMB ISHLD.
 	 */
 	ret = htally_input_read(loader->in, HTALLY_SECTION_RING, offset,
 				&before, sizeof(before));
@@ -230,6 +230,7 @@ static int read_timeline_head(const struct htally_input *in,
 	/*
 	 * [timeline-state] Pairs with expose(). It is read before an area and
 	 * after it, or we could miss a merge that overwrote the area.
+	 * arm64: DMB ISHLD.
 	 */
 	const int ret = htally_input_read(in, HTALLY_SECTION_TIMELINE, 0, head,
 					  sizeof(*head));
@@ -331,7 +332,7 @@ static int load_timeline(struct loader *loader)
 	/*
 	 * [timeline-state] The open highs are read first. The host clears them
 	 * only after exposing the snapshot that took them, so in the other
-	 * order a spike could be in neither.
+	 * order a spike could be in neither. arm64: DMB ISHLD.
 	 */
 	ret = htally_input_read(loader->in, HTALLY_SECTION_TIMELINE,
 				sizeof(struct htally_timeline_section), open,

@@ -21,6 +21,7 @@ int htally_load_kinds(struct htally_recording *recording,
 	/*
 	 * [kind-count] Pairs with htally_gc_kind_add(). The names are read
 	 * after their count, or the last could be half written.
+	 * arm64: DMB ISHLD.
 	 */
 	ret = htally_input_read(
 		in, id, offsetof(struct htally_kind_table, kinds), table->kinds,

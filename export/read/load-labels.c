@@ -100,7 +100,10 @@ static int load_block(struct htally_loaded_profile *profile,
 
 	for (uint32_t i = 0; !ret && i < HTALLY_BLOCK_SLICES; i++)
 		used |= (uint32_t)(records[i].samples != 0) << i;
-	/* [site] As for sites: in that read, a key could still be half written. */
+	/*
+	 * [site] As for sites: in that read, a key could still be half written.
+	 * arm64: DMB ISHLD.
+	 */
 	if (used)
 		ret = read_arena(in, id, records, sizeof(records));
 	for (uint32_t i = 0; !ret && i < HTALLY_BLOCK_SLICES; i++)
@@ -154,7 +157,10 @@ static int load_moment(struct htally_loaded_profile *profile,
 
 	if (!sliced)
 		return htally_input_no_memory(in);
-	/* [moment] As for the moment itself, or two could pass for one. */
+	/*
+	 * [moment] As for the moment itself, or two could pass for one.
+	 * arm64: DMB ISHLD.
+	 */
 	ret = read_arena(in, id, &before, sizeof(before));
 	if (!ret)
 		ret = read_arena(in, id, sliced, sizeof(*sliced));
@@ -193,7 +199,10 @@ int htally_load_labels(struct htally_loaded_profile *profile,
 	for (uint32_t i = 0; !ret && i < HTALLY_SLICED_MOMENTS; i++)
 		if (section->moments[i])
 			ret = load_moment(profile, in, section->moments[i]);
-	/* [site] Again, since a slice that we found may have a newer label. */
+	/*
+	 * [site] Again, since a slice that we found may have a newer label.
+	 * arm64: DMB ISHLD.
+	 */
 	if (!ret)
 		ret = htally_input_read(in, HTALLY_SECTION_LABELS,
 					sizeof(*section), section->ids,

@@ -39,6 +39,7 @@ static int load_slot(const struct htally_moments_section *head,
 	/*
 	 * [moment] Pairs with the writer's two stores of the sequence. Without
 	 * both reads, parts of two moments could pass for one.
+	 * arm64: DMB ISHLD.
 	 */
 	int ret = htally_input_read(in, HTALLY_SECTION_MOMENTS, offset, &before,
 				    sizeof(before));

@@ -264,7 +264,10 @@ static bool add_site(struct htally_loaded_pins *pins, uint32_t number)
 	return true;
 }
 
-/* [pin-stack] Pairs with htally_slot_set(): after the slots, so that none lacks its stack. */
+/*
+ * [pin-stack] Pairs with htally_slot_set(): after the slots, so that none lacks
+ * its stack. arm64: DMB ISHLD.
+ */
 static int load_sites(struct htally_loaded_pins *pins,
 		      const struct htally_input *in)
 {
@@ -339,7 +342,10 @@ int htally_load_pins(struct htally_recording *recording,
 	if (!ret)
 		ret = is_sound(&table->section) ? load_objects(table, in) :
 						  damaged(in);
-	/* [pin-level] Pairs with htally_pin_table_thin(): no record that this watches has gone. */
+	/*
+	 * [pin-level] Pairs with htally_pin_table_thin(): no record that this
+	 * watches has gone. arm64: DMB ISHLD.
+	 */
 	if (!ret)
 		ret = htally_input_read(
 			in, HTALLY_SECTION_PINS,

@@ -77,6 +77,7 @@ static int load_failures(struct htally_loaded_profile *profile,
 	/*
 	 * [failure] Pairs with htally_profile_fail(). The sequences are read
 	 * first and again in disown_reused(), or two failures could be mixed.
+	 * arm64: DMB ISHLD.
 	 */
 	ret = htally_input_read(in, HTALLY_SECTION_FAILURES, 0, &first,
 				sizeof(first));
@@ -136,7 +137,7 @@ static int read_tag(const struct htally_loaded_profile *profile,
 
 /*
  * [spare-tag] [failure] A stack that was rewritten while we read may belong to
- * other figures than ours, so those are left with none.
+ * other figures than ours, so those are left with none. arm64: DMB ISHLD.
  */
 static int disown_reused(struct htally_loaded_profile *profile,
 			 const struct htally_input *in)
@@ -254,6 +255,7 @@ static int load_modules_and_strings(struct htally_loaded_profile *profile,
 	/*
 	 * [module-ready] Pairs with the unwinder's store. In the read that found
 	 * a record ready, its other fields could be older, so they are read again.
+	 * arm64: DMB ISHLD.
 	 */
 	if (!ret)
 		ret = htally_input_read(in, HTALLY_SECTION_MODULES, 0, records,

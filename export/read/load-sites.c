@@ -109,7 +109,7 @@ static int load_batch(const struct loading *loading, uint64_t first,
 	/*
 	 * [site] Pairs with htally_record_allocated(). In the read that found a
 	 * count, its key could still be half written, so the records are read
-	 * again.
+	 * again. arm64: DMB ISHLD.
 	 */
 	ret = read_records(in, first, records, count);
 	if (!ret && htally_input_size(in, HTALLY_SECTION_ROUNDING))
@@ -168,7 +168,7 @@ static int drop_departed(const struct loading *loading,
 /*
  * [retype] Pairs with the move of a sample to another type's site. Sites with no
  * type only lose samples that way, and the others as a rule only gain them. So
- * if the former are read last, no sample is found at both.
+ * if the former are read last, no sample is found at both. arm64: DMB ISHLD.
  */
 static int reread_untyped(const struct loading *loading)
 {
@@ -195,7 +195,10 @@ static int load_bias(const struct loading *loading)
 
 	if (!loading->header->biased)
 		return 0;
-	/* [bias] Pairs with the host's store: that read may have half the text. */
+	/*
+	 * [bias] Pairs with the host's store: that read may have half the text.
+	 * arm64: DMB ISHLD.
+	 */
 	ret = htally_input_read(loading->in, HTALLY_SECTION_SITES,
 				offsetof(struct htally_sites_section, bias),
 				bias, HTALLY_BIAS_SIZE);

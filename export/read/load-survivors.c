@@ -78,7 +78,10 @@ static int by_id(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
-/* [moment] One that has changed since @head was read may be half of each. */
+/*
+ * [moment] One that has changed since @head was read may be half of each.
+ * arm64: DMB ISHLD.
+ */
 static int keep_bounds(struct htally_loaded_survivors *out,
 		       const struct htally_input *in,
 		       const struct htally_survivors_section *head)
@@ -104,7 +107,7 @@ static int load_latest(struct htally_loaded_survivors *out,
 	uint32_t bank = 0;
 	/*
 	 * [moment] Pairs with the writer's two stores of the sequence. Without
-	 * both reads, parts of two marks could pass for one.
+	 * both reads, parts of two marks could pass for one. arm64: DMB ISHLD.
 	 */
 	int ret = find_latest(in, names, &bank, &before);
 

@@ -43,7 +43,7 @@ static int put(const struct htally_request *request, size_t word,
 	/*
 	 * [letter] [withdraw] Pairs with htally_mailbox_take(). A system call
 	 * alone is no barrier: the host could see the word before the letter,
-	 * or we and it could each miss the other's store.
+	 * or we and it could each miss the other's store. arm64: DMB ISH.
 	 */
 	fence_full();
 	return ret ? htally_fail_errno(&in->error, ret, "can't write to it") :
@@ -150,7 +150,7 @@ static int read_answer(struct htally_request *request)
 		return ret;
 	/*
 	 * [answer] Pairs with htally_mailbox_answer(). The error is read after
-	 * the ticket, or it could be an earlier request's.
+	 * the ticket, or it could be an earlier request's. arm64: DMB ISHLD.
 	 */
 	ret = get(request, WORD(error), &error);
 	if (ret)

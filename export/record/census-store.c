@@ -77,7 +77,7 @@ int htally_census_store(struct htally_census_store *store,
 	/*
 	 * [census-stored] Pairs with read_latest(). We may be about to
 	 * overwrite the image before the latest. The last switch must show
-	 * first, or a reader of that image would not notice.
+	 * first, or a reader of that image would not notice. arm64: DMB ISH.
 	 */
 	fence_release();
 	ret = write_image(record, image, at);
@@ -90,7 +90,7 @@ int htally_census_store(struct htally_census_store *store,
 	htally_delay(HTALLY_DELAY_CENSUS_STORE);
 	/*
 	 * [census-stored] Pairs with read_latest(). Without it a reader could
-	 * find the new count with the old extent.
+	 * find the new count with the old extent. arm64: STLR.
 	 */
 	store_release(&store->section->stored, store->stored);
 	return 0;

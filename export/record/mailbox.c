@@ -48,7 +48,7 @@ bool htally_mailbox_take(struct htally_mailbox *box,
 	struct htally_mailbox_words *words = box->words;
 	/*
 	 * [letter] Pairs with post(), which writes the word last. Without it we
-	 * could act on the values of an earlier letter.
+	 * could act on the values of an earlier letter. arm64: LDAR.
 	 */
 	const uint64_t word = load_acquire(&words->word);
 
@@ -60,7 +60,7 @@ bool htally_mailbox_take(struct htally_mailbox *box,
 	/*
 	 * [withdraw] Pairs with withdraw(). Either the sender sees that we took
 	 * it, or we see its expiry cleared. Were both missed, we would act on a
-	 * request that it reported as not made.
+	 * request that it reported as not made. arm64: STLR, LDAR.
 	 */
 	store_seq(&words->taken, word);
 	htally_delay(HTALLY_DELAY_LETTER);
@@ -71,7 +71,7 @@ bool htally_mailbox_take(struct htally_mailbox *box,
 	/*
 	 * [letter] The next sender clears the word before it writes, and the
 	 * acquires above keep this load last. Without it we could mix two
-	 * letters.
+	 * letters. arm64: LDAR.
 	 */
 	if (load_relaxed(&words->word) != word)
 		return false;
@@ -88,6 +88,7 @@ void htally_mailbox_answer(const struct htally_mailbox *box, uint64_t ticket,
 	/*
 	 * [answer] Pairs with read_answer(). Without it the sender could find
 	 * its ticket with an old error, or before the work was done.
+	 * arm64: STLR.
 	 */
 	store_release(&box->words->answered, ticket);
 }

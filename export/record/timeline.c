@@ -56,7 +56,7 @@ static void expose(const struct htally_timeline *timeline)
 	 * [timeline-state] Pairs with the reads around a reader's copy. Without
 	 * the release, it could count in a snapshot that is half written.
 	 * Without the fence, the next merge could overwrite the area just left
-	 * before the reader can tell.
+	 * before the reader can tell. arm64: STLR, DMB ISH.
 	 */
 	store_release(&timeline->section->state,
 		      timeline->merges << HTALLY_TIMELINE_USED_BITS |

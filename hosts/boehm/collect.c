@@ -55,7 +55,7 @@ static void end_locked(void)
 		htally_census_close(&writer);
 		/*
 		 * [census] Pairs with write_census(), which could otherwise end
-		 * a census whose pages it does not all see.
+		 * a census whose pages it does not all see. arm64: STLR.
 		 */
 		__atomic_store_n(&census_state, CENSUS_TAKEN, __ATOMIC_RELEASE);
 	} else {
@@ -138,7 +138,7 @@ static void __attribute__((noinline, cold)) write_census(void)
 
 	/*
 	 * [census] Pairs with end_locked(), or the census could be written
-	 * before all its pages show.
+	 * before all its pages show. arm64: CASA.
 	 */
 	if (!preload_tally ||
 	    !__atomic_compare_exchange_n(&census_state, &taken, CENSUS_WRITING,

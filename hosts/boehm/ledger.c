@@ -69,7 +69,7 @@ static void add(enum kind kind, uint64_t bytes, uint64_t objects)
 				 bytes, objects);
 	/*
 	 * [held] Pairs with take(). Without it these bytes could be counted as
-	 * freed before they were counted as allocated.
+	 * freed before they were counted as allocated. arm64: LDADDL.
 	 */
 	__atomic_add_fetch(&held[kind].bytes, bytes, __ATOMIC_RELEASE);
 	__atomic_add_fetch(&held[kind].objects, objects, __ATOMIC_RELEASE);
@@ -94,7 +94,7 @@ static uint64_t take(uint64_t *word, uint64_t most, uint64_t least)
 		taken = taken < most ? taken : most;
 		/*
 		 * [held] Pairs with add(), or our free could be counted before
-		 * its allocation.
+		 * its allocation. arm64: CASA.
 		 */
 	} while (taken && !__atomic_compare_exchange_n(word, &old, old - taken,
 						       true, __ATOMIC_ACQUIRE,

@@ -38,7 +38,7 @@ size_t refill_and_count(const struct refill *refill)
 	/*
 	 * [refills] This and the decrement enclose both readings of the
 	 * counter. Otherwise another thread's refill could move it unseen, and
-	 * we would miscount.
+	 * we would miscount. arm64: LDADDAL.
 	 */
 	const uint64_t before =
 		__atomic_fetch_add(&refills, BEGUN + 1, __ATOMIC_ACQ_REL);
@@ -49,7 +49,7 @@ size_t refill_and_count(const struct refill *refill)
 	bytes = gc.get_bytes_since_gc() - bytes;
 	/*
 	 * [refills] After the second reading, or a refill that began before it
-	 * could be missed.
+	 * could be missed. arm64: LDADDAL.
 	 */
 	after = __atomic_sub_fetch(&refills, 1, __ATOMIC_ACQ_REL);
 	if (!*refill->list)

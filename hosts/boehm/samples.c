@@ -118,7 +118,7 @@ static void cut(const struct refill *refill, size_t kept, size_t count,
 	/*
 	 * [sweeps] Pairs with samples_sweep_locked(). It is read before the
 	 * list is cut. Read later, it could miss a sweep that freed the tail,
-	 * and we would hand out freed objects.
+	 * and we would hand out freed objects. arm64: LDAR.
 	 */
 	const uint64_t now = __atomic_load_n(&sweeps, __ATOMIC_ACQUIRE);
 	void *last = *refill->list;
@@ -215,7 +215,7 @@ void samples_sweep_locked(void)
 {
 	/*
 	 * [sweeps] Pairs with cut(): a tail that was cut before this may have
-	 * been freed, and must not be used.
+	 * been freed, and must not be used. arm64: LDADDL.
 	 */
 	__atomic_add_fetch(&sweeps, 1, __ATOMIC_RELEASE);
 	htally_sweep_samples(preload_tally, survivor, NULL);

@@ -28,13 +28,16 @@ static jlong resume(JNIEnv *jni, jlong address)
 
 void direct_start(void)
 {
-	/* [direct] Pairs with is_watched(), or a walk could find no buffers. */
+	/*
+	 * [direct] Pairs with is_watched(), or a walk could find no buffers.
+	 * arm64: STLR.
+	 */
 	__atomic_store_n(&started, true, __ATOMIC_RELEASE);
 }
 
 static bool is_watched(void)
 {
-	/* [direct] Pairs with direct_start(). */
+	/* [direct] Pairs with direct_start(). arm64: LDAR. */
 	return __atomic_load_n(&started, __ATOMIC_ACQUIRE) && jvm.tally;
 }
 

@@ -82,6 +82,7 @@ void follow_keep(JNIEnv *jni, jweak *slot, jobject object)
 		/*
 		 * [slot] Pairs with follow_find_dead(), or that could read the
 		 * reference before the JVM has filled it in, as a dead one.
+		 * arm64: STLR.
 		 */
 		__atomic_store_n(slot, weak, __ATOMIC_RELEASE);
 		return;
@@ -100,7 +101,7 @@ void follow_find_dead(JNIEnv *jni)
 	end = used;
 	pthread_mutex_unlock(&lock);
 	for (uint32_t i = 0; i < end; i++) {
-		/* [slot] Pairs with follow_keep(). */
+		/* [slot] Pairs with follow_keep(). arm64: LDAR. */
 		jweak weak = __atomic_load_n(&slots[i], __ATOMIC_ACQUIRE);
 
 		if (!weak || !(*jni)->IsSameObject(jni, weak, NULL))

@@ -118,11 +118,14 @@ void stack_walk(struct htally_walk *walk, void *arg)
 {
 	(void)arg;
 	for (size_t i = 0; i < BUFFERS; i++) {
-		/* [buffer] Pairs with the release, or two could write to one. */
+		/*
+		 * [buffer] Pairs with the release, or two could write to one.
+		 * arm64: SWPA.
+		 */
 		if (__atomic_test_and_set(&taken[i], __ATOMIC_ACQUIRE))
 			continue;
 		give_frames(walk, buffers + i * buffer_frames);
-		/* [buffer] Pairs with the acquire above. */
+		/* [buffer] Pairs with the acquire above. arm64: STLR. */
 		__atomic_clear(&taken[i], __ATOMIC_RELEASE);
 		return;
 	}

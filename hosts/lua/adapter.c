@@ -81,7 +81,7 @@ void htally_lua_free(struct htally_lua *lua)
 {
 	/*
 	 * [lua-users] Pairs with itself. Without it the last user could free
-	 * the handle while another was still reading it.
+	 * the handle while another was still reading it. arm64: LDADDAL.
 	 */
 	if (lua && !__atomic_sub_fetch(&lua->users, 1, __ATOMIC_ACQ_REL))
 		free(lua);

@@ -82,7 +82,7 @@ static struct gate *take(void)
 
 		/*
 		 * [gate] Pairs with gate_close(), whose stores could otherwise
-		 * land on ours.
+		 * land on ours. arm64: SWPA.
 		 */
 		if (!__atomic_test_and_set(&gate->taken, __ATOMIC_ACQUIRE))
 			return gate;
@@ -122,7 +122,7 @@ void gate_close(struct state *state)
 	if (!gate || !load(&gate->state))
 		return;
 	shut(gate, state);
-	/* [gate] Pairs with take(), which may reuse it at once. */
+	/* [gate] Pairs with take(), which may reuse it at once. arm64: STLR. */
 	__atomic_clear(&gate->taken, __ATOMIC_RELEASE);
 }
 

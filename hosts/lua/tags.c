@@ -21,7 +21,7 @@ uint8_t *htally_lua_tag_find(void *block)
 	struct tag_leaf **chain = &htally_lua_leaves[number % TAG_CHAINS];
 	/*
 	 * [tag-leaf] Pairs with add_leaf(), or a new leaf's number and next
-	 * could be unset.
+	 * could be unset. arm64: LDAR.
 	 */
 	struct tag_leaf *leaf =
 		search(__atomic_load_n(chain, __ATOMIC_ACQUIRE), number);
@@ -41,7 +41,7 @@ static void add_leaf(uintptr_t number)
 	leaf->number = number;
 	/*
 	 * [tag-leaf] Pairs with each load of a chain, which could otherwise
-	 * find the leaf before its number and next.
+	 * find the leaf before its number and next. arm64: CASAL.
 	 */
 	while (!__atomic_compare_exchange_n(chain, &leaf->next, leaf, false,
 					    __ATOMIC_ACQ_REL,

@@ -44,7 +44,7 @@ static inline uint8_t *tag_at_hand(void *block)
 	const uintptr_t number = (uintptr_t)block / TAG_LEAF_SPAN;
 	/*
 	 * [tag-leaf] Pairs with add_leaf(), or a new leaf's number could be
-	 * unset.
+	 * unset. arm64: LDAR.
 	 */
 	struct tag_leaf *leaf = __atomic_load_n(
 		&htally_lua_leaves[number % TAG_CHAINS], __ATOMIC_ACQUIRE);

@@ -22,7 +22,10 @@ void apart_start(struct htally *tally)
 	if (*name && !htally_gauge_add(tally, name, &added))
 		htally_gauge_set(added,
 				 __atomic_load_n(&loads, __ATOMIC_RELAXED));
-	/* [apart] Pairs with note(), which could set a gauge that is not ready. */
+	/*
+	 * [apart] Pairs with note(), which could set a gauge that is not ready.
+	 * arm64: STLR.
+	 */
 	__atomic_store_n(&gauge, added, __ATOMIC_RELEASE);
 }
 
@@ -31,7 +34,7 @@ void apart_start(struct htally *tally)
 static __attribute__((noinline)) void note(const char *file)
 {
 	const uint32_t count = __atomic_add_fetch(&loads, 1, __ATOMIC_RELAXED);
-	/* [apart] Pairs with apart_start(). */
+	/* [apart] Pairs with apart_start(). arm64: LDAR. */
 	struct htally_gauge *known = __atomic_load_n(&gauge, __ATOMIC_ACQUIRE);
 
 	if (known)

@@ -86,7 +86,10 @@ void preload_account_poll(uint64_t rss)
 {
 	uint64_t start;
 
-	/* [ration] Pairs with the release below, or two could spend one credit. */
+	/*
+	 * [ration] Pairs with the release below, or two could spend one credit.
+	 * arm64: SWPA.
+	 */
 	if (!preload_host.wraps_malloc ||
 	    __atomic_test_and_set(&busy, __ATOMIC_ACQUIRE))
 		return;
@@ -97,7 +100,7 @@ void preload_account_poll(uint64_t rss)
 			     0);
 		launch_ration_spend(&ration, start, now_ns() - start, rss);
 	}
-	/* [ration] Pairs with the acquire above. */
+	/* [ration] Pairs with the acquire above. arm64: STLR. */
 	__atomic_clear(&busy, __ATOMIC_RELEASE);
 }
 

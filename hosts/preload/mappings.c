@@ -61,7 +61,7 @@ static void remember(const void *start, size_t size, bool data)
 	for (size_t i = 0; start != MAP_FAILED && i < MAPPINGS; i++) {
 		uintptr_t vacant = 0;
 
-		/* [mapping] Pairs with forget(). */
+		/* [mapping] Pairs with forget(). arm64: CASA. */
 		if (load(&mappings[i].start) ||
 		    !__atomic_compare_exchange_n(
 			    &mappings[i].start, &vacant, (uintptr_t)start,
@@ -80,7 +80,10 @@ static void forget(const void *start)
 		if (load(&mappings[i].start) != (uintptr_t)start)
 			continue;
 		store(&mappings[i].size, 0);
-		/* [mapping] Pairs with remember(), or our 0 could replace its size. */
+		/*
+		 * [mapping] Pairs with remember(), or our 0 could replace its
+		 * size. arm64: STLR.
+		 */
 		__atomic_store_n(&mappings[i].start, 0, __ATOMIC_RELEASE);
 	}
 }

@@ -125,6 +125,7 @@ static void refresh(size_t block)
 	/*
 	 * [reading] Pairs with the release below. Without it we could work from
 	 * the totals before the last reading, and count a change twice.
+	 * arm64: SWPA.
 	 */
 	if (__atomic_test_and_set(&reading, __ATOMIC_ACQUIRE))
 		return;
@@ -138,7 +139,7 @@ static void refresh(size_t block)
 	}
 	/*
 	 * [reading] Pairs with the acquire above, or the next reader could miss
-	 * what we stored.
+	 * what we stored. arm64: STLR.
 	 */
 	__atomic_clear(&reading, __ATOMIC_RELEASE);
 	errno = saved;

@@ -84,7 +84,7 @@ static void rename_to(struct naming *whose, const char *text)
 	/*
 	 * [name] Pairs with own_name(): a reader that gets one of these words
 	 * sees that we have begun, and one that gets our number sees the words.
-	 * Otherwise it could join the halves of two names.
+	 * Otherwise it could join the halves of two names. arm64: STLR.
 	 */
 	for (int i = 0; i < 2; i++)
 		__atomic_store_n(&whose->versions[number % VERSIONS].words[i],
@@ -96,7 +96,9 @@ static void rename_to(struct naming *whose, const char *text)
 static struct name own_name(void)
 {
 	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-		/* [name] All three acquires pair with rename_to(). */
+		/*
+		 * [name] All three acquires pair with rename_to(). arm64: LDAR.
+		 */
 		const uint32_t number =
 			__atomic_load_n(&naming.current, __ATOMIC_ACQUIRE);
 		struct name name;
@@ -238,7 +240,7 @@ static struct birth *expect_birth(void *start, void *arg, const void *caller)
 
 		/*
 		 * [birth] Pairs with vacate(), or we could overwrite what the
-		 * last thread has yet to read.
+		 * last thread has yet to read. arm64: CASA.
 		 */
 		if (__atomic_load_n(&birth->start, __ATOMIC_RELAXED) ||
 		    !__atomic_compare_exchange_n(&birth->start, &vacant, start,
@@ -257,7 +259,10 @@ static struct birth *expect_birth(void *start, void *arg, const void *caller)
 
 static void vacate(struct birth *birth)
 {
-	/* [birth] Pairs with expect_birth(), which may reuse it at once. */
+	/*
+	 * [birth] Pairs with expect_birth(), which may reuse it at once.
+	 * arm64: STLR.
+	 */
 	__atomic_store_n(&birth->start, NULL, __ATOMIC_RELEASE);
 }
 

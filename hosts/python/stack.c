@@ -72,6 +72,7 @@ static const void *begin_reading(void)
 	/*
 	 * [walkers] Pairs with stack_pause(). Each stores before it loads, so
 	 * either we see the pause, or it sees us and waits.
+	 * arm64: LDADDAL, LDAR.
 	 */
 	__atomic_add_fetch(&walkers, 1, __ATOMIC_SEQ_CST);
 	if (__atomic_load_n(&paused, __ATOMIC_SEQ_CST) || life_is_ending())
@@ -81,7 +82,10 @@ static const void *begin_reading(void)
 
 static void end_reading(void)
 {
-	/* [walkers] Pairs with stack_pause(), whose caller frees what we read. */
+	/*
+	 * [walkers] Pairs with stack_pause(), whose caller frees what we read.
+	 * arm64: LDADDL.
+	 */
 	__atomic_sub_fetch(&walkers, 1, __ATOMIC_RELEASE);
 }
 
@@ -138,7 +142,10 @@ void stack_resume(void)
 
 void stack_pause(void)
 {
-	/* [walkers] Pairs with begin_reading() and end_reading(). */
+	/*
+	 * [walkers] Pairs with begin_reading() and end_reading().
+	 * arm64: STLR, LDAR.
+	 */
 	__atomic_store_n(&paused, true, __ATOMIC_SEQ_CST);
 	while (__atomic_load_n(&walkers, __ATOMIC_SEQ_CST))
 		sched_yield();

@@ -193,6 +193,7 @@ int htally_alloc_callback_add(struct htally *tally, enum htally_stream stream,
 		/*
 		 * [alloc-callback] Pairs with run_callbacks(). Without it that
 		 * could call the new function with the slot's last argument.
+		 * arm64: STLR.
 		 */
 		store_seq(&slot->fn, fn);
 		ret = 0;
@@ -217,7 +218,7 @@ int htally_alloc_callback_remove(struct htally_alloc_callback *callback)
 	/*
 	 * [token] Pairs with run_callbacks(). A thread that takes a buffer
 	 * after the wait for it sees this; otherwise it could call what we have
-	 * just let go.
+	 * just let go. arm64: STLR.
 	 */
 	store_seq(&callback->fn, NULL);
 	for (uint32_t i = 0; i < HTALLY_STACK_BUFFERS; i++)

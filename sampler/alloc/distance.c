@@ -39,7 +39,7 @@ uint64_t htally_distance_publish(struct htally *tally)
 	 * [distance] Pairs with htally_set_sample_bytes(). If our stores
 	 * overwrite the figures of a newer distance, the last load finds that
 	 * distance, and we store again. Otherwise snapshots would go on showing
-	 * the old one.
+	 * the old one. arm64: LDAR.
 	 */
 	do {
 		asked = load_seq(distance);
@@ -67,7 +67,7 @@ int htally_set_sample_bytes(struct htally *tally, enum htally_stream stream,
 	/*
 	 * [distance] Pairs with htally_distance_publish(): a thread that is
 	 * about to overwrite our figures with older ones must see this
-	 * afterwards.
+	 * afterwards. arm64: STLR.
 	 */
 	store_seq(&tally->alloc.distances[stream], distance);
 	if (stream == HTALLY_STREAM_ALL &&

@@ -41,7 +41,7 @@ int htally_labeller_set(struct htally *tally, htally_labeller_fn *fn, void *arg)
 	alloc->labeller_arg = arg;
 	/*
 	 * [labeller] Pairs with htally_alloc_label(), which could otherwise call
-	 * the function before its argument is stored.
+	 * the function before its argument is stored. arm64: STLR.
 	 */
 	store_release(&alloc->labeller, fn);
 	return 0;
@@ -50,7 +50,10 @@ int htally_labeller_set(struct htally *tally, htally_labeller_fn *fn, void *arg)
 uint32_t htally_alloc_label(const struct htally_thread *thread)
 {
 	struct htally *tally = thread->tally;
-	/* [labeller] Pairs with htally_labeller_set(), for the argument. */
+	/*
+	 * [labeller] Pairs with htally_labeller_set(), for the argument.
+	 * arm64: LDAR.
+	 */
 	htally_labeller_fn *labeller = load_acquire(&tally->alloc.labeller);
 	uint32_t label = load_relaxed(&thread->label);
 

@@ -17,6 +17,7 @@ void htally_mark_survivors(struct htally *tally)
 	/*
 	 * [watch-mark] Pairs with the look's exchange. If another thread does the
 	 * work, it could otherwise find samples whose death we have reported.
+	 * arm64: STLR.
 	 */
 	store_seq(&tally->alloc.watch.mark,
 		  load_relaxed(&figures[HTALLY_STAT_GC_STARTS]) + 1);

@@ -103,7 +103,7 @@ static void run_callbacks(const struct htally_alloc *alloc,
 		 * [alloc-callback] Pairs with htally_alloc_callback_add(), or
 		 * the argument could be a stale one. [token] It also follows
 		 * the taking of the buffer, or a remover could miss us while we
-		 * miss its NULL.
+		 * miss its NULL. arm64: LDAR.
 		 */
 		htally_alloc_fn *fn = load_seq(&slot->fn);
 

@@ -318,12 +318,13 @@ static void look(struct htally *tally)
 	/*
 	 * [watch-reset] Pairs with htally_reset_peaks(). Without it we could
 	 * take a heap from before the reset for the first peak after it.
+	 * arm64: SWPAL.
 	 */
 	const bool reset = load_relaxed(&watch->reset) &&
 			   exchange_seq(&watch->reset, false);
 	/*
 	 * [watch-mark] Pairs with htally_mark_survivors(), or the dead that its
-	 * caller has reported could pass for survivors.
+	 * caller has reported could pass for survivors. arm64: SWPAL.
 	 */
 	const uint64_t mark =
 		load_relaxed(&watch->mark) ? exchange_seq(&watch->mark, 0) : 0;
@@ -374,6 +375,12 @@ static void look_if_owed(struct htally *tally)
 {
 	const struct htally_watch *watch = &tally->alloc.watch;
 
+	/*
+	 * [look-owed] Pairs with htally_watch_look(). Either that finds the token
+	 * free, or we find its flag. Were both missed, nobody would look.
+	 * arm64: DMB ISH.
+	 */
+	fence_full();
 	if (load_relaxed(&watch->reset) || load_relaxed(&watch->mark))
 		try_look(tally);
 }
@@ -386,6 +393,11 @@ void htally_watch_look(struct htally *tally)
 	if (!load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) &&
 	    !load_relaxed(&figures[HTALLY_STAT_ALLOC_SAMPLES]))
 		return;
+	/*
+	 * [look-owed] Pairs with look_if_owed(), for a flag that our caller
+	 * set. arm64: DMB ISH.
+	 */
+	fence_full();
 	if (try_look(tally))
 		look_if_owed(tally);
 }

@@ -92,7 +92,7 @@ int htally_census_enable(struct htally *tally)
 			/*
 			 * [census-phase] Pairs with htally_census_start(), or
 			 * that could fill images that it does not yet see
-			 * mapped.
+			 * mapped. arm64: STLR.
 			 */
 			store_release(&census->phase, HTALLY_CENSUS_IDLE);
 		}
@@ -114,6 +114,7 @@ static int name_file(struct htally_census_state *census, const char *path)
 	 * [census-path] Pairs with the release in htally_census_finish(), or we
 	 * could overwrite a path that is still being written to. The store of
 	 * READY pairs with take_requests(), or a census could open half a path.
+	 * arm64: CASAL, STLR.
 	 */
 	if (!cas_seq(&census->path_state, &state, HTALLY_CENSUS_PATH_FILLING))
 		return -EBUSY;
@@ -134,7 +135,7 @@ int htally_census_request(struct htally *tally, const char *path)
 	/*
 	 * [census-path] After the path, and pairs with take_requests().
 	 * Otherwise a census could answer this request without writing its
-	 * file.
+	 * file. arm64: STLR.
 	 */
 	if (!ret)
 		store_seq(&census->requested, true);
@@ -163,12 +164,16 @@ bool(htally_census_exiting)(struct htally *tally)
 static bool take_requests(struct htally_census_state *census)
 {
 	uint32_t state = HTALLY_CENSUS_PATH_READY;
-	/* [census-path] Pairs with htally_census_request(), or we could miss its path. */
+	/*
+	 * [census-path] Pairs with htally_census_request(), or we could miss
+	 * its path. arm64: SWPAL.
+	 */
 	const bool requested = exchange_seq(&census->requested, false);
 	struct htally_letter letter;
 
 	/*
 	 * [census-path] Pairs with name_file(), or we could open half a path.
+	 * arm64: CASAL.
 	 */
 	if (requested)
 		cas_seq(&census->path_state, &state, HTALLY_CENSUS_PATH_TAKEN);
@@ -188,12 +193,16 @@ bool htally_census_start(struct htally *tally, enum htally_census_phase phase,
 	/*
 	 * [census-phase] Pairs with the last store of IDLE. Without it we could
 	 * start on a draft that the census before was still sealing.
+	 * arm64: CASAL.
 	 */
 	if (!htally_region_writable(&tally->region) ||
 	    !cas_seq(&census->phase, &idle, HTALLY_CENSUS_STARTING))
 		return false;
 	if (!take_requests(census) && !due) {
-		/* [census-phase] Or the next start's ticket could be overwritten by ours. */
+		/*
+		 * [census-phase] Or the next start's ticket could be
+		 * overwritten by ours. arm64: STLR.
+		 */
 		store_release(&census->phase, HTALLY_CENSUS_IDLE);
 		return false;
 	}
@@ -204,7 +213,7 @@ bool htally_census_start(struct htally *tally, enum htally_census_phase phase,
 		header->flags = HTALLY_CENSUS_COLLECTED;
 	/*
 	 * [census-phase] Pairs with htally_census_open(), whose writers would
-	 * otherwise find the last draft's counts.
+	 * otherwise find the last draft's counts. arm64: STLR.
 	 */
 	store_release(&census->phase, phase);
 	return true;
@@ -229,7 +238,7 @@ void htally_census_open(struct htally_census_writer *writer,
 {
 	/*
 	 * [census-phase] Pairs with htally_census_start(), or a writer could
-	 * take room in a draft that is not yet emptied.
+	 * take room in a draft that is not yet emptied. arm64: LDAR.
 	 */
 	const uint32_t phase = load_acquire(&tally->census.phase);
 
@@ -307,7 +316,7 @@ int htally_census_finish(struct htally *tally, const struct htally_error *error)
 		ret = failed ? failed : ret;
 		/*
 		 * [census-path] Pairs with name_file(), which must not
-		 * overwrite the path while we use it.
+		 * overwrite the path while we use it. arm64: STLR.
 		 */
 		store_release(&census->path_state, HTALLY_CENSUS_PATH_FREE);
 	}
@@ -315,7 +324,7 @@ int htally_census_finish(struct htally *tally, const struct htally_error *error)
 		htally_stats_add(&tally->stats, HTALLY_STAT_CENSUS_ERRORS, 1);
 	/*
 	 * [census-phase] Pairs with htally_census_start(), or the next census
-	 * could begin on images that we are still swapping.
+	 * could begin on images that we are still swapping. arm64: STLR.
 	 */
 	store_release(&census->phase, HTALLY_CENSUS_IDLE);
 	pthread_setcancelstate(cancel, NULL);
@@ -333,7 +342,7 @@ int htally_census_end(struct htally *tally, char *err, size_t err_size)
 	/*
 	 * [census-phase] Pairs with htally_census_start(), whose header we go
 	 * on to seal. Of two callers only one wins, or both would swap the
-	 * images.
+	 * images. arm64: CASAL.
 	 */
 	if (!htally_region_writable(&tally->region) ||
 	    !cas_seq(&tally->census.phase, &phase, HTALLY_CENSUS_ENDING))

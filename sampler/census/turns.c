@@ -21,6 +21,7 @@ static struct htally_census_turns *turns_of(struct htally *tally)
 /*
  * [census-turn] Pairs with unlock_turn(). Without that, a walker could miss the
  * last one's update of the awaited count, and the census would never end.
+ * arm64: SWPAL.
  */
 static bool try_lock_turn(struct htally_census_turns *turns)
 {

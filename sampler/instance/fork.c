@@ -97,7 +97,7 @@ static void __attribute__((destructor(101))) at_exit(void)
 	/*
 	 * [instances] Pairs with htally_fork_enlist(), or a new instance could
 	 * be half linked; and [token] with htally_fork_delist(), or one could
-	 * be unmapped under us.
+	 * be unmapped under us. arm64: LDAR.
 	 */
 	for (struct htally *tally = load_seq(&own.first); tally;
 	     tally = load_seq(&tally->next))
@@ -126,7 +126,7 @@ __cold void htally_fork_enlist(struct htally *tally)
 	/*
 	 * [instances] Pairs with the walks of at_exit() and in_child(), which
 	 * take no lock. Without it they could find this instance before its
-	 * next pointer.
+	 * next pointer. arm64: STLR.
 	 */
 	store_release(&own.first, tally);
 	htally_unlock(&htally_own_process);
@@ -146,6 +146,7 @@ __cold void htally_fork_delist(struct htally *tally)
 	 * [token] Pairs with at_exit(). A walk either has its token by the time
 	 * of the wait below, or begins later and misses this instance.
 	 * Otherwise it could read the instance after it was unmapped.
+	 * arm64: STLR.
 	 */
 	if (*link)
 		store_seq(link, tally->next);

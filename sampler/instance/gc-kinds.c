@@ -23,7 +23,7 @@ static int add_locked(struct htally *tally, const char *name,
 	/*
 	 * [kind-count] Both pair with a reader's load of the count: in
 	 * htally_load_kinds(), and in take_kinds(). Without them it could find
-	 * this name half written.
+	 * this name half written. arm64: STLR.
 	 */
 	if (htally_region_writable(&tally->region)) {
 		mirror->kinds[index] = kind;

@@ -10,6 +10,7 @@ void htally_reset_peaks(struct htally *tally)
 	/*
 	 * [watch-reset] Pairs with look(). Without it that could raise the
 	 * profile's peak before we had cleared it, and leave it at 0.
+	 * arm64: STLR.
 	 */
 	store_release(&tally->alloc.watch.reset, true);
 	if (tally->look)

@@ -100,11 +100,14 @@ int htally_account_take(struct htally *tally, uint64_t max_age_ns)
 					     htally_clock_now(&tally->clock),
 					     max_age_ns)))
 		return -EALREADY;
-	/* [account] Pairs with the release, or two could write one reading. */
+	/*
+	 * [account] Pairs with the release, or two could write one reading.
+	 * arm64: SWPAL.
+	 */
 	if (exchange_seq(&mappings->reading, true))
 		return -EBUSY;
 	ret = take(tally);
-	/* [account] Pairs with the exchange above. */
+	/* [account] Pairs with the exchange above. arm64: STLR. */
 	store_release(&mappings->reading, false);
 	errno = saved;
 	return ret;

@@ -103,7 +103,7 @@ static bool put_inside(struct htally_pin_table *table,
 				  object->stack);
 		return true;
 	}
-	/* [pin-large] As htally_large_fill(). */
+	/* [pin-large] As htally_large_fill(). arm64: STLR. */
 	if (is_on(object->thread->tally))
 		store_release(&entry->state, 0);
 	return false;

@@ -9,7 +9,10 @@ static int read_windows(const struct htally_pin_table *table,
 			const struct htally_prober *prober)
 {
 	for (uint32_t i = 0; i < table->shape.windows; i++) {
-		/* [pin-owner] As htally_window_hinted(), for the record's head. */
+		/*
+		 * [pin-owner] As htally_window_hinted(), for the record's head.
+		 * arm64: LDAR.
+		 */
 		const uint64_t owner = load_acquire(&table->owners[i]);
 		const uint64_t window = owner & table->window_mask;
 		uint64_t reading;
@@ -42,7 +45,10 @@ static int read_larges(const struct htally_pin_table *table,
 			load_relaxed(&table->larges[i].state), level);
 	for (uint32_t i = 0; count && i < table->shape.larges; i++) {
 		const struct htally_large_entry *entry = &table->larges[i];
-		/* [pin-large] Pairs with htally_large_fill(), for the size. */
+		/*
+		 * [pin-large] Pairs with htally_large_fill(), for the size.
+		 * arm64: LDAR.
+		 */
 		const uint64_t state = load_acquire(&entry->state);
 		uint64_t reading;
 		int ret;

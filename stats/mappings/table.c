@@ -114,7 +114,10 @@ static uint32_t take_new_slot(struct htally_mapping_table *table)
 
 static uint32_t take_slot(struct htally_mapping_table *table)
 {
-	/* [vacant] Pairs with vacate(), or we could follow a stale link. */
+	/*
+	 * [vacant] Pairs with vacate(), or we could follow a stale link.
+	 * arm64: LDAR, CASAL.
+	 */
 	uint64_t list = load_seq(&table->vacant);
 
 	while ((uint32_t)list) {
@@ -137,7 +140,7 @@ static void vacate(struct htally_mapping_table *table, uint32_t slot)
 		store_relaxed(&table->section->records[slot].check, 0);
 	/*
 	 * [vacant] Pairs with take_slot(). Without it the store above could
-	 * wipe out the next owner's record.
+	 * wipe out the next owner's record. arm64: CASAL.
 	 */
 	do {
 		store_relaxed(&table->slots[slot].next, (uint32_t)list);
@@ -146,7 +149,10 @@ static void vacate(struct htally_mapping_table *table, uint32_t slot)
 
 static void set_phase(struct htally_mapping_slot *slot, enum phase phase)
 {
-	/* [slot] Pairs with look_at(), which could miss the fields. */
+	/*
+	 * [slot] Pairs with look_at(), which could miss the fields.
+	 * arm64: STLR.
+	 */
 	store_seq(&slot->state,
 		  (load_relaxed(&slot->state) / PHASES + 1) * PHASES + phase);
 }
@@ -157,7 +163,10 @@ static void index_slot(struct htally_mapping_table *table, uint32_t number,
 	struct htally_mapping_reach *reach =
 		&table->reaches[number / GROUP_SLOTS];
 
-	/* [reach] Pairs with next_to_search(), which could pass the record by. */
+	/*
+	 * [reach] Pairs with next_to_search(), which could pass the record by.
+	 * arm64: CASAL.
+	 */
 	raise_seq(&reach->below, ~record->start);
 	raise_seq(&reach->end, record->end);
 	store_relaxed(hint_for(table, record->start), number);
@@ -180,6 +189,7 @@ static uint32_t put(struct htally_mapping_table *table,
 	/*
 	 * [slot] Pairs with the fence in look_at(): whoever sees one of these
 	 * fields sees that the last record has gone, and so mixes no two.
+	 * arm64: DMB ISH.
 	 */
 	fence_release();
 	store_relaxed(&slot->start, record.start);
@@ -204,7 +214,10 @@ static bool look_at(const struct htally_mapping_table *table, uint32_t number,
 	const struct htally_mapping_slot *slot = &table->slots[number];
 
 	sight->slot = number;
-	/* [slot] Both loads of the state pair with put() and set_phase(). */
+	/*
+	 * [slot] Both loads of the state pair with put() and set_phase().
+	 * arm64: LDAR, DMB ISHLD.
+	 */
 	sight->state = load_seq(&slot->state);
 	sight->piece = load_relaxed(&slot->piece);
 	sight->record = (struct htally_mapping_record){
@@ -223,7 +236,10 @@ static bool look_at(const struct htally_mapping_table *table, uint32_t number,
 static bool may_overlap(const struct htally_mapping_slot *slot, uint64_t start,
 			uint64_t end)
 {
-	/* [slot] Pairs with set_phase(), or the range could be an older one. */
+	/*
+	 * [slot] Pairs with set_phase(), or the range could be an older one.
+	 * arm64: LDAR.
+	 */
 	return load_seq(&slot->state) % PHASES != IDLE &&
 	       load_relaxed(&slot->start) < end &&
 	       load_relaxed(&slot->end) > start;
@@ -239,7 +255,7 @@ static uint32_t next_to_search(const struct htally_mapping_table *table,
 		const struct htally_mapping_reach *reach =
 			&table->reaches[number / GROUP_SLOTS];
 
-		/* [reach] Pairs with index_slot(). */
+		/* [reach] Pairs with index_slot(). arm64: LDAR. */
 		if (~load_seq(&reach->below) < end &&
 		    load_seq(&reach->end) > start)
 			break;
@@ -271,6 +287,7 @@ static bool cut_one(struct htally_mapping_table *table, struct cut *cut,
 	/*
 	 * [split] Pairs with cut_all(). A search that misses both the whole and
 	 * its pieces sees this change, or it would leave its range in a piece.
+	 * arm64: LDADDAL, CASAL.
 	 */
 	if (pieces[0] != NO_SLOT || pieces[1] != NO_SLOT) {
 		add_seq(&table->splits, 1);
@@ -324,7 +341,7 @@ static bool find_by_hint(const struct htally_mapping_table *table,
 /* False if something may be left. */
 static bool cut_all(struct htally_mapping_table *table, struct cut *cut)
 {
-	/* [split] Both loads of the count pair with cut_one(). */
+	/* [split] Both loads of the count pair with cut_one(). arm64: LDAR. */
 	const uint64_t others = load_seq(&table->splits) - cut->splits;
 	const uint32_t used = load_seq(&table->used);
 	bool clean = true;
@@ -382,6 +399,7 @@ void htally_mapping_table_add(struct htally_mapping_table *table,
 	/*
 	 * [unmaps] Pairs with htally_mapping_table_end(). What was here may not
 	 * have been cut yet, and must not be left for a hint to find.
+	 * arm64: LDAR.
 	 */
 	const bool contested = load_seq(&table->unmaps);
 
@@ -412,7 +430,7 @@ void htally_mapping_table_end(struct htally_mapping_table *table,
 
 	if (start < end && !clear_by_hint(table, cut))
 		clear(table, cut);
-	/* [unmaps] Pairs with htally_mapping_table_add(). */
+	/* [unmaps] Pairs with htally_mapping_table_add(). arm64: LDADDAL. */
 	add_seq(&table->unmaps, -1);
 }
 
@@ -452,7 +470,7 @@ bool htally_mapping_table_find(const struct htally_mapping_table *table,
 		*out = sight.record;
 		return true;
 	}
-	/* [split] As in cut_all(). */
+	/* [split] As in cut_all(). arm64: LDAR. */
 	do {
 		splits = load_seq(&table->splits);
 		find_newest(table, address, out);

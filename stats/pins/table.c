@@ -126,7 +126,7 @@ bool htally_pin_table_thin(struct htally_pin_table *table, uint32_t level)
 	/*
 	 * [pin-level] Pairs with the reader, which reads this last. The
 	 * recording's goes first, or it could call a window watched whose record
-	 * is gone, and the estimates would be too low.
+	 * is gone, and the estimates would be too low. arm64: LDSETAL.
 	 */
 	__atomic_fetch_or(&table->section->mask, htally_level_mask(level, size),
 			  __ATOMIC_SEQ_CST);
@@ -156,10 +156,16 @@ static void hand_over(const struct htally_pin_table *table, uint32_t index,
 	store_relaxed(&record->head.touched, 0);
 	store_relaxed(&record->head.heat.credit, 0);
 	store_relaxed(&record->head.heat.renewed_ms, 0);
-	/* [pin-owner] Pairs with htally_window_hinted(), and with the reader. */
+	/*
+	 * [pin-owner] Pairs with htally_window_hinted(), and with the reader.
+	 * arm64: STLR.
+	 */
 	store_release(&record->head.owner,
 		      window | HTALLY_OWNER_SET | generation);
-	/* [pin-twin] Pairs with search(): of two claims, one sees the other. */
+	/*
+	 * [pin-twin] Pairs with search(): of two claims, one sees the other.
+	 * arm64: STLR.
+	 */
 	store_seq(&table->owners[index],
 		  window | HTALLY_OWNER_SET | generation);
 }
@@ -217,7 +223,7 @@ static uint64_t search(const struct htally_pin_table *table, uint64_t window,
 		return first;
 	first = 0;
 	for (uint32_t i = 0; i < table->shape.windows; i++) {
-		/* [pin-twin] Pairs with hand_over(). */
+		/* [pin-twin] Pairs with hand_over(). arm64: LDAR. */
 		const uint64_t owner = load_seq(&table->owners[i]);
 
 		if (!is_of(table, owner, window))
@@ -231,7 +237,7 @@ static uint64_t search(const struct htally_pin_table *table, uint64_t window,
 			*index = i;
 		}
 	}
-	/* [pin-twin] Pairs with htally_window_hinted(). */
+	/* [pin-twin] Pairs with htally_window_hinted(). arm64: STLR. */
 	if (first)
 		store_release(hint, (uint16_t)*index);
 	return first;
@@ -274,7 +280,7 @@ void htally_window_vacate(const struct htally_pin_table *table,
 	if (!first || first & HTALLY_OWNER_INHERITED)
 		return;
 	for (; index < end; index++) {
-		/* [pin-owner] As htally_window_hinted(). */
+		/* [pin-owner] As htally_window_hinted(). arm64: LDAR. */
 		const uint64_t owner = load_acquire(&table->owners[index]);
 
 		if (is_of(table, owner, window))
@@ -343,6 +349,7 @@ void htally_large_fill(struct htally_large_entry *entry, uint64_t address,
 	/*
 	 * [pin-large] Pairs with htally_pins_refresh(), and with whoever takes
 	 * the entry next; our stores could otherwise land on theirs.
+	 * arm64: STLR.
 	 */
 	store_release(&entry->state,
 		      (uint64_t)level << HTALLY_LARGE_LEVEL_SHIFT | address);

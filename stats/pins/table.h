@@ -123,11 +123,15 @@ static inline bool htally_window_hinted(const struct htally_pin_table *table,
 					uint64_t window,
 					struct htally_pin_place *place)
 {
-	/* [pin-twin] Pairs with the hint's store, or we could miss a twin's mark. */
+	/*
+	 * [pin-twin] Pairs with the hint's store, or we could miss a twin's
+	 * mark. arm64: LDAR.
+	 */
 	const uint32_t index = load_acquire(htally_window_hint(table, window));
 	/*
 	 * [pin-owner] Pairs with the store that ends a claim. Without it the
 	 * claim's clearing could wipe a slot that we go on to fill.
+	 * arm64: LDAR.
 	 */
 	const uint64_t owner = load_acquire(&table->owners[index]);
 
@@ -140,7 +144,10 @@ static inline bool htally_window_hinted(const struct htally_pin_table *table,
 static inline void htally_slot_set(struct htally_pin_place place,
 				   uint64_t offset, uint32_t value)
 {
-	/* [pin-stack] Pairs with the reader, which reads the stacks afterwards. */
+	/*
+	 * [pin-stack] Pairs with the reader, which reads the stacks afterwards.
+	 * arm64: STLR.
+	 */
 	store_release(&place.record->slots[offset / HTALLY_PIN_GRAIN],
 		      place.generation | value);
 }

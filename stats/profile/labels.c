@@ -64,6 +64,7 @@ static uint32_t give_number(struct htally_labels *labels, uint32_t name,
 	/*
 	 * [label] Pairs with the loads of the word, here and below. Without it
 	 * another thread could get the number, and find it to have no name.
+	 * arm64: CASAL.
 	 */
 	return cas_seq(word, &seen, label) ? label : seen;
 }

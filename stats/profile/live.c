@@ -94,6 +94,7 @@ static uint16_t *filter_of(const struct htally_live *live, uintptr_t address)
 /*
  * [live-slot] Pairs with the two releases of a key. Without it we could read a
  * sample before it was written, or overwrite one that is still being read.
+ * arm64: CASAL.
  */
 static bool claim_slot(struct htally_live *live, uint32_t slot, uintptr_t key)
 {
@@ -138,7 +139,7 @@ void htally_live_publish(struct htally_live *live, uint32_t slot,
 	htally_delay(HTALLY_DELAY_LIVE);
 	/*
 	 * [live-slot] Pairs with claim_slot(), or a free could read the sample
-	 * half written.
+	 * half written. arm64: STLR.
 	 */
 	store_release(&live->keys[slot], address);
 }
@@ -150,7 +151,7 @@ static void vacate(struct htally_live *live, uint32_t slot,
 	*out = live->samples[slot];
 	/*
 	 * [live-slot] Pairs with claim_slot(), or the next owner could
-	 * overwrite the sample before we had copied it.
+	 * overwrite the sample before we had copied it. arm64: STLR.
 	 */
 	store_release(&live->keys[slot], KEY_FREE);
 	add_relaxed(&live->count, UINT32_MAX);
@@ -232,6 +233,7 @@ static bool copy_slot(const struct htally_live *live, uint32_t slot,
 	/*
 	 * [live-slot] Pairs with htally_live_publish(), or the copy could be of
 	 * the slot's last sample. The fence keeps it ahead of the next copy's key.
+	 * arm64: LDAR, DMB ISHLD.
 	 */
 	if (load_acquire(&live->keys[slot]) < KEY_FIRST_ADDRESS)
 		return false;
@@ -274,7 +276,7 @@ void htally_live_sweep(struct htally_live *live, htally_survivor_fn *survivor,
 		/*
 		 * [live-slot] Pairs with htally_live_publish(). The host may
 		 * look into the object, and could otherwise find it
-		 * uninitialized.
+		 * uninitialized. arm64: LDAR.
 		 */
 		const uintptr_t from = load_acquire(&live->keys[slot]);
 		uintptr_t to;

@@ -62,7 +62,7 @@ void htally_moment_begin(struct htally_moment *moment, uint64_t write,
 	/*
 	 * [moment] Pairs with the reader's loads of the sequence, before the
 	 * slot and after it. Without this fence and the release at the finish, a
-	 * slot that is half written could pass for whole.
+	 * slot that is half written could pass for whole. arm64: DMB ISH.
 	 */
 	store_relaxed(&moment->sequence, 2 * write - 1);
 	fence_release();
@@ -163,6 +163,7 @@ held_by(const struct htally_profile *profile,
 	/*
 	 * [site] Pairs with the count's add, or the key could be half written. With
 	 * no samples nothing is live, so the survivors' sum will do.
+	 * arm64: LDAR.
 	 */
 	if (load_acquire(&profile->sites.section->records[site].samples) &&
 	    !htally_survivors_cover(survivors,
@@ -188,6 +189,7 @@ static void consider_all(struct selection *best,
 		/*
 		 * [spare-tag] Pairs with rewrite(). Read after the bytes, it
 		 * could be the next owner's, who would be blamed for them.
+		 * arm64: LDAR.
 		 */
 		const uint32_t tag = site >= sites->first_spare ?
 					     load_acquire(&record->tag) :
@@ -243,7 +245,10 @@ static void select_slices(struct htally_sliced_moment *out,
 		struct htally_slice_key key;
 		uint32_t holder;
 
-		/* [site] Pairs with the count's add, which follows the key. */
+		/*
+		 * [site] Pairs with the count's add, which follows the key.
+		 * arm64: LDAR.
+		 */
 		if (!record || !load_acquire(&record->samples))
 			continue;
 		key = htally_slice_key_of(record);
@@ -279,7 +284,10 @@ static void note_slices(struct htally_profile *profile, uint32_t holders)
 	if (!*id)
 		return;
 	out = htally_intern_place(slices->labels->strings, *id);
-	/* [moment] As for the slot, or a reader could mix two moments' slices. */
+	/*
+	 * [moment] As for the slot, or a reader could mix two moments' slices.
+	 * arm64: DMB ISH, STLR.
+	 */
 	store_relaxed(&out->sequence, sequence - 1);
 	fence_release();
 	select_slices(out, profile, holders);

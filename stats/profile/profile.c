@@ -257,6 +257,7 @@ void htally_profile_fail(struct htally_profile *profile,
 	 * [failure] Pairs with the release below, and with the reader's loads of
 	 * the sequence. Otherwise one failure's size could go with another's
 	 * stack. A thread that loses leaves the record to the one that won.
+	 * arm64: CASAL, DMB ISH, STLR.
 	 */
 	if (sequence % 2 ||
 	    !cas_seq(&record->sequence, &sequence, sequence + 1))

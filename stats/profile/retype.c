@@ -100,6 +100,7 @@ static void move(struct htally_profile *profile,
 	 * [retype] Pairs with the reader's loads of this count, around the sites.
 	 * One that finds the sample at both has seen the count change, and reads
 	 * the old site again. Without that it would count the sample twice.
+	 * arm64: LDADDAL, DMB ISH.
 	 */
 	add_seq(&sites->section->retyped, 1);
 	fence_release();

@@ -35,7 +35,10 @@ void htally_sites_plan(struct htally_sites *sites, struct htally_region *region,
 void htally_sites_show_bias(struct htally_sites *sites)
 {
 	memcpy(sites->section->bias, sites->bias, sizeof(sites->bias));
-	/* [bias] Pairs with the reader's load, or it could find half the text. */
+	/*
+	 * [bias] Pairs with the reader's load, or it could find half the text.
+	 * arm64: STLR.
+	 */
 	store_release(&sites->section->biased, 1);
 }
 
@@ -126,6 +129,7 @@ void htally_record_allocated(struct htally_site_record *record,
 	/*
 	 * [site] Pairs with the reader of the recording, which could otherwise
 	 * find a count whose key, stack or label is half written.
+	 * arm64: LDADDL.
 	 */
 	add_release(&record->samples, 1);
 }
@@ -244,7 +248,7 @@ static void save_peak(const struct htally_sites *sites,
 	/*
 	 * [site-claim] Pairs with the CAS below. If another thread has claimed
 	 * this epoch, its copy comes before our change; otherwise the peak view
-	 * could include that change.
+	 * could include that change. arm64: LDAR.
 	 */
 	uint64_t claimed = load_acquire(&record->claimed);
 	struct htally_amount live;
@@ -256,6 +260,7 @@ static void save_peak(const struct htally_sites *sites,
 	/*
 	 * [site-claim] Nobody changes a site before its epoch is claimed. So if
 	 * we win the claim, what we copied is still what it had at the peak.
+	 * arm64: CASAL.
 	 */
 	for (uint32_t i = 1; !cas_seq(&record->claimed, &claimed, epoch); i++)
 		if (claimed >= epoch || i == SAVE_ATTEMPTS)
@@ -266,6 +271,7 @@ static void save_peak(const struct htally_sites *sites,
 	/*
 	 * [site-peak] Last, so that a kill in mid-copy leaves the old epoch. A
 	 * reader then uses @live, and not a @peak that is half saved.
+	 * arm64: CASAL.
 	 */
 	htally_raise(&record->epoch, epoch, htally_stats_lost(sites->stats));
 }
@@ -291,7 +297,7 @@ bool htally_record_change_peak(const struct htally_sites *sites,
 	save_peak(sites, record);
 	/*
 	 * [site-peak] Pairs with the end of save_peak(). A thread that is still
-	 * saving would overwrite our change.
+	 * saving would overwrite our change. arm64: LDAR.
 	 */
 	if (load_acquire(&record->epoch) != epoch ||
 	    load_relaxed(&record->claimed) != epoch ||
@@ -328,7 +334,7 @@ static void mark_peak(struct htally_sites *sites,
 	 * [site-epoch] Pairs with the next peak's CAS, and with
 	 * htally_sites_make_peak(). Either the loads below see that peak or
 	 * reset, or our CAS can't follow its epoch. Otherwise we could wake up
-	 * late, and replace its view with the present.
+	 * late, and replace its view with the present. arm64: LDAR, CASAL.
 	 */
 	uint64_t epoch = load_seq(&sites->section->epoch);
 
@@ -374,7 +380,10 @@ void htally_sites_make_peak(struct htally_sites *sites,
 	uint64_t figure = bytes;
 
 	htally_delay(HTALLY_DELAY_SITE_PEAK);
-	/* [site-epoch] Pairs with mark_peak(), or an older peak could follow us. */
+	/*
+	 * [site-epoch] Pairs with mark_peak(), or an older peak could follow
+	 * us. arm64: LDADDAL.
+	 */
 	add_seq(&sites->section->epoch, 1);
 	if (!figure) {
 		const uint64_t estimate = load_relaxed(

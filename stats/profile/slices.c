@@ -151,7 +151,7 @@ static uint32_t find(struct htally_slices *slices,
 			&slices->index[(hash + probe) & slices->index_mask];
 		/*
 		 * [slice] Pairs with the CAS below. Without it we could find a
-		 * number before its block or its key.
+		 * number before its block or its key. arm64: LDAR, CASAL.
 		 */
 		uint32_t seen = load_acquire(slot);
 

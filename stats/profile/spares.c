@@ -53,7 +53,7 @@ static void drop(struct htally_spare *spare)
 {
 	/*
 	 * [spare] Pairs with the CAS in take(). Without it the next owner could
-	 * hand the sums over before our last change to them.
+	 * hand the sums over before our last change to them. arm64: LDADDL.
 	 */
 	add_release(&spare->state, UINT64_MAX);
 }
@@ -65,7 +65,7 @@ static bool hold(struct htally_spare *spare, uint64_t hash)
 	htally_delay(HTALLY_DELAY_SPARE);
 	/*
 	 * [spare] Pairs with the add that ends take(). Without it we could add
-	 * to sums that are still being cleared.
+	 * to sums that are still being cleared. arm64: LDADDAL.
 	 */
 	if (!((add_seq(&spare->state, 1) ^ hash) & ~REFERENCES) &&
 	    load_relaxed(&spare->hash) == hash)
@@ -117,7 +117,7 @@ static void rewrite(const struct htally_spares *spares, uint32_t index,
 	/*
 	 * [spare-tag] Pairs with the reader's loads of the tag, before the key
 	 * and after the stack. Without the fence and the release, it could give
-	 * one site's sums to another's stack.
+	 * one site's sums to another's stack. arm64: DMB ISH, STLR.
 	 */
 	store_relaxed(&record->tag, tag);
 	fence_release();
@@ -149,7 +149,7 @@ static bool take(struct htally_spares *spares, uint32_t index)
 	htally_delay(HTALLY_DELAY_SPARE);
 	/*
 	 * [spare] Pairs with drop(). Without it we could miss the last holder's
-	 * sums, or that it saw a peak.
+	 * sums, or that it saw a peak. arm64: CASAL.
 	 */
 	if (!cas_seq(&spare->state, &seen, BUSY | 1))
 		return false;
@@ -189,7 +189,7 @@ uint32_t htally_spare_get(struct htally_spares *spares,
 		store_relaxed(&spares->all[index].hash, hash);
 		/*
 		 * [spare] Pairs with hold(), or a finder's sums could be cleared
-		 * with the old ones.
+		 * with the old ones. arm64: LDADDAL.
 		 */
 		add_seq(&spares->all[index].state, (hash & ~REFERENCES) - BUSY);
 		return spares->sites->first_spare + index;

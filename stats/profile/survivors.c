@@ -225,7 +225,10 @@ static void write_entries(const struct htally_survivors *survivors,
 static void write_bound(const struct htally_survivors *survivors,
 			struct htally_survivors_bound *to, uint64_t sequence)
 {
-	/* [moment] As for a slot, or a reader could take it for its last one's. */
+	/*
+	 * [moment] As for a slot, or a reader could take it for its last one's.
+	 * arm64: DMB ISH, STLR.
+	 */
 	store_relaxed(&to->sequence, 0);
 	fence_release();
 	store_relaxed(&to->counted, survivors->bound.counted);

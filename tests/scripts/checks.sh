@@ -69,6 +69,8 @@ printf 'int g(int x);\nint g(int x)\n{\n\treturn x && x;\n}\n' >g.c
 is "clang-tidy fails" "$(lint g.c)" "1 clang-tidy"
 echo 'int  f();' >f.cc
 is "clang-format fails" "$(lint f.cc)" "1 clang-format"
+echo '/* [pool] Pairs with the release. */' >o.h
+is "an ordering must name its instruction" "$(lint o.h)" "1 check-orderings"
 printf '#!/bin/sh\nrm %s\n' "\$1" >script
 is "shellcheck fails" "$(lint script)" "1 shellcheck"
 if have tsc; then
