@@ -1,3 +1,5 @@
+EXTRA_DIST += stress/arm64
+
 include stress/bench/local.mk
 include stress/fuzz/local.mk
 include stress/torture/local.mk

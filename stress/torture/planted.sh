@@ -1,15 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Torture can fail: it catches each planted fault, and for the right reason.
+# planted.sh [FAULT]: torture can fail. It catches each planted fault, or that one,
+# and for the right reason.
 # shellcheck source=tests/lib/tap.sh
 . "${top_srcdir:?}/tests/lib/tap.sh"
 
 torture=$top_builddir/stress/torture
+only=${1-}
 
 # caught FAULT EXTENDED-REGEX [ARGUMENT...]: it stops at the first failure.
 # Another symptom of the fault may come first, so it has several seeds to try.
 caught() {
 	local want="^not ok 1 - round [0-9]+: ($2)" seed out
+	[[ ${only:-$1} == "$1" ]] || return 0
 	for seed in {1..20}; do
 		out=$(TMPDIR=$tmp "$torture/planted-$1" --seconds=300 --seed="$seed" "${@:3}")
 		[[ $out == *'not ok'* ]] || break

@@ -265,7 +265,11 @@ static void real_clock(void)
 	}
 	tap_eq(early, 0, "on the real clock no poll samples early");
 	/* A virtual CPU that loses its tick leaves the coarse clock behind. */
+#ifdef SLOW_MACHINE
+	tap_skip("an emulator's ticks come late");
+#else
 	tap_ok(late < 15, "and the coarse clock delays few (%d of 30)", late);
+#endif
 	htally_destroy(tally);
 }
 

@@ -123,7 +123,7 @@ static void every_instruction(void)
 #else
 static void every_instruction(void)
 {
-	tap_skip("single steps need x86-64, and no sanitizer");
+	tap_skip("single steps need x86-64 or arm64, and no sanitizer");
 }
 #endif
 

@@ -20,7 +20,7 @@
 #define HEADER HTALLY_SECTIONS
 #define OTHER_USER 54321
 
-#ifdef EMULATED
+#ifdef SLOW_MACHINE
 #define DAMAGE_STRIDE 52
 #else
 #define DAMAGE_STRIDE 4

@@ -49,7 +49,7 @@ static void test_sizes(void)
 	const off_t bare = size_of(path);
 	off_t one;
 
-	tap_ok(bare <= 2 << 20, "counters and no census yet: %jd bytes",
+	tap_ok(bare <= RECORDING_MAX, "counters and no census yet: %jd bytes",
 	       (intmax_t)bare);
 	tap_require(!take_census(tally, 5000, 1));
 	one = size_of(path) - bare;

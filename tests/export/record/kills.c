@@ -91,7 +91,7 @@ static void kills_in_set_up(void)
 		"a kill in set-up leaves a whole recording or none");
 }
 
-#ifdef CAN_STEP
+#ifdef CAN_STEP_FAR
 static struct {
 	const char *file;
 	char *last;

@@ -92,7 +92,7 @@ static void three_days(void)
 		fixture_simple(&clock, "record=default,max-cpus=2");
 	const struct stat before = stat_of("default");
 
-	tap_ok(before.st_size <= 2 << 20,
+	tap_ok(before.st_size <= RECORDING_MAX,
 	       "a default recording for 2 CPUs fits in 2 MiB");
 	simulate(&fix, &clock, 1, 3600);
 	check("default", 3600, 400);

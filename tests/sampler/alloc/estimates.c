@@ -220,7 +220,7 @@ int main(void)
 {
 	own_math_agrees_with_libm();
 	changing_the_distance_is_fair();
-#ifdef EMULATED
+#ifdef SLOW_MACHINE
 	tap_skip("the rest need more samples than an emulator has time for");
 	return tap_done();
 #endif

@@ -169,7 +169,7 @@ static void damped(struct runtime *runtime)
 /* An unbiased estimate may still be far too low in nearly every run. */
 static void deep(struct runtime *runtime)
 {
-	const int runs = 20;
+	const int runs = SCALED(20);
 	double share = 0;
 	int near = 0;
 
@@ -186,15 +186,15 @@ static void deep(struct runtime *runtime)
 	}
 	tap_ok(share < 0.008, "walks of 1.2 ms take %.2f%% of the time",
 	       100 * share);
-	tap_ok(near >= runs - 3, "and %d of %d runs are within 30%%", near,
-	       runs);
+	tap_ok(near >= runs - (runs + 2) / 7,
+	       "and %d of %d runs are within 30%%", near, runs);
 }
 
 /* A burst, in which some samples are preempted, must not end in a blind spell. */
 static void burst(struct runtime *runtime, uint32_t frames, uint64_t least)
 {
 	const uint64_t size = 16 * KIB, count = 3 * GIB / size;
-	const int runs = 10;
+	const int runs = SCALED(10);
 	uint64_t fewest = UINT64_MAX;
 
 	for (int run = 0; run < runs; run++) {

@@ -148,7 +148,7 @@ static void test_hot_large_object(void)
 
 static uint64_t walks_to_fill(uint64_t ns)
 {
-	struct maker maker = slow_maker("pins=all,budget=1%");
+	struct maker maker = slow_maker("pins=all,pin-space=16M,budget=1%");
 
 	walk_ns = ns;
 	for (uint64_t at = 0; at < 200 * window_size();

@@ -51,7 +51,8 @@ static bool recorded_totals_are(uint64_t live, uint64_t in_use, uint64_t empty)
 /* Of each four pages: one is pinned, one empty, one given back, one untouched. */
 static struct htally *lay_out(char *base, struct maker *maker)
 {
-	struct htally *tally = model_new(NULL, "pins=all,record-grows=on");
+	struct htally *tally =
+		model_new(NULL, "pins=all,pin-space=16M,record-grows=on");
 
 	maker_init(maker, tally);
 	for (uint64_t i = 0; i < PAGES; i++) {

@@ -130,7 +130,7 @@ static void child_knows_what_changed_during_fork(void)
 	rmdir(folder);
 }
 
-#ifdef CAN_STEP
+#ifdef CAN_STEP_FAR
 static volatile sig_atomic_t steps_left;
 
 static void on_step(int number)
@@ -243,7 +243,7 @@ static void at_every_instruction(void)
 #else
 static void at_every_instruction(void)
 {
-	tap_skip("single steps need x86-64, and no sanitizer");
+	tap_skip("so many single steps need x86-64, and no sanitizer");
 }
 #endif
 

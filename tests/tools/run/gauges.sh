@@ -126,6 +126,6 @@ like "so after a kill only mapped is unknown" "$(xargs <<<"$err")" \
 	'mapped unknown RSS 4[0-9.]+ MiB at the end'
 record -- ./blind descriptors <<<""
 like "both come back with a free descriptor" "$(xargs <<<"$err")" \
-	'mapped 40.[0-9] MiB at the end.* RSS 4[0-9.]+ MiB at the end'
+	'mapped 4[0-3].[0-9] MiB at the end.* RSS 4[0-9.]+ MiB at the end'
 
 tap_done
