@@ -52,7 +52,7 @@ typedef uint64_t htally_clock_fn(void *arg);
  * @max_spaces: default 16
  * @max_sources: default 32
  * @max_gauges: default 32
- * @max_callbacks: sample and collect callbacks together; default 64
+ * @max_callbacks: sample and collect callbacks, and limits; default 64
  * @max_cpus: CPUs with counters of their own; default all possible ones
  * @rseq: an enum htally_switch; default on where there is rseq
  * @rcu: an enum htally_rcu; default HTALLY_RCU_AUTO
@@ -73,7 +73,8 @@ typedef uint64_t htally_clock_fn(void *arg);
  *	time that passes, or HTALLY_OFF; default 1%
  * @seed: makes the sample points repeat from run to run; default random
  * @stack_space: bytes for the profile's stacks; default 6 MiB
- * @string_space: bytes for names of types and functions; default 3 MiB
+ * @string_space: bytes for names of types, functions and modules, and for
+ *	labels; default 3 MiB
  * @stack_depth: frames kept of a stack; default 4096
  * @unwind: an enum htally_unwind; default HTALLY_UNWIND_DWARF
  * @stack_probe: an enum htally_switch: on a stack whose bounds are unknown, go
