@@ -38,6 +38,7 @@ static bool reading;
 static char status[LAUNCH_STATUS_SIZE];
 static uint64_t values[LAUNCH_GAUGES];
 static uint64_t highest;
+static uint64_t fullest; /* the most that the samples stood for at a reading */
 static uint64_t read_at;
 static uint64_t window;
 static uint32_t idle_reads;
@@ -105,14 +106,15 @@ static uint64_t coarse_ns(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static bool may_read(size_t block, uint64_t now)
+static bool may_read(size_t block, uint64_t live, uint64_t now)
 {
 	if (!block)
 		return !load(&rationed) || now - read_at >= RATION_NS;
 	if (now / WINDOW_NS != window)
 		idle_reads = 0;
 	window = now / WINDOW_NS;
-	return idle_reads < IDLE_READS_MAX ||
+	/* A heap can be fuller than ever only so often. */
+	return idle_reads < IDLE_READS_MAX || live > fullest ||
 	       (block > highest && block >= LARGE_BYTES);
 }
 
@@ -121,6 +123,7 @@ static void refresh(size_t block)
 {
 	const int saved = errno;
 	const uint64_t now = coarse_ns();
+	const uint64_t live = block ? htally_sampled_live(preload_latest) : 0;
 
 	/*
 	 * [reading] Pairs with the release below. Without it we could work from
@@ -129,13 +132,14 @@ static void refresh(size_t block)
 	 */
 	if (__atomic_test_and_set(&reading, __ATOMIC_ACQUIRE))
 		return;
-	if (may_read(block, now)) {
+	if (may_read(block, live, now)) {
 		read_at = now;
 		store(&offered, 0);
 		read_gauges();
 		idle_reads += block && mapped <= highest;
 		preload_title_refresh(mapped);
 		highest = mapped > highest ? mapped : highest;
+		fullest = live > fullest ? live : fullest;
 	}
 	/*
 	 * [reading] Pairs with the acquire above, or the next reader could miss
@@ -161,6 +165,7 @@ int preload_memory_start(struct htally *tally)
 	space = NULL;
 	mapped = 0;
 	highest = 0;
+	fullest = 0;
 	first_rss = 0;
 	read_at = 0;
 	memset(values, 0, sizeof(values));

@@ -170,7 +170,8 @@ HTALLY_API uint32_t htally_type_n(struct htally *tally, const char *name,
  * offers for sampling, and nothing else: no blocks, no free lists. Readers
  * then scale each purpose's holders to its exact bytes, where otherwise
  * those are only a ceiling. Count a free before you report it. If the purposes
- * count nothing, the space's mapped units say when the peak is.
+ * count nothing, the space's mapped units say when the peak is, unless the
+ * samples clearly say otherwise.
  *
  * Context: Wait-free.
  * Return: 0, or -EINVAL for an unknown flag or another instance's space.
@@ -178,6 +179,18 @@ HTALLY_API uint32_t htally_type_n(struct htally *tally, const char *name,
 HTALLY_API int htally_space_sampled(struct htally *tally,
 				    const struct htally_space *space,
 				    uint32_t flags);
+
+/**
+ * htally_sampled_live() - the profile's plain estimate of the live bytes
+ * @tally: the instance
+ *
+ * It is what the next snapshot would give as HTALLY_STAT_PROFILE_LIVE_BYTES. A
+ * host that counts nothing can tell by it when its heap has grown.
+ *
+ * Context: Wait-free.
+ * Return: The bytes; 0 with no profile.
+ */
+HTALLY_API uint64_t htally_sampled_live(const struct htally *tally);
 
 /**
  * htally_alloc_note() - offer an allocation for sampling

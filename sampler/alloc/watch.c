@@ -57,6 +57,7 @@ void htally_watch_fork_child(struct htally *tally)
 		tally->profile.moments.section->flags[id] = watch->flags[id];
 	watch->step = 0;
 	watch->mark = 0;
+	watch->misled = false;
 	watch->basis = HTALLY_BY_SAMPLES;
 }
 
@@ -75,7 +76,7 @@ struct look {
 	uint64_t now;
 };
 
-static uint64_t estimate(const struct htally *tally)
+uint64_t htally_sampled_live(const struct htally *tally)
 {
 	return load_relaxed(
 		&tally->stats.values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
@@ -154,9 +155,40 @@ static struct heap measure(const struct htally *tally)
 static bool sites_find_the_peak(const struct htally *tally,
 				const struct heap *heap)
 {
-	return heap->basis == HTALLY_BY_SAMPLES ||
+	return heap->basis == HTALLY_BY_SAMPLES || tally->alloc.watch.misled ||
 	       load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) ==
 		       HTALLY_SAMPLE_ALL;
+}
+
+/* Whether estimate @a is above @b by more than @z deviations. */
+static bool clearly_above(const struct htally *tally, uint64_t a, uint64_t b,
+			  uint32_t z)
+{
+	const uint64_t distance =
+		load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]);
+	const double gap = (double)a - (double)b;
+
+	return gap > 0 &&
+	       gap * gap > ((double)a + (double)b) * (double)distance * z * z;
+}
+
+/*
+ * What is mapped can rise while the heap is empty, and stand still while it fills.
+ * Returns whether the samples speak against a peak now.
+ */
+static bool samples_object(struct htally *tally, const struct heap *heap,
+			   bool afresh)
+{
+	struct htally_watch *watch = &tally->alloc.watch;
+	const uint64_t now = htally_sampled_live(tally);
+
+	if (afresh || heap->basis != HTALLY_BY_MAPPED) {
+		watch->misled = false;
+		return false;
+	}
+	if (!watch->rose && clearly_above(tally, now, watch->peak_sampled, 3))
+		watch->misled = true;
+	return clearly_above(tally, watch->peak_sampled, now, 1);
 }
 
 static void note_ceiling(struct htally *tally, const struct heap *heap,
@@ -167,7 +199,17 @@ static void note_ceiling(struct htally *tally, const struct heap *heap,
 	/* At worst, all since the last look was allocated before any free. */
 	const int64_t most =
 		afresh ? heap->total : (int64_t)(heap->added - watch->removed);
+	const uint64_t step = load_relaxed(&watch->step);
+	const uint64_t bytes = (uint64_t)MAX_OF(heap->total, 0);
+	const uint64_t moved =
+		MAX_OF(bytes, watch->calm_at) - MIN_OF(bytes, watch->calm_at);
+	/* Any more than a step came at once, and so was seen at once. */
+	const uint64_t swing =
+		step > watch->pace ? MIN_OF(moved, step) >> 10 : 0;
 
+	if (afresh || swing > load_relaxed(&section->swing))
+		store_relaxed(&section->swing,
+			      afresh ? 0 : (uint32_t)MIN_OF(swing, UINT32_MAX));
 	if (afresh || most > (int64_t)load_relaxed(&section->ceiling))
 		store_relaxed(&section->ceiling, (uint64_t)MAX_OF(most, 0));
 	watch->removed = heap->removed;
@@ -190,7 +232,8 @@ static void leave_peak_to_sites(struct htally *tally, const struct look *look)
 	store_relaxed(&sites->exact_peak, HTALLY_NO_EXACT_PEAK);
 	tally->alloc.watch.rose = false;
 	/* If we come late to a reset, they may have found a peak since. */
-	if (look->reset && (!theirs || peak_figure(tally) <= estimate(tally)))
+	if (look->reset &&
+	    (!theirs || peak_figure(tally) <= htally_sampled_live(tally)))
 		htally_sites_make_peak(sites, look->raiser, 0, look->now);
 }
 
@@ -203,7 +246,7 @@ static bool follow_peak(struct htally *tally, const struct heap *heap,
 	const bool afresh = look->reset || heap->basis != watch->basis;
 	int64_t before = watch->peak;
 	uint64_t bytes;
-	bool again;
+	bool again, refused;
 
 	/* While the sites find the peak, they see what falls between looks. */
 	if (sites->exact_peak == HTALLY_NO_EXACT_PEAK)
@@ -216,6 +259,7 @@ static bool follow_peak(struct htally *tally, const struct heap *heap,
 	watch->rose = afresh || heap->total > before;
 	watch->peak = watch->rose ? heap->total : before;
 	note_ceiling(tally, heap, afresh);
+	refused = samples_object(tally, heap, afresh);
 	if (sites_find_the_peak(tally, heap)) {
 		leave_peak_to_sites(tally, look);
 		return false;
@@ -223,8 +267,9 @@ static bool follow_peak(struct htally *tally, const struct heap *heap,
 	bytes = (uint64_t)MAX_OF(watch->peak, 0);
 	if (sites->exact_peak != bytes)
 		store_relaxed(&sites->exact_peak, bytes);
-	if (!watch->rose && !again)
+	if (refused || (!watch->rose && !again))
 		return false;
+	watch->peak_sampled = htally_sampled_live(tally);
 	watch->peak_inner = heap->inner;
 	htally_moments_note_peak(&tally->profile.moments, &watch->snap,
 				 load_relaxed(&sites->section->epoch) + 1);
@@ -251,7 +296,7 @@ static void follow_history(struct htally *tally, const struct heap *heap,
 {
 	struct htally_moments *moments = &tally->profile.moments;
 	struct htally_watch *watch = &tally->alloc.watch;
-	const uint64_t sampled = estimate(tally);
+	const uint64_t sampled = htally_sampled_live(tally);
 	const bool counted = heap->basis > HTALLY_BY_MAPPED;
 	const int64_t total = counted ? heap->total : (int64_t)sampled;
 	const uint64_t part = (uint64_t)MAX_OF(total, 0) / MOMENT_PART

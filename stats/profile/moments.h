@@ -29,7 +29,8 @@ struct htally_moments_section {
 	uint32_t names; /* the capacity for them */
 	uint32_t slots;
 	uint32_t holders; /* the most in a slot */
-	uint32_t reserved;
+	/* The most it changed between looks that the budget had spread, in KiB. */
+	uint32_t swing;
 	/* What the heap can have reached between two looks at the counters. */
 	uint64_t ceiling;
 	uint64_t removed; /* the bytes freed by the last look */

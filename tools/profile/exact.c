@@ -157,7 +157,7 @@ static void find_peak(struct exact *exact)
 			HTALLY_SAMPLED_LIVE | HTALLY_SAMPLED_COLLECTED :
 			UINT8_MAX;
 	const struct totals last = totals_of(exact, &now, flags);
-	double most, ceiling;
+	double most, ceiling, swing;
 
 	if (!profile->peak || !last.added) {
 		guess_peak(exact, last.live);
@@ -173,12 +173,19 @@ static void find_peak(struct exact *exact)
 	}
 	ceiling = MAX_OF((double)profile->watched->ceiling,
 			 last.added - (double)profile->watched->removed);
-	/* That bound is sure, but useless where much came and went between looks. */
+	/*
+	 * That bound is sure, but useless where much came and went between looks.
+	 * A heap hides no more between two than it was seen to move between any.
+	 */
+	swing = 1024.0 * profile->watched->swing;
 	ceiling = MIN_OF(ceiling,
 			 MAX_OF(most, sum_of_peaks(exact)) * CALM_STRETCH +
-				 CALM_BYTES);
-	if (most > 0 && ceiling > most)
+				 CALM_BYTES + swing);
+	if (most > 0 && ceiling > most) {
 		exact->stretch = ceiling / most;
+		exact->part_stretch =
+			MIN_OF(exact->stretch, HEAP_STRETCH + swing / most);
+	}
 }
 
 /* How many purposes of the collected heap have counted anything. */
@@ -227,6 +234,7 @@ void exact_read(struct exact *exact, const struct htally_recording *recording,
 					 point_of_snapshot(&recording->current),
 		.simultaneous = true,
 		.stretch = 1,
+		.part_stretch = 1,
 		.flags = read_flags(recording),
 	};
 	if (exact->view == HTALLY_VIEW_SURVIVED)
@@ -390,19 +398,39 @@ static bool mapped_covers_samples(const struct exact *exact)
 	return sampled_space || profile->site_count;
 }
 
+/* The kernel keeps it, so it misses nothing between readings. 0 if unknown. */
+static double peak_rss(const struct exact *exact)
+{
+	const int64_t id = gauge_id(exact->recording, LAUNCH_GAUGE_PEAK_RSS);
+
+	return id < 0 ? 0 : MAX_OF((double)row_of(exact, id).peak, 0);
+}
+
+static bool mapped_lags(const struct exact *exact)
+{
+	return exact->recording->host_section.flags & HTALLY_HOST_MAPPED_LAGS;
+}
+
+double exact_reach(const struct exact *exact, double ceiling, double counted)
+{
+	if (!exact->at_peak || !mapped_lags(exact))
+		return ceiling;
+	return MAX_OF(ceiling, counted > 0 ?
+				       counted * exact->part_stretch :
+				       ceiling + ceiling / LAUNCH_MAPPED_LAG);
+}
+
 double exact_ceiling(const struct exact *exact)
 {
 	const struct htally_recording *recording = exact->recording;
-	const int64_t peak_rss = gauge_id(recording, LAUNCH_GAUGE_PEAK_RSS);
 	double then = 0, most = 0;
 
 	if (exact->view == HTALLY_VIEW_ALLOCATED)
 		return INFINITY;
 	if (!mapped_covers_samples(exact))
-		return peak_rss >= 0 && exact->at_peak &&
-				       !exact->simultaneous &&
-				       row_of(exact, peak_rss).peak > 0 ?
-			       (double)row_of(exact, peak_rss).peak :
+		return exact->at_peak && !exact->simultaneous &&
+				       peak_rss(exact) > 0 ?
+			       peak_rss(exact) :
 			       INFINITY;
 	for (uint32_t id = 0; id < recording->name_count; id++) {
 		if (recording->names[id].kind != HTALLY_ROW_MAPPED)

@@ -19,8 +19,8 @@ struct exact {
 	bool one_collected; /* so that sum is one purpose's */
 	bool simultaneous;  /* else only each purpose's own peak is known */
 	bool at_peak;
-	double stretch; /* as in struct heap */
-	uint8_t *flags; /* HTALLY_SAMPLED_*, by a space's id */
+	double stretch, part_stretch; /* as in struct heap */
+	uint8_t *flags;		      /* HTALLY_SAMPLED_*, by a space's id */
 };
 
 void exact_read(struct exact *exact, const struct htally_recording *recording,
@@ -40,6 +40,11 @@ void exact_allow_for_young(const struct exact *exact, uint32_t id,
 double exact_survivors_ceiling(const struct exact *exact);
 /* The most that all the samples can stand for; INFINITY if nothing says. */
 double exact_ceiling(const struct exact *exact);
+/*
+ * That @ceiling, allowing for a peak between two readings of what is mapped.
+ * @counted is the heap's exact size at the peak that was seen, or 0.
+ */
+double exact_reach(const struct exact *exact, double ceiling, double counted);
 
 /* The gauge's row id, or -1. */
 int64_t gauge_id(const struct htally_recording *recording, const char *name);

@@ -364,15 +364,17 @@ static double apply_ceiling(const struct reading *reading)
 {
 	struct heap *heap = reading->heap;
 	const double ceiling = exact_ceiling(&reading->exact);
+	const double reach = exact_reach(&reading->exact, ceiling,
+					 heap->scaled ? heap->counted : 0);
 
 	if (reading->query->raw || reading->distance == HTALLY_SAMPLE_ALL)
 		return INFINITY;
 	heap_cap_collected(heap, exact_survivors_ceiling(&reading->exact));
 	if (heap->scaled)
-		return MAX_OF(ceiling, heap->counted * HEAP_STRETCH);
+		return MAX_OF(reach, heap->counted * HEAP_STRETCH);
 	heap->capped |= pool_counted(heap->shares, heap->count) > ceiling;
 	pool_cap(heap->shares, heap->count, ceiling);
-	return ceiling;
+	return reach;
 }
 
 /* Holders have the bytes that they asked for, and the counters those given. */
@@ -462,7 +464,7 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 				   .query = query };
 	double rest = 0;
 
-	*heap = (struct heap){ .stretch = 1 };
+	*heap = (struct heap){ .stretch = 1, .part_stretch = 1 };
 	if (!reading.profile)
 		return;
 	reading.distance = (double)figure(&reading, HTALLY_STAT_SAMPLE_BYTES);
@@ -473,6 +475,7 @@ void heap_read(struct heap *heap, const struct htally_recording *recording,
 	reading.deducts = !query->raw && !query->gross && nested_any(recording);
 	heap->time_ns = reading.exact.point.ns;
 	heap->stretch = reading.exact.stretch;
+	heap->part_stretch = reading.exact.part_stretch;
 	for (uint32_t id = 0; !query->raw && id < recording->name_count; id++)
 		exact_rule(&reading.exact, id, &heap->pools[id + 1]);
 	if (!query->raw && !reading.deducts)

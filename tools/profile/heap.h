@@ -75,7 +75,8 @@ struct heap {
 	bool scaled;	  /* some pool is */
 	bool capped;	  /* some estimate was above its ceiling */
 	double stretch;	  /* the peak may have been this many times as large */
-	bool biased;	  /* so @interval means nothing */
+	double part_stretch; /* and is apt to have been, for one holder */
+	bool biased;	     /* so @interval means nothing */
 	uint64_t time_ns;
 
 	struct pool *pools;

@@ -291,7 +291,7 @@ struct interval heap_sum_finish(struct heap_sum *sum, const struct heap *heap)
 	if (sum->whole_pools)
 		up *= heap->stretch;
 	else if (sum->variance > 0)
-		up *= MIN_OF(heap->stretch, HEAP_STRETCH);
+		up *= heap->part_stretch;
 	return (struct interval){
 		MAX_OF(sum->bytes - down, 0),
 		MAX_OF(MIN_OF(up, heap->interval.high), sum->bytes),

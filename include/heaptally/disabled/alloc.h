@@ -115,6 +115,12 @@ HTALLY_API bool htally_maybe_sampled(const struct htally *tally,
 	return false;
 }
 
+HTALLY_API uint64_t htally_sampled_live(const struct htally *tally)
+{
+	(void)tally;
+	return 0;
+}
+
 HTALLY_API int htally_space_sampled(struct htally *tally,
 				    const struct htally_space *space,
 				    uint32_t flags)

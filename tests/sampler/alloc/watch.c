@@ -78,6 +78,45 @@ static void counters_find_the_peak(void)
 	host_stop(&host);
 }
 
+static void hold(struct host *host, int count, const char *type)
+{
+	for (int i = 0; i < count; i++)
+		objects[i] =
+			host_alloc(host, SIZE, htally_type(host->tally, type));
+}
+
+static void let_go(struct host *host, int count)
+{
+	for (int i = 0; i < count; i++)
+		htally_free_note(host->tally, objects[i]);
+}
+
+static void samples_overrule_what_is_mapped(void)
+{
+	struct host host;
+
+	host_start(&host, NULL, "sample-bytes=64K");
+	tap_require(!htally_space_sampled(host.tally, host.space,
+					  HTALLY_SAMPLED_LIVE));
+	hold(&host, OBJECTS, "first");
+	tap_ok(htally_sampled_live(host.tally) > LEVEL * 3 / 4 &&
+		       htally_sampled_live(host.tally) < LEVEL * 5 / 4,
+	       "a host can read the samples' estimate");
+	htally_mapped_set(host.space, LEVEL);
+	htally_sample(host.tally, NULL);
+	let_go(&host, OBJECTS);
+	htally_mapped_set(host.space, 4 * LEVEL);
+	htally_sample(host.tally, NULL);
+	tap_ok(at_peak(&host, "first") > LEVEL * 0.75,
+	       "mapping more for an empty heap is no peak");
+
+	hold(&host, 2 * OBJECTS, "second");
+	let_go(&host, 2 * OBJECTS);
+	tap_ok(at_peak(&host, "second") > LEVEL * 1.5,
+	       "and filling what was mapped already is one");
+	host_stop(&host);
+}
+
 static void bad_arguments(void)
 {
 	struct host one, other;
@@ -99,6 +138,7 @@ static void bad_arguments(void)
 int main(void)
 {
 	counters_find_the_peak();
+	samples_overrule_what_is_mapped();
 	bad_arguments();
 	return tap_done();
 }

@@ -208,6 +208,7 @@ static int sampling(struct htally *tally)
 	EXPECT(!htally_set_sample_bytes(tally, HTALLY_STREAM_ALL,
 					HTALLY_SAMPLE_ALL));
 	EXPECT(!htally_space_sampled(tally, space, HTALLY_SAMPLED_LIVE));
+	EXPECT(!htally_sampled_live(tally));
 	htally_thread_init_bare(&thread, tally);
 	EXPECT(!htally_thread_init(&thread, tally));
 	htally_thread_set_stack(&thread, object, sizeof(object));

@@ -58,6 +58,20 @@ plant inexact level exact=0
 between "with exact=0 the peak is within what was mapped" \
 	"$(held inexact . --profile=peak)" 8000000 "$(peak_of inexact)"
 
+# spikes_covered OPTIONS: in how many of 20 runs the peak's interval has the truth.
+spikes_covered() {
+	local seed truth
+	for seed in {1..20}; do
+		truth=$("$heaptally" run -q -o spiky.htr -O "seed=$seed,$1" -- "${planted%/*}/shapes" spiky |
+			awk '{ sum += $3 } END { printf "%.1f", sum / 2 ^ 20 }')
+		"$heaptally" profile --profile=peak spiky.htr 2>/dev/null |
+			awk -v truth="$truth" '/\(total\)$/ && $8 == "MiB" && $4 <= truth && truth <= $7'
+		rm spiky.htr
+	done | wc -l
+}
+between "a spike between looks that the budget spread" "$(spikes_covered budget=0.01%)" 18 20
+between "and one between two readings of what is mapped" "$(spikes_covered exact=0)" 10 20
+
 between "the first release's peak was too high" "$(held old . --profile=peak --raw)" 26000000 99000000
 near "and is now corrected" "$(held old . --profile=peak)" 20000000 1
 near "as is its live heap" "$(held old .)" 20000000 1
