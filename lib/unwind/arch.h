@@ -10,6 +10,7 @@
  *   HTALLY_SIGRETURN                 the code that a signal handler returns to
  *   htally_signal_word()             where that finds a register, in words above sp
  *   htally_may_link()                whether a column may hold the return address
+ *   htally_fixed_register()          one that is the same in every frame
  *   htally_bare_address()            a return address without its signature
  *   htally_follows_call()            whether the code before an address is a call
  *   htally_own_cfa()                 the CFA of the function in which it is written
@@ -64,6 +65,7 @@ enum {
 };
 #define HTALLY_CODE_PHASES 4
 #define htally_may_link(column) false
+#define htally_fixed_register(reg, value) false
 #define htally_bare_address(pc) (pc)
 #define htally_own_cfa() __builtin_dwarf_cfa()
 #endif

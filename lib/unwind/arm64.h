@@ -7,6 +7,8 @@
 #ifndef HTALLY_LIB_UNWIND_ARM64_H
 #define HTALLY_LIB_UNWIND_ARM64_H
 
+#include <sys/auxv.h>
+
 #include "lib/unwind/arch.h"
 
 #define HTALLY_HAVE_TABLES 1
@@ -56,6 +58,20 @@ enum {
 static inline uint32_t htally_signal_word(uint32_t reg)
 {
 	return 39 + reg;
+}
+
+/* VG, the words in a vector, by which a frame that holds SVE's is measured. */
+static inline bool htally_fixed_register(uint64_t reg, uint64_t *value)
+{
+	if (reg != 46 || !(getauxval(AT_HWCAP) & HWCAP_SVE))
+		return false;
+	/* CNTD X16, which an assembler takes by name only when told of SVE. */
+	__asm__ __volatile__(".inst 0x04e0e3f0\n\t"
+			     "mov %0, x16"
+			     : "=r"(*value)
+			     :
+			     : "x16");
+	return true;
 }
 
 /* Whatever the tables say is signed: this leaves any other address as it is. */

@@ -107,7 +107,8 @@ static uint64_t based(struct machine *m, uint64_t reg)
 {
 	uint64_t value;
 
-	if (!get(m->registers, reg, &value))
+	if (!get(m->registers, reg, &value) &&
+	    !htally_fixed_register(reg, &value))
 		return htally_bytes_fail(&m->in);
 	return value + htally_bytes_sleb(&m->in);
 }

@@ -22,6 +22,7 @@ enum {
 #define HTALLY_SIGRETURN "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"
 
 #define htally_may_link(column) ((column) == HTALLY_PC)
+#define htally_fixed_register(reg, value) false
 #define htally_bare_address(pc) (pc)
 #ifdef __CHECKER__
 #define htally_own_cfa() NULL

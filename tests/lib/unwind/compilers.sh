@@ -30,6 +30,8 @@ for cc in aarch64-linux-gnu-gcc 'clang --target=aarch64-linux-gnu'; do
 		-O2 -fomit-frame-pointer -mbranch-protection=standard
 	ok "$name -Os, signed by the B key, with frame pointers" passes "$name" frames "${cc[@]}" \
 		-Os -fno-omit-frame-pointer -mbranch-protection=pac-ret+leaf+b-key -DFRAME_POINTERS
+	ok "$name -O2, with SVE's vectors on the stack" passes "$name" frames "${cc[@]}" \
+		-O2 -fomit-frame-pointer -march=armv8.2-a+sve
 done
 runner=
 

@@ -55,8 +55,26 @@ SHAPE aligned_and_growing(struct route *route)
 	keep(room);
 }
 
+#ifdef __ARM_FEATURE_SVE
+/* Its frame's size depends on the CPU's vectors. */
+SHAPE scalable(struct route *route)
+{
+	__SVInt8_t vector;
+
+	keep(&vector);
+	shapes_run(route);
+	keep(&vector);
+}
+#endif
+
 SHAPE realigned(struct route *route)
 {
+#ifdef __ARM_FEATURE_SVE
+	if (route->left % 2) {
+		scalable(route);
+		return;
+	}
+#endif
 	if (route->stepped)
 		aligned(route);
 	else
