@@ -345,7 +345,12 @@ void htally_large_fill(struct htally_large_entry *entry, uint64_t address,
 	store_relaxed(&entry->size, size);
 	store_relaxed(&entry->stack, (uint16_t)stack);
 	store_relaxed(&entry->added, load_relaxed(&entry->added) + 1);
-	store_relaxed(&entry->check, htally_large_check(address, size));
+	/*
+	 * [pin-check] Pairs with load_larges(), which reads this and the stack as
+	 * one word. It could otherwise pass the entry with an older stack.
+	 * arm64: STLR.
+	 */
+	store_release(&entry->check, htally_large_check(address, size));
 	/*
 	 * [pin-large] Pairs with htally_pins_refresh(), and with whoever takes
 	 * the entry next; our stores could otherwise land on theirs.
