@@ -146,7 +146,7 @@ static int show(const struct findings *findings, const char *path,
 
 	if (form == FORM_ACCOUNT && !has_reading(findings))
 		return cli_fail(
-			"there is no account of RSS: that needs 'heaptally run' with the malloc host, and a process that could read /proc");
+			"there is no account of RSS: that needs 'heaptally run' with the malloc, python or jvm host, max-mappings not off, and a process that could read /proc");
 	if (output_open(&out, path, 0))
 		return EXIT_FAILURE;
 	if (form == FORM_JSON)

@@ -317,7 +317,8 @@ static void check_at(const struct request *request)
 			"--at is one moment of one run; drop --all and --every");
 	if (!view_has_past(job->heap.view))
 		cli_usage("--at shows the live heap; drop --profile");
-	if (!job->format->profiles && job->format->binary)
+	if (job->format->latest ||
+	    (!job->format->profiles && job->format->binary))
 		cli_usage("--at does not apply to the %s format",
 			  job->format->name);
 }

@@ -30,6 +30,7 @@ struct format {
 	uint32_t load;	 /* HTALLY_LOAD_* flags */
 	bool binary;	 /* not for a terminal */
 	bool profiles;	 /* takes --profile */
+	bool latest;	 /* has no past for --at to pick from */
 	enum htally_format library; /* for formats that the library writes */
 	/* Returns 0, the -errno of a write, or 1 after saying what is wrong. */
 	int (*write)(const struct export_job *job, struct output *out);

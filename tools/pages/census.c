@@ -228,5 +228,6 @@ const struct format julia_format = {
 	.name = "julia",
 	.summary = "the latest page census, laid out as Julia's page profile",
 	.load = PINS_LOAD,
+	.latest = true,
 	.write = write_julia,
 };

@@ -47,6 +47,8 @@ run profile --at=1s --profile=peak r.htr
 failed "--at with another view" 2 "live heap"
 run export --at=1s --format=perfetto r.htr
 failed "or a whole trace" 2 "does not apply"
+run export --at=1s --format=julia r.htr
+failed "or the latest census" 2 "does not apply"
 run diff --from=2s --to=1s r.htr
 failed "a stretch backwards" 2 "later than"
 run profile --at=1ms old.htr
