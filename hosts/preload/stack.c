@@ -18,7 +18,11 @@
 
 #define MAIN_STACK_MAX (UINT64_C(1) << 30)
 /* A walk or a poll takes less than this. */
+#ifdef __aarch64__
+#define TIGHT_BYTES 5120
+#else
 #define TIGHT_BYTES 4096
+#endif
 
 struct stack {
 	uintptr_t low;

@@ -8,8 +8,8 @@
  * is in the recording, so nothing is ever flushed, and a kill loses nothing.
  *
  * One thread at a time may use a local. Its signal handlers may count on it too,
- * whatever they interrupt. To move it to another thread, hand it over as you
- * would any data.
+ * whatever they interrupt, but not release it under a count. To move it to
+ * another thread, hand it over as you would any data.
  *
  * A forked child may go on with any of its parent's locals, and the rows of
  * those that it doesn't use are free there.

@@ -11,8 +11,11 @@ ok "it builds" gcc -g -O2 -fomit-frame-pointer -mbranch-protection=standard -pth
 	-o /out/recorded/shop "$top_srcdir/stress/arm64/shop.c"
 
 record -- /out/recorded/shop
-like "by default, the first finding is the leak" "$(grep -A1 '^Findings' <<<"$err")" \
-	' (growth|holder) +take \(shop.c:[0-9]+, from remember'
+# Emulated samples are so dear that the budget may leave too few to name the leak.
+echo "# $(grep '^  samples' <<<"$err")"
+like "by default, the first finding is the leak, or says that it has no stack" \
+	"$(grep -A3 '^Findings' <<<"$err" | tr -s ' \n' ' ')" \
+	' (growth|holder) (take \(shop.c:[0-9]+, from remember|.*single out no stack)'
 is "it counted with rseq" "$(about rseq r.htr)" true
 between "live bytes are the parent's alone" "$(total 4)" $((72 * mib)) $((73 * mib))
 between "RSS is accounted for" \
@@ -20,6 +23,8 @@ between "RSS is accounted for" \
 
 record -O budget=off,sample-bytes=64K -- /out/recorded/shop kill
 is "a kill is passed on" "$status" 137
+like "with no budget, the leak is named" "$(grep -A3 '^Findings' <<<"$err")" \
+	' (growth|holder) +take \(shop.c:[0-9]+, from remember'
 between "a thread's stack is whole" \
 	"$(stacks_hold '^libc[^;]*;libc[^;]*;serve;remember;take ')" $((60 * mib)) $((68 * mib))
 between "and one through a signal frame" \
