@@ -51,7 +51,7 @@ void derived_resolve(void)
 void derived_withdraw(const struct module *us)
 {
 	for (int i = 0; i < DERIVED; i++)
-		if (absent[i])
+		if (absent[i] && !imports_call_weakly(names[i]))
 			module_redefine(us, module_symbol(us, names[i]), NULL);
 }
 

@@ -78,7 +78,8 @@ void operators_redirect(const struct module *us)
 void operators_withdraw(const struct module *us)
 {
 	for (struct op *const *op = ops; *op; op++)
-		if (!is_allocators(*op))
+		if (!is_allocators(*op) &&
+		    ((*op)->next || !imports_call_weakly((*op)->symbol)))
 			module_redefine(us, module_symbol(us, (*op)->symbol),
 					NULL);
 }

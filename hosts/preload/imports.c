@@ -73,6 +73,37 @@ void imports_keep_open(void)
 	kept_open = kept_open || module_unprotect(&us, us.dynamic);
 }
 
+struct weak_call {
+	const char *name;
+	bool found;
+};
+
+static void find_weak_call(const struct module *module, void *arg)
+{
+	const Elf64_Rela *entry = module_table(module, DT_JMPREL);
+	struct weak_call *call = arg;
+
+	for (size_t left = module_value(module, DT_PLTRELSZ) / sizeof(*entry);
+	     left--; entry++) {
+		const Elf64_Sym *symbol =
+			&module->symbols[ELF64_R_SYM(entry->r_info)];
+
+		if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
+		    symbol->st_shndx == SHN_UNDEF &&
+		    module_same_name(module->strings + symbol->st_name,
+				     call->name))
+			call->found = true;
+	}
+}
+
+bool imports_call_weakly(const char *name)
+{
+	struct weak_call call = { name, false };
+
+	module_each(find_weak_call, &call);
+	return call.found;
+}
+
 void *imports_past_us(const char *name)
 {
 	struct module glibc;

@@ -34,6 +34,19 @@ is "over libc, they give what they should" "$status $err" "0 whole ab brief grow
 is "and are sampled in their caller" "$(stacks_hold ';main(;[^;]*\])? [0-9]+$' allocated)" \
 	$((6 + 3 + 6 + 40 + 100))
 
+# Like every linker for arm64, lld binds a weak function's address before its call.
+if [[ $(uname -m) == aarch64 ]] || have ld.lld; then
+	lazy=("-Wl,-z,lazy" -fno-builtin)
+	[[ $(uname -m) == aarch64 ]] || lazy+=(-fuse-ld=lld)
+	compile lazy "$program" "${lazy[@]}"
+	record -q -- ./lazy 1
+	is "a function that a program has seen to exist can be called" "$status" 0
+	compile lazy '__attribute__((weak)) void *_Znwm(unsigned long);
+int main(void) { return _Znwm && !_Znwm(8); }' "${lazy[@]}"
+	record -q -- ./lazy
+	is "and so can an operator" "$status" 0
+fi
+
 record -- env LD_PRELOAD="$PWD/pool.so" ./plain 0
 idle=$(calls) added=$(total 6) live=$(total 4)
 record -- env LD_PRELOAD="$PWD/pool.so" ./plain 100
