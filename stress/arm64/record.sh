@@ -23,8 +23,8 @@ between "RSS is accounted for" \
 
 record -O budget=off,sample-bytes=64K -- /out/recorded/shop kill
 is "a kill is passed on" "$status" 137
-like "with no budget, the leak is named" "$(grep -A3 '^Findings' <<<"$err")" \
-	' (growth|holder) +take \(shop.c:[0-9]+, from remember'
+like "with no budget, the leak is named" "$("$heaptally" explain r.htr 2>/dev/null)" \
+	'(growth|holder) +take \(shop.c:[0-9]+, from remember'
 between "a thread's stack is whole" \
 	"$(stacks_hold '^libc[^;]*;libc[^;]*;serve;remember;take ')" $((60 * mib)) $((68 * mib))
 between "and one through a signal frame" \

@@ -22,6 +22,12 @@
 #define MIB ((size_t)1 << 20)
 #define RW (PROT_READ | PROT_WRITE)
 #define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS)
+/* An emulated handler takes longer than the short period, and nothing else would run. */
+#ifdef SLOW_MACHINE
+#define ALARM_US 10000
+#else
+#define ALARM_US 300
+#endif
 #define WORKERS 4
 #define PIECES 200
 #define NAMED __attribute__((noinline, used))
@@ -195,7 +201,7 @@ static void model(void)
 {
 	static struct worker workers[WORKERS];
 	const struct sigaction action = { .sa_handler = on_alarm };
-	const struct itimerval often = { { 0, 300 }, { 0, 300 } },
+	const struct itimerval often = { { 0, ALARM_US }, { 0, ALARM_US } },
 			       never = { 0 };
 	pthread_t threads[WORKERS];
 	sigset_t alarm;
