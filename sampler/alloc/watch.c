@@ -78,6 +78,8 @@ struct look {
 
 uint64_t htally_sampled_live(const struct htally *tally)
 {
+	if (!htally_region_writable(&tally->region))
+		return 0;
 	return load_relaxed(
 		&tally->stats.values[HTALLY_STAT_PROFILE_LIVE_BYTES]);
 }
