@@ -15,8 +15,9 @@ together() {
 		(cd "$top_builddir" && "${cc[@]}" "${flags[@]}" -Werror -fsyntax-only -xc -)
 }
 
+# arch.h includes its own architecture's.
 mapfile -t library < <(find include lib purposes stats export sampler \
-	-name '*.h' ! -path '*/disabled/*' | sort)
+	-name '*.h' ! -path '*/disabled/*' ! -name arm64.h ! -name x86-64.h | sort)
 like "the headers were found" "${library[*]}" 'lib/unwind/walk.h.* sampler/token.h'
 ok "all of the library's" together "${library[@]}"
 if [[ -x $top_builddir/heaptally ]]; then
