@@ -87,6 +87,8 @@ void apart_start(struct htally *tally);
 /* derived.c */
 void derived_resolve(void);
 void derived_withdraw(const struct module *us);
+/* Leaves @name out of that. */
+void derived_keep(const char *name);
 
 /* count.c */
 extern bool counting;
@@ -107,6 +109,8 @@ void operators_resolve(void);
 /* These edit the allocator's symbol table and @us's, which must be writable. */
 void operators_redirect(const struct module *us);
 void operators_withdraw(const struct module *us);
+/* Leaves @name out of that, if nobody else defines it. */
+void operators_keep(const char *name);
 
 /* pins.c */
 extern bool pinning;

@@ -97,6 +97,13 @@ void allocator_redirect(const struct module *us, const char *name)
 	redirect_to(us, name, name);
 }
 
+/* Its caller has seen that ours exists, and may yet look it up for the call. */
+static void keep(const char *name)
+{
+	operators_keep(name);
+	derived_keep(name);
+}
+
 static void take_place(void)
 {
 	static const char *const names[] = {
@@ -123,6 +130,7 @@ static void take_place(void)
 		module_protect(&allocator, allocator.symbols);
 	}
 	if (module_unprotect(&us, us.symbols)) {
+		imports_each_weak(keep);
 		operators_withdraw(&us);
 		derived_withdraw(&us);
 		module_protect(&us, us.symbols);

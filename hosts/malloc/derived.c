@@ -47,11 +47,17 @@ void derived_resolve(void)
 	}
 }
 
+void derived_keep(const char *name)
+{
+	for (int i = 0; i < DERIVED; i++)
+		absent[i] &= !module_same_name(name, names[i]);
+}
+
 /* A plug-in may bring its own for a name that libc lacks. */
 void derived_withdraw(const struct module *us)
 {
 	for (int i = 0; i < DERIVED; i++)
-		if (absent[i] && !imports_call_weakly(names[i]))
+		if (absent[i])
 			module_redefine(us, module_symbol(us, names[i]), NULL);
 }
 

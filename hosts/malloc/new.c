@@ -46,9 +46,11 @@ struct op {
 	const char *symbol;
 	void *next;    /* NULL unless it was there at the start */
 	void *pass_on; /* the same, if it is not the allocator's */
+	bool kept;
 };
 
-#define DEFINE_OP(kind, name, text) static struct op name##_op = { text, 0, 0 };
+#define DEFINE_OP(kind, name, text)                                            \
+	static struct op name##_op = { .symbol = text };
 OPERATORS(DEFINE_OP)
 
 #define LIST_OP(kind, name, text) &name##_op,
@@ -75,11 +77,17 @@ void operators_redirect(const struct module *us)
 			allocator_redirect(us, (*op)->symbol);
 }
 
+void operators_keep(const char *name)
+{
+	for (struct op *const *op = ops; *op; op++)
+		if (!(*op)->next && module_same_name(name, (*op)->symbol))
+			(*op)->kept = true;
+}
+
 void operators_withdraw(const struct module *us)
 {
 	for (struct op *const *op = ops; *op; op++)
-		if (!is_allocators(*op) &&
-		    ((*op)->next || !imports_call_weakly((*op)->symbol)))
+		if (!is_allocators(*op) && !(*op)->kept)
 			module_redefine(us, module_symbol(us, (*op)->symbol),
 					NULL);
 }

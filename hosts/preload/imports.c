@@ -73,15 +73,10 @@ void imports_keep_open(void)
 	kept_open = kept_open || module_unprotect(&us, us.dynamic);
 }
 
-struct weak_call {
-	const char *name;
-	bool found;
-};
-
-static void find_weak_call(const struct module *module, void *arg)
+static void each_weak_in(const struct module *module, void *arg)
 {
 	const Elf64_Rela *entry = module_table(module, DT_JMPREL);
-	struct weak_call *call = arg;
+	void (*const *fn)(const char *name) = arg;
 
 	for (size_t left = module_value(module, DT_PLTRELSZ) / sizeof(*entry);
 	     left--; entry++) {
@@ -89,19 +84,14 @@ static void find_weak_call(const struct module *module, void *arg)
 			&module->symbols[ELF64_R_SYM(entry->r_info)];
 
 		if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
-		    symbol->st_shndx == SHN_UNDEF &&
-		    module_same_name(module->strings + symbol->st_name,
-				     call->name))
-			call->found = true;
+		    symbol->st_shndx == SHN_UNDEF)
+			(*fn)(module->strings + symbol->st_name);
 	}
 }
 
-bool imports_call_weakly(const char *name)
+void imports_each_weak(void (*fn)(const char *name))
 {
-	struct weak_call call = { name, false };
-
-	module_each(find_weak_call, &call);
-	return call.found;
+	module_each(each_weak_in, &fn);
 }
 
 void *imports_past_us(const char *name)

@@ -84,11 +84,8 @@ void imports_keep_open(void);
 void imports_replace_in(const struct module *module, import_fn *choose,
 			const void *arg);
 
-/*
- * Whether a module calls @name only if it exists. It has then seen that ours does,
- * and may yet have to look it up for the call.
- */
-bool imports_call_weakly(const char *name);
+/* Gives @fn each name that some module calls only if it exists. */
+void imports_each_weak(void (*fn)(const char *name));
 
 /* libc's function, for one that we call and may also wrap. */
 void *imports_past_us(const char *name);
