@@ -4,7 +4,7 @@
  *
  * A local counts on the same purposes as htally_count_alloc() and its kin, and
  * the two may be mixed freely: what one allocated, the other or another local
- * may free. It is faster because it has a row of counters to itself. That row
+ * may free. It has a row of counters to itself, so it needs no rseq. That row
  * is in the recording, so nothing is ever flushed, and a kill loses nothing.
  *
  * One thread at a time may use a local. Its signal handlers may count on it too,
