@@ -40,15 +40,15 @@ struct htally_watch {
 	struct htally_snapshot snap;
 	enum htally_basis basis;
 	int64_t peak;
-	int64_t peak_inner;    /* the bytes of inner spaces then */
-	int64_t inner;	       /* and at the last moment */
-	bool rose;	       /* the last look found a new peak */
-	uint64_t peak_sampled; /* the profile's estimate at the peak */
-	bool misled;   /* what is mapped has missed a peak that samples show */
-	uint64_t pace; /* the step, before the budget widens it */
-	uint64_t calm_at; /* the heap's size at the last look */
+	int64_t peak_inner; /* the bytes of inner spaces then */
+	int64_t inner;	    /* and at the last moment */
+	bool rose;	    /* the last look found a new peak */
+	bool misled;	    /* what is mapped missed a peak that samples show */
+	uint64_t pace;	    /* the step, before the budget widens it */
+	uint64_t calm_at;   /* the heap's size at the last look */
 	uint64_t removed;
-	uint64_t sampled; /* the profile's estimate, at the last moment */
+	uint64_t sampled;      /* the profile's estimate, at the last moment */
+	uint64_t peak_sampled; /* and at the peak */
 };
 
 int htally_watch_init(struct htally *tally, uint64_t budget_ppm);

@@ -398,7 +398,7 @@ static bool mapped_covers_samples(const struct exact *exact)
 	return sampled_space || profile->site_count;
 }
 
-/* The kernel keeps it, so it misses nothing between readings. 0 if unknown. */
+/* 0 if it is unknown. */
 static double peak_rss(const struct exact *exact)
 {
 	const int64_t id = gauge_id(exact->recording, LAUNCH_GAUGE_PEAK_RSS);

@@ -114,6 +114,13 @@ static void samples_overrule_what_is_mapped(void)
 	let_go(&host, 2 * OBJECTS);
 	tap_ok(at_peak(&host, "second") > LEVEL * 1.5,
 	       "and filling what was mapped already is one");
+
+	htally_reset_peaks(host.tally);
+	objects[0] =
+		host_alloc(&host, 3 * LEVEL, htally_type(host.tally, "one"));
+	htally_sample(host.tally, NULL);
+	let_go(&host, 1);
+	tap_ok(at_peak(&host, "one") == 3 * LEVEL, "even by a single block");
 	host_stop(&host);
 }
 
