@@ -50,7 +50,7 @@ struct op {
 };
 
 #define DEFINE_OP(kind, name, text)                                            \
-	static struct op name##_op = { .symbol = text };
+	static struct op name##_op = { .symbol = (text) };
 OPERATORS(DEFINE_OP)
 
 #define LIST_OP(kind, name, text) &name##_op,
