@@ -6,13 +6,13 @@
 /* The coarse clock steps in whole ticks, and may be set a tick late. */
 #define COARSE_LAG_TICKS 2
 
-/* For an injected clock; with the greatest lead, any deadline may be near. */
 #if defined(__x86_64__)
 #define VDSO_GETTIME "__vdso_clock_gettime"
 #elif defined(__aarch64__)
 #define VDSO_GETTIME "__kernel_clock_gettime"
 #endif
 
+/* For an injected clock; with the greatest lead, any deadline may be near. */
 static int no_coarse_clock(clockid_t id, struct timespec *now)
 {
 	(void)id;

@@ -233,12 +233,13 @@ static void leave_peak_to_sites(struct htally *tally, const struct look *look)
 
 	store_relaxed(&sites->exact_peak, HTALLY_NO_EXACT_PEAK);
 	tally->alloc.watch.rose = false;
-	/* The sites could not mark the peak that has just misled us. */
-	if (tally->alloc.watch.misled && !theirs)
-		htally_sites_make_peak(sites, look->raiser, 0, look->now);
-	/* If we come late to a reset, they may have found a peak since. */
-	if (look->reset &&
-	    (!theirs || peak_figure(tally) <= htally_sampled_live(tally)))
+	/*
+	 * They could not mark the peak that has just misled us. If we come late
+	 * to a reset, they may have found a peak since.
+	 */
+	if (theirs ? look->reset &&
+			     peak_figure(tally) <= htally_sampled_live(tally) :
+		     look->reset || tally->alloc.watch.misled)
 		htally_sites_make_peak(sites, look->raiser, 0, look->now);
 }
 
