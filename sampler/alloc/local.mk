@@ -8,6 +8,7 @@ library_sources += \
 	sampler/alloc/fate.c \
 	sampler/alloc/ffi.c \
 	sampler/alloc/label.c \
+	sampler/alloc/peak.c sampler/alloc/peak.h \
 	sampler/alloc/picked.c \
 	sampler/alloc/points.c \
 	sampler/alloc/survivors.c \

@@ -4,10 +4,10 @@
 #include <errno.h>
 
 #include "lib/vm.h"
+#include "sampler/alloc/peak.h"
 #include "sampler/instance/instance.h"
 
-/* Parts of the heap's size: between looks, and between moments. */
-#define LOOK_PART 128
+/* Parts of the heap's size: between moments. */
 #define MOMENT_PART 64
 /* Between looks that keep finding it as it was. */
 #define CALM_PART 32
@@ -61,21 +61,6 @@ void htally_watch_fork_child(struct htally *tally)
 	watch->basis = HTALLY_BY_SAMPLES;
 }
 
-struct heap {
-	enum htally_basis basis;
-	int64_t total;
-	int64_t inner; /* of nested spaces, which the total has already */
-	uint64_t added;
-	uint64_t removed;
-};
-
-/* What held as a look began. */
-struct look {
-	bool reset;
-	struct htally_raiser raiser;
-	uint64_t now;
-};
-
 uint64_t htally_sampled_live(const struct htally *tally)
 {
 	if (!htally_region_writable(&tally->region))
@@ -108,11 +93,11 @@ bool htally_watch_is_inner(const struct htally *tally, uint32_t space)
 	return false;
 }
 
-static struct heap measure(const struct htally *tally)
+static struct htally_watch_heap measure(const struct htally *tally)
 {
 	const struct htally_watch *watch = &tally->alloc.watch;
 	const struct htally_snapshot *snap = &watch->snap;
-	struct heap heap = { 0 }, collected = { 0 };
+	struct htally_watch_heap heap = { 0 }, collected = { 0 };
 	uint64_t inner = 0;
 
 	for (uint32_t id = 0; id < snap->count; id++) {
@@ -120,7 +105,7 @@ static struct heap measure(const struct htally *tally)
 		const uint64_t added = htally_snapshot_added(snap)[id].units;
 		const uint8_t flags = load_relaxed(&watch->flags[name->space]);
 		const enum htally_basis basis = basis_of(name, flags);
-		struct heap *sum = &heap;
+		struct htally_watch_heap *sum = &heap;
 
 		if (!added || !basis)
 			continue;
@@ -138,7 +123,7 @@ static struct heap measure(const struct htally *tally)
 		} else if (basis < heap.basis) {
 			continue;
 		} else if (basis > heap.basis) {
-			heap = (struct heap){ .basis = basis };
+			heap = (struct htally_watch_heap){ .basis = basis };
 		}
 		sum->added += added * name->unit_bytes;
 		sum->removed += htally_snapshot_removed(snap)[id].units *
@@ -153,139 +138,6 @@ static struct heap measure(const struct htally *tally)
 	return heap;
 }
 
-/* With every allocation sampled, the sites' own sum is exact at all times. */
-static bool sites_find_the_peak(const struct htally *tally,
-				const struct heap *heap)
-{
-	return heap->basis == HTALLY_BY_SAMPLES || tally->alloc.watch.misled ||
-	       load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]) ==
-		       HTALLY_SAMPLE_ALL;
-}
-
-/* Whether estimate @a is above @b by more than @z deviations. */
-static bool clearly_above(const struct htally *tally, uint64_t a, uint64_t b,
-			  uint32_t z)
-{
-	const uint64_t distance =
-		load_relaxed(&tally->alloc.distances[HTALLY_STREAM_ALL]);
-	const double gap = (double)a - (double)b;
-
-	return gap > 0 &&
-	       gap * gap > ((double)a + (double)b) * (double)distance * z * z;
-}
-
-/*
- * What is mapped can rise while the heap is empty, and stand still while it fills.
- * Returns whether the samples speak against a peak now.
- */
-static bool samples_object(struct htally *tally, const struct heap *heap,
-			   bool afresh)
-{
-	struct htally_watch *watch = &tally->alloc.watch;
-	const uint64_t now = htally_sampled_live(tally);
-
-	if (afresh || heap->basis != HTALLY_BY_MAPPED) {
-		watch->misled = false;
-		return false;
-	}
-	if (!watch->rose && clearly_above(tally, now, watch->peak_sampled, 3))
-		watch->misled = true;
-	return clearly_above(tally, watch->peak_sampled, now, 1);
-}
-
-static void note_ceiling(struct htally *tally, const struct heap *heap,
-			 bool afresh)
-{
-	struct htally_moments_section *section = tally->profile.moments.section;
-	struct htally_watch *watch = &tally->alloc.watch;
-	/* At worst, all since the last look was allocated before any free. */
-	const int64_t most =
-		afresh ? heap->total : (int64_t)(heap->added - watch->removed);
-	const uint64_t step = load_relaxed(&watch->step);
-	const uint64_t bytes = (uint64_t)MAX_OF(heap->total, 0);
-	const uint64_t moved =
-		MAX_OF(bytes, watch->calm_at) - MIN_OF(bytes, watch->calm_at);
-	/* Any more than a step came at once, and so was seen at once. */
-	const uint64_t swing =
-		step > watch->pace ? MIN_OF(moved, step) >> 10 : 0;
-
-	if (afresh || swing > load_relaxed(&section->swing))
-		store_relaxed(&section->swing,
-			      afresh ? 0 : (uint32_t)MIN_OF(swing, UINT32_MAX));
-	if (afresh || most > (int64_t)load_relaxed(&section->ceiling))
-		store_relaxed(&section->ceiling, (uint64_t)MAX_OF(most, 0));
-	watch->removed = heap->removed;
-	store_relaxed(&section->removed, heap->removed);
-}
-
-static uint64_t peak_figure(const struct htally *tally)
-{
-	const struct htally_peaks *peaks = &tally->peaks;
-
-	return load_relaxed(htally_peak_word(peaks, htally_peaks_bank(peaks),
-					     peaks->names));
-}
-
-static void leave_peak_to_sites(struct htally *tally, const struct look *look)
-{
-	struct htally_sites *sites = &tally->profile.sites;
-	const bool theirs = sites->exact_peak == HTALLY_NO_EXACT_PEAK;
-
-	store_relaxed(&sites->exact_peak, HTALLY_NO_EXACT_PEAK);
-	tally->alloc.watch.rose = false;
-	/*
-	 * They could not mark the peak that has just misled us. If we come late
-	 * to a reset, they may have found a peak since.
-	 */
-	if (theirs ? look->reset &&
-			     peak_figure(tally) <= htally_sampled_live(tally) :
-		     look->reset || tally->alloc.watch.misled)
-		htally_sites_make_peak(sites, look->raiser, 0, look->now);
-}
-
-/* Returns whether the heap has outgrown its peak by a good part of a step. */
-static bool follow_peak(struct htally *tally, const struct heap *heap,
-			const struct look *look)
-{
-	struct htally_watch *watch = &tally->alloc.watch;
-	struct htally_sites *sites = &tally->profile.sites;
-	const bool afresh = look->reset || heap->basis != watch->basis;
-	int64_t before = watch->peak;
-	uint64_t bytes;
-	bool again, refused;
-
-	/* While the sites find the peak, they see what falls between looks. */
-	if (sites->exact_peak == HTALLY_NO_EXACT_PEAK)
-		before = MAX_OF(before, (int64_t)peak_figure(tally));
-	/* That look may have come between an allocation's count and its sample. */
-	again = watch->rose && heap->total == before;
-	/* Of equal peaks, the one whose chunks are fullest says most. */
-	again |= heap->total == before && heap->inner > watch->peak_inner;
-	watch->basis = heap->basis;
-	watch->rose = afresh || heap->total > before;
-	watch->peak = watch->rose ? heap->total : before;
-	note_ceiling(tally, heap, afresh);
-	refused = samples_object(tally, heap, afresh);
-	if (sites_find_the_peak(tally, heap)) {
-		leave_peak_to_sites(tally, look);
-		return false;
-	}
-	bytes = (uint64_t)MAX_OF(watch->peak, 0);
-	if (sites->exact_peak != bytes)
-		store_relaxed(&sites->exact_peak, bytes);
-	if (refused || (!watch->rose && !again))
-		return false;
-	watch->peak_sampled = htally_sampled_live(tally);
-	watch->peak_inner = heap->inner;
-	htally_moments_note_peak(&tally->profile.moments, &watch->snap,
-				 load_relaxed(&sites->section->epoch) + 1);
-	htally_sites_make_peak(sites, look->raiser,
-			       heap->basis == HTALLY_BY_OBJECTS ? bytes : 0,
-			       look->now);
-	return !afresh && (int64_t)((uint64_t)heap->total - (uint64_t)before) >
-				  before / LOOK_PART / 4;
-}
-
 static bool differ(uint64_t a, uint64_t b, uint64_t by)
 {
 	return (int64_t)(a - b) > (int64_t)by || (int64_t)(b - a) > (int64_t)by;
@@ -297,8 +149,9 @@ static uint64_t distance_of(const struct htally *tally)
 		      HTALLY_SAMPLE_DEFAULT);
 }
 
-static void follow_history(struct htally *tally, const struct heap *heap,
-			   uint64_t now, uint32_t doublings, bool marked)
+static void follow_history(struct htally *tally,
+			   const struct htally_watch_heap *heap, uint64_t now,
+			   uint32_t doublings, bool marked)
 {
 	struct htally_moments *moments = &tally->profile.moments;
 	struct htally_watch *watch = &tally->alloc.watch;
@@ -345,13 +198,13 @@ static void follow_survivors(struct htally *tally, uint64_t mark)
  * The bytes until the next look, budget aside. They double while the heap only
  * churns. Counters of blocks are coarse anyway, and a sweep looks at their peak.
  */
-static uint64_t pace(struct htally *tally, const struct heap *heap)
+static uint64_t pace(struct htally *tally, const struct htally_watch_heap *heap)
 {
 	struct htally_watch *watch = &tally->alloc.watch;
 	const uint64_t bytes = (uint64_t)MAX_OF(heap->total, 0);
 	const uint64_t distance = distance_of(tally);
 	const uint64_t least =
-		MAX_OF(MAX_OF(bytes / LOOK_PART, STEP_MIN),
+		MAX_OF(MAX_OF(bytes / HTALLY_WATCH_PART, STEP_MIN),
 		       heap->basis == HTALLY_BY_OBJECTS ? 0 : distance);
 	const uint64_t most =
 		MAX_OF(MAX_OF(bytes / CALM_PART, 2 * distance), least);
@@ -380,10 +233,11 @@ static void look(struct htally *tally)
 	const uint64_t mark =
 		load_relaxed(&watch->mark) ? exchange_seq(&watch->mark, 0) : 0;
 	const uint64_t start = htally_clock_now(&tally->clock);
-	const struct look look = { reset, htally_raiser_start(&tally->peaks),
-				   start };
+	const struct htally_watch_start look = {
+		reset, htally_raiser_start(&tally->peaks), start
+	};
 	uint32_t doublings = 0;
-	struct heap heap;
+	struct htally_watch_heap heap;
 	uint64_t end;
 	bool grew;
 
@@ -392,7 +246,7 @@ static void look(struct htally *tally)
 			  htally_names_count(&tally->names), start);
 	htally_stats_keep_highs(&tally->stats, &watch->snap);
 	heap = measure(tally);
-	grew = follow_peak(tally, &heap, &look);
+	grew = htally_watch_follow_peak(tally, &heap, &look);
 	follow_survivors(tally, mark);
 	follow_history(tally, &heap, start, grew ? 0 : watch->budget.doublings,
 		       mark);
